@@ -1,0 +1,62 @@
+//! The types that every part of Hansard shares. Nothing here reads or writes a store.
+
+/// Serialises a type through its `Display` and `FromStr`.
+macro_rules! written_as_string {
+    ($name:ident) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl schemars::JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                String::json_schema(generator)
+            }
+        }
+    };
+}
+
+mod event;
+pub mod fault;
+mod id;
+mod note;
+pub mod text;
+mod time;
+
+pub use event::{Batch, Cursor, Details, Event, Kind, Run, SessionInfo, Tokens, Unread};
+pub use id::{Ref, RefKind, Uid};
+pub use note::{Fact, Note, NoteKind, NoteState, Origin, TaskStatus};
+pub use time::Time;
+
+/// A position in the record's one sequence of inserts, edits and deletes. It is never reused.
+pub type Seq = i64;
+
+/// The tag around everything that Hansard injects, by which capture knows to leave it out.
+pub const RECALL_TAG: &str = "hansard-recall";
+
+/// How far something derived has followed the record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Watermark {
+    pub seq: Seq,
+    /// The random id of the commit that ended at `seq`. A restored backup that reaches the same `seq` has another.
+    pub commit: i64,
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
