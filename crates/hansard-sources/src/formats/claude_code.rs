@@ -1,0 +1,252 @@
+//! Claude Code: `projects/<slug>/<session>.jsonl`, with subagents in files of their own.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+
+use hansard_model::text::{head, span, without_spans};
+use hansard_model::{Kind, Tokens};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::discover::{folder_name, has_extension, stem};
+use crate::json::{Loose, mentions};
+use crate::lines::{self, LineFormat, MAX_RECORD_BYTES, Skip};
+use crate::sink::{Outcome, Sink};
+use crate::{Source, tools};
+
+pub static SOURCE: Source = Source {
+    name: ClaudeCode::AGENT,
+    label: "Claude Code",
+    version: 1,
+    roots: |places| vec![places.claude().join("projects")],
+    owns: |path| has_extension(path, "jsonl") && stem(path) != "journal",
+    recognises: |start| mentions(start, &["sessionId", "type"]) || mentions(start, &["leafUuid"]),
+    read: lines::read::<ClaudeCode>,
+    resume: &["claude", "--resume"],
+};
+
+/// Record types that hold no conversation.
+const ENVELOPES: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "bridge-session",
+    "call-started",
+    "cost-state",
+    "file-history-delta",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "summary",
+    "system",
+    "tag",
+    "tools-used",
+    "worktree-state",
+];
+
+/// What the client adds to a user's message or a tool's output.
+const INJECTED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record<'a> {
+    #[serde(borrow)]
+    r#type: Cow<'a, str>,
+    #[serde(borrow)]
+    uuid: Cow<'a, str>,
+    timestamp: Value,
+    session_id: Value,
+    agent_id: Value,
+    cwd: Value,
+    git_branch: Value,
+    entrypoint: Value,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    is_api_error_message: Option<bool>,
+    #[serde(alias = "customTitle")]
+    ai_title: Value,
+    attachment: Attachment,
+    message: Message,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment {
+    r#type: Value,
+    prompt: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    id: Value,
+    model: Value,
+    content: Value,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: Value,
+    cache_creation_input_tokens: Value,
+    cache_read_input_tokens: Value,
+    output_tokens: Value,
+}
+
+#[derive(Deserialize)]
+struct TypeOnly {
+    r#type: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct ClaudeCode {
+    /// Every block of a reply repeats the reply's usage, so the total before the reply is kept apart.
+    reply: String,
+    before_reply: Tokens,
+}
+
+impl LineFormat for ClaudeCode {
+    const AGENT: &'static str = "claude-code";
+
+    fn record(&mut self, json: &[u8], sink: &mut Sink) -> Result<(), Skip> {
+        let record: Record = match serde_json::from_slice(json) {
+            Ok(record) => record,
+            // An envelope is free to use our field names for other things.
+            Err(_)
+                if serde_json::from_slice(json)
+                    .is_ok_and(|only: TypeOnly| ENVELOPES.contains(&only.r#type.as_str())) =>
+            {
+                return Ok(());
+            }
+            Err(error) => return Err(error.into()),
+        };
+        match &*record.r#type {
+            "user" | "assistant" if record.message.content.is_null() => {
+                return Err(Skip::Invalid("a message without content"));
+            }
+            "user" | "assistant" => self.message(record, sink),
+            "attachment" if record.attachment.r#type == "queued_command" => {
+                begin(&record, sink);
+                user_text(record.attachment.prompt.text().into_owned(), sink);
+            }
+            "ai-title" | "custom-title" if record.session_id == sink.session.id => {
+                sink.session.title = record.ai_title.string()
+            }
+            "attachment" | "ai-title" | "custom-title" => {}
+            other if ENVELOPES.contains(&other) => {}
+            other => return Err(Skip::Unknown(other.to_owned())),
+        }
+        Ok(())
+    }
+}
+
+fn begin(record: &Record, sink: &mut Sink) {
+    let id = record.session_id.string().unwrap_or_else(|| stem(sink.path));
+    sink.enter(&id, record.agent_id.str());
+    let session = &mut sink.session;
+    session.cwd = session.cwd.take().or_else(|| record.cwd.string());
+    session.branch = record.git_branch.string().or(session.branch.take());
+    session.automated = record.entrypoint.str().starts_with("sdk");
+    match &*record.uuid {
+        "" => sink.begin(&format!("{id} {} {}", record.timestamp, sink.cursor.line), record.timestamp.time()),
+        uuid => sink.begin(uuid, record.timestamp.time()),
+    }
+}
+
+impl ClaudeCode {
+    fn message(&mut self, record: Record, sink: &mut Sink) {
+        if record.is_meta == Some(true) || record.is_api_error_message == Some(true) {
+            return;
+        }
+        begin(&record, sink);
+        let Message { id, model, content, usage } = record.message;
+        sink.session.model = model.string().filter(|model| !model.starts_with('<')).or(sink.session.model.take());
+        if let Some(usage) = usage {
+            if id != self.reply {
+                (self.reply, self.before_reply) = (id.str().to_owned(), sink.session.tokens);
+            }
+            sink.session.tokens = self.before_reply.plus(Tokens {
+                input: usage.input_tokens.count().saturating_add(usage.cache_creation_input_tokens.count()),
+                cached: usage.cache_read_input_tokens.count().into(),
+                output: usage.output_tokens.count(),
+            });
+        }
+        let blocks = if let Value::Array(blocks) = content { blocks } else { vec![content] };
+        for block in blocks {
+            match block["type"].str() {
+                "" | "text" if record.is_compact_summary == Some(true) => sink.say(Kind::Summary, block.text()),
+                "" | "text" if record.r#type == "user" => user_text(block.text().into_owned(), sink),
+                "" | "text" => sink.say(Kind::Answer, block.text()),
+                "thinking" => sink.say(Kind::Thought, block["thinking"].str()),
+                "tool_use" | "server_tool_use" => sink.call(block["id"].str(), block["name"].str(), &block["input"]),
+                "image" | "document" | "redacted_thinking" => {}
+                other if other.ends_with("tool_result") => tool_result(&block, sink),
+                other => sink.unread(Skip::Unknown(format!("block {other}")).reason()),
+            }
+        }
+    }
+}
+
+fn user_text(text: String, sink: &mut Sink) {
+    let text = INJECTED.iter().fold(text, |text, tag| without_spans(text, tag));
+    let starts = |prefix: &str| text.starts_with(prefix);
+    if starts("<command-name>") || starts("<command-message>") {
+        if let Some(arguments) = span(&text, "command-args").filter(|arguments| !arguments.trim().is_empty()) {
+            sink.say(Kind::Prompt, format!("{} {arguments}", span(&text, "command-name").unwrap_or_default()));
+        }
+    } else if starts("<bash-input>") {
+        sink.call("!", "Bash", &serde_json::json!({ "command": span(&text, "bash-input") }));
+    } else if starts("<bash-stdout>") {
+        let output = ["bash-stdout", "bash-stderr"].map(|tag| span(&text, tag).unwrap_or_default());
+        sink.result("!", output.join("\n").trim(), Outcome::default());
+    } else if starts("<task-notification>") {
+        if let Some(result) = span(&text, "result") {
+            sink.result("", result, Outcome::default());
+        }
+    } else if !(starts("<local-command-") || starts("[Request interrupted")) {
+        sink.say(Kind::Prompt, text);
+    }
+}
+
+fn tool_result(block: &Value, sink: &mut Sink) {
+    let (id, failed) = (block["tool_use_id"].str(), block["is_error"] == true);
+    let mut text = block["content"].text().into_owned();
+    // Only a reminder that ends the output is the client's. One in the middle is part of a file that was read.
+    while let Some(before) = text.trim_end().strip_suffix("</system-reminder>")
+        && let Some(start) = before.rfind("<system-reminder>")
+    {
+        text.truncate(text[..start].trim_end().len());
+    }
+    let exit = failed.then(|| tools::number_after(head(&text, 20), "Exit code ")).flatten();
+    let (call, whole) = (sink.take_call(id), spilled_output(&text, sink.path));
+    sink.result_of(id, call.as_ref(), text, whole, Outcome::new(exit, failed));
+}
+
+/// The side file that a preview stands for. Only its name is taken from the transcript, so that text in a transcript
+/// cannot make us read a file elsewhere.
+fn spilled_output(preview: &str, transcript: &Path) -> Option<String> {
+    let named = preview.strip_prefix("<persisted-output>")?.split_once("saved to: ")?.1.lines().next()?;
+    let name = named.rsplit(['/', '\\']).next()?;
+    let session = match folder_name(transcript, 1).as_str() {
+        "subagents" => transcript.ancestors().nth(2)?.to_owned(),
+        _ => transcript.with_extension(""),
+    };
+    let mut bytes = Vec::new();
+    std::fs::File::open(session.join("tool-results").join(name))
+        .ok()?
+        .take(MAX_RECORD_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,115 @@
+//! Reading JSON that was written by a crashing program, or by one that counts in UTF-16.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use hansard_model::Time;
+use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+/// The text with stray bytes and lone surrogates replaced by U+FFFD, and without a byte-order mark.
+pub fn mended(bytes: &[u8]) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+            .expect("a valid pattern")
+    });
+    let text = String::from_utf8_lossy(bytes);
+    let replace = |found: &Captures| found.get(1).map_or_else(|| found[0].to_owned(), |_| "\u{fffd}".to_owned());
+    ESCAPE.replace_all(text.trim_start_matches('\u{feff}'), replace).into_owned()
+}
+
+/// The whole values on a line, and whether anything else was on it. After a torn value it looks for a whole one that
+/// was appended to the same line.
+pub fn values(line: &str) -> (Vec<&str>, bool) {
+    const TRIES: usize = 64;
+    let (mut whole, mut rest) = leading_values(line);
+    let damaged = !rest.is_empty();
+    for _ in 0..TRIES {
+        let Some(next) = rest.match_indices("{\"").map(|(at, _)| at).find(|at| *at > 0) else { break };
+        rest = &rest[next..];
+        if let (found, "") = leading_values(rest) {
+            whole.extend(found);
+            break;
+        }
+    }
+    (whole, damaged)
+}
+
+fn leading_values(text: &str) -> (Vec<&str>, &str) {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let (mut found, mut start) = (Vec::new(), 0);
+    while let Some(Ok(_)) = stream.next() {
+        found.push(&text[start..stream.byte_offset()]);
+        start = stream.byte_offset();
+    }
+    (found, text[start..].trim())
+}
+
+/// Says what is wrong without quoting the input, which may hold a secret.
+pub fn describe(error: &serde_json::Error) -> String {
+    if error.is_data() { "a field has an unexpected type" } else { "not valid JSON" }.to_owned()
+}
+
+/// Whether `start` begins a JSON document that has all of these quoted strings as keys or values.
+pub fn mentions(start: &str, words: &[&str]) -> bool {
+    start.starts_with(['{', '[']) && words.iter().all(|word| start.contains(&format!("\"{word}\"")))
+}
+
+/// Lenient access to loosely specified records.
+pub trait Loose {
+    /// The string, or "" for anything else.
+    fn str(&self) -> &str;
+    fn string(&self) -> Option<String>;
+    fn list(&self) -> &[Value];
+    fn count(&self) -> u32;
+    /// An RFC 3339 string, or seconds or milliseconds since the epoch.
+    fn time(&self) -> Option<Time>;
+    /// A string, or the text of a list of parts. Images and other binary parts have none.
+    fn text(&self) -> Cow<'_, str>;
+    /// The object inside a string of JSON, as tool arguments often are. Anything else is returned as it is.
+    fn unquoted(&self) -> Cow<'_, Value>;
+}
+
+impl Loose for Value {
+    fn str(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn string(&self) -> Option<String> {
+        self.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    }
+
+    fn list(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn count(&self) -> u32 {
+        self.as_u64().map_or(0, |count| count.try_into().unwrap_or(u32::MAX))
+    }
+
+    fn time(&self) -> Option<Time> {
+        // As seconds this would be the year 5138; as milliseconds it is 1973.
+        const MILLISECONDS_FROM: f64 = 1e11;
+        match self.as_f64() {
+            Some(number) if number >= MILLISECONDS_FROM => Some(Time(number as i64).min(Time::MAX)),
+            Some(seconds) => Some(Time::from_seconds(seconds)),
+            None => self.str().trim().parse().ok(),
+        }
+    }
+
+    fn text(&self) -> Cow<'_, str> {
+        match self {
+            Value::Array(parts) => {
+                parts.iter().map(Loose::text).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n").into()
+            }
+            Value::Object(part) => part.get("text").map_or("", Loose::str).into(),
+            other => other.str().into(),
+        }
+    }
+
+    fn unquoted(&self) -> Cow<'_, Value> {
+        let inner = self.str().starts_with('{').then(|| serde_json::from_str(self.str()).ok()).flatten();
+        inner.map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+}

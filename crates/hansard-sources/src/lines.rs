@@ -1,0 +1,126 @@
+//! Follows a JSON Lines file from a cursor. Every line-based format is a [`LineFormat`] driven by [`read`].
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use hansard_model::{Cursor, Uid};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::discover::has_extension;
+use crate::sink::Sink;
+use crate::{Deliver, Result, json};
+
+/// A longer line is skipped and reported.
+pub const MAX_RECORD_BYTES: u64 = 256 << 20;
+
+/// How much of the head, and of what precedes the offset, must be unchanged for a cursor to hold.
+const CHECKED_BYTES: u64 = 4096;
+
+/// Why a record gave nothing.
+pub enum Skip {
+    Json(serde_json::Error),
+    /// A type that this version has never seen, which may hold conversation.
+    Unknown(String),
+    Invalid(&'static str),
+}
+
+impl From<serde_json::Error> for Skip {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Json(error)
+    }
+}
+
+impl Skip {
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Json(error) => json::describe(error),
+            Self::Unknown(kind) => format!("unknown record type `{}`", hansard_model::text::one_line(kind, 40)),
+            Self::Invalid(reason) => (*reason).to_owned(),
+        }
+    }
+}
+
+/// A parser. Its fields are its state between records, which is stored with the cursor and must stay small.
+pub trait LineFormat: Default + Serialize + DeserializeOwned {
+    const AGENT: &'static str;
+
+    /// Reads one record. It must decode before it writes to the sink, since a line that fails to decode is mended and
+    /// offered again.
+    fn record(&mut self, json: &[u8], sink: &mut Sink) -> Result<(), Skip>;
+}
+
+/// The file's contents, decompressed if its name says so.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = File::open(path)?;
+    Ok(if has_extension(path, "zst") { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
+}
+
+pub fn read<F: LineFormat>(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
+    // A compressed file was written once and cannot be entered half way.
+    let mut seekable = (!has_extension(path, "zst")).then(|| File::open(path)).transpose()?;
+    let mut check = |offset: u64| seekable.as_mut().map(|file| fingerprint(file, offset)).transpose();
+    if check(cursor.offset)? != Some(cursor.check) {
+        cursor = Cursor::default();
+    }
+    let (mut sink, mut format) = Sink::resume::<F>(F::AGENT, path, cursor, deliver)?;
+    let input: Box<dyn Read> = match sink.cursor.offset {
+        0 => open(path)?,
+        offset => {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start(offset))?;
+            Box::new(file)
+        }
+    };
+    let mut input = BufReader::with_capacity(256 << 10, input);
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        let mut length = input.by_ref().take(MAX_RECORD_BYTES).read_until(b'\n', &mut line)? as u64;
+        let mut ended = line.ends_with(b"\n");
+        if !ended && length == MAX_RECORD_BYTES {
+            length += input.skip_until(b'\n')? as u64;
+            ended = true;
+            sink.unread(format!("longer than the limit of {} MB", MAX_RECORD_BYTES >> 20));
+        } else if length == 0 || (!ended && json::values(&json::mended(&line)).1) {
+            break;
+        } else {
+            read_line(&mut format, &line, &mut sink);
+        }
+        sink.cursor.offset += length;
+        sink.cursor.line += u64::from(ended);
+        if sink.is_full() {
+            sink.cursor.check = check(sink.cursor.offset)?.unwrap_or_default();
+            sink.flush(&format, false)?;
+        }
+    }
+    sink.cursor.check = check(sink.cursor.offset)?.unwrap_or_default();
+    sink.flush(&format, true)
+}
+
+fn read_line<F: LineFormat>(format: &mut F, line: &[u8], sink: &mut Sink) {
+    match format.record(line, sink) {
+        Err(Skip::Json(_)) => {
+            let line = json::mended(line);
+            let (records, damaged) = json::values(&line);
+            if damaged {
+                sink.unread("not valid JSON".to_owned());
+            }
+            for record in records {
+                let outcome = format.record(record.as_bytes(), sink);
+                sink.account(outcome);
+            }
+        }
+        outcome => sink.account(outcome),
+    }
+}
+
+fn fingerprint(file: &mut File, offset: u64) -> io::Result<Uid> {
+    let (span, mut bytes) = (offset.min(CHECKED_BYTES), Vec::new());
+    for start in [0, offset - span] {
+        file.seek(SeekFrom::Start(start))?;
+        file.take(span).read_to_end(&mut bytes)?;
+    }
+    Ok(Uid::of(&[blake3::hash(&bytes).to_hex().as_str()]))
+}

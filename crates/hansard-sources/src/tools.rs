@@ -1,0 +1,141 @@
+//! What a tool call means, whichever agent made it: its text, its command, and the files that it touches.
+
+use std::sync::LazyLock;
+
+use hansard_model::Details;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::json::Loose;
+
+const SHELLS: &[&str] = &[
+    "bash",
+    "shell",
+    "shell_command",
+    "exec_command",
+    "local_shell",
+    "run_shell_command",
+    "run_terminal_cmd",
+    "terminal",
+    "powershell",
+];
+const READERS: &[&str] = &["read", "read_file", "readfile", "view", "view_image", "notebookread"];
+const WRITERS: &[&str] = &[
+    "edit",
+    "multiedit",
+    "write",
+    "notebookedit",
+    "write_file",
+    "edit_file",
+    "replace",
+    "strreplace",
+    "search_replace",
+    "patch",
+    "create",
+    "delete",
+];
+const PATH_KEYS: &[&str] = &["file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"];
+
+/// What of a call and its result belongs in the record. What a memory tool returns is old history, not new evidence.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Keep {
+    Both,
+    CallOnly,
+    Neither,
+}
+
+pub fn keep(tool: &str, text: &str, details: &Details) -> Keep {
+    let mut words = tool.split(['_', '-', '.', ':']).filter(|word| !word.is_empty());
+    let is_ours = |command: &str| {
+        let program = |step: &str| {
+            step.split_whitespace()
+                .next()
+                .map(|word| word.trim_matches(['"', '\'']).rsplit(['/', '\\']).next() == Some("hansard"))
+        };
+        let mut steps =
+            command.split("&&").flat_map(|part| part.split(';')).filter(|step| !step.trim_start().starts_with("cd "));
+        command.contains("hansard") && steps.next().and_then(program) == Some(true)
+    };
+    if words.clone().any(|word| word == "hansard")
+        || details.command.as_deref().is_some_and(is_ours)
+        || (tool == "exec" && text.contains("mcp__hansard__"))
+    {
+        Keep::Neither
+    } else if words.any(|word| matches!(word, "recall" | "memory" | "memories")) {
+        Keep::CallOnly
+    } else {
+        Keep::Both
+    }
+}
+
+/// The call's arguments as `name: value` lines with strings unescaped, and what they say the call does.
+pub fn describe(tool: &str, input: &Value) -> (String, Details) {
+    let (input, name) = (input.unquoted(), tool.to_ascii_lowercase());
+    let mut text = String::new();
+    render("", &input, &mut text);
+    text.pop();
+    let mut details = Details { tool: Some(tool.to_owned()), todo: open_items(&input), ..Details::default() };
+    let path = PATH_KEYS.iter().find_map(|key| input[key].string());
+    if SHELLS.contains(&name.as_str()) {
+        details.command = command(&input["command"]).or_else(|| command(&input["cmd"]));
+    } else if READERS.contains(&name.as_str()) {
+        details.reads.extend(path);
+    } else if WRITERS.contains(&name.as_str()) {
+        details.writes.extend(path);
+    } else if name == "exec" {
+        details.command = scripted_command(&text);
+    }
+    if matches!(name.as_str(), "apply_patch" | "applypatch" | "exec")
+        || details.command.as_ref().is_some_and(|command| command.starts_with("apply_patch"))
+    {
+        details.writes = patched_files(&text);
+    }
+    (text, details)
+}
+
+fn render(name: &str, value: &Value, text: &mut String) {
+    let mut line = |value: &str| text.extend([name, if name.is_empty() { "" } else { ": " }, value, "\n"]);
+    match value {
+        Value::Null => {}
+        Value::String(string) => line(string),
+        Value::Array(items) => items.iter().for_each(|item| render(name, item, text)),
+        Value::Object(fields) => fields.iter().for_each(|(name, field)| render(name, field, text)),
+        other => line(&other.to_string()),
+    }
+}
+
+/// A command line, given as one string or as the words of `sh -c LINE`.
+pub fn command(value: &Value) -> Option<String> {
+    match value.list().iter().map(Loose::str).collect::<Vec<_>>()[..] {
+        [] => value.string(),
+        [_, "-c" | "-lc" | "-Command", line] => Some(line.to_owned()),
+        ref words => shlex::try_join(words.iter().copied()).ok(),
+    }
+}
+
+/// The first command in a script that calls `tools.exec_command`.
+fn scripted_command(script: &str) -> Option<String> {
+    static ARGUMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"cmd"?: *("(?:[^"\\]|\\.)*")"#).expect("a valid pattern"));
+    serde_json::from_str(&ARGUMENT.captures(script)?[1]).ok()
+}
+
+fn patched_files(patch: &str) -> Vec<String> {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)(?:\r?\n|\\n|$)").expect("a valid pattern")
+    });
+    HEADER.captures_iter(patch).map(|found| found[1].to_owned()).collect()
+}
+
+fn open_items(input: &Value) -> Option<Vec<String>> {
+    let items = input["todos"].as_array().or(input["plan"].as_array())?;
+    let open = items.iter().filter(|item| !matches!(item["status"].str(), "completed" | "cancelled"));
+    Some(open.filter_map(|item| ["content", "step", "description"].iter().find_map(|key| item[key].string())).collect())
+}
+
+/// The number that follows `label`, as in `Exit code 2`.
+pub fn number_after(text: &str, label: &str) -> Option<i64> {
+    let rest = text.split_once(label)?.1;
+    rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
+}
