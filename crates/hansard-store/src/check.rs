@@ -1,0 +1,51 @@
+//! Verifying the record from end to end.
+
+use crate::{Direction, Error, Record, Result};
+
+/// Queries that count what should not exist.
+const INVARIANTS: &[(&str, &str)] = &[
+    ("the count of events is wrong", "SELECT (SELECT count(*) FROM events) != events FROM totals"),
+    ("the count of sessions is wrong", "SELECT (SELECT count(*) FROM sessions) != sessions FROM totals"),
+    ("the sequence is behind its events", "SELECT (SELECT max(seq) FROM events) > seq FROM totals"),
+    (
+        "an event belongs to no thread",
+        "SELECT count(*) FROM events e WHERE NOT EXISTS (SELECT 1 FROM members m WHERE m.thread = e.thread AND m.seq = e.seq)",
+    ),
+    (
+        "a thread holds a missing event",
+        "SELECT count(*) FROM members WHERE seq NOT IN (SELECT seq FROM events) OR thread NOT IN (SELECT id FROM threads)",
+    ),
+    ("a thread belongs to no session", "SELECT count(*) FROM threads WHERE session NOT IN (SELECT id FROM sessions)"),
+    ("a session belongs to no project", "SELECT count(*) FROM sessions WHERE project NOT IN (SELECT id FROM projects)"),
+];
+
+impl Record {
+    /// What is wrong with the record: its pages, its counts, and the checksum of every block and note.
+    pub fn faults(&self) -> Result<Vec<String>> {
+        let mut faults = Vec::new();
+        match self.verify(&mut faults) {
+            Err(Error::Damaged(fault)) => faults.push(fault),
+            Err(Error::Sqlite(error)) => faults.push(error.to_string()),
+            other => other?,
+        }
+        Ok(faults)
+    }
+
+    fn verify(&self, faults: &mut Vec<String>) -> Result<()> {
+        faults.extend(self.column::<String>("PRAGMA integrity_check(5)", [])?.into_iter().filter(|line| line != "ok"));
+        for (fault, sql) in INVARIANTS {
+            if self.value::<i64>(sql, [])?.is_some_and(|count| count > 0) {
+                faults.push((*fault).to_owned());
+            }
+        }
+        let mut after = 0;
+        while let Some(last) = self.events_between(after, i64::MAX, Direction::Forward, &[])?.last() {
+            after = last.row.seq;
+        }
+        after = 0;
+        while let Some(last) = self.revisions_after(after)?.last() {
+            after = last.seq;
+        }
+        Ok(())
+    }
+}

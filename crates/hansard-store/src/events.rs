@@ -1,0 +1,176 @@
+//! Reading events.
+
+use hansard_model::{Event, Kind, Ref, RefKind, Seq, Time, Uid};
+use rusqlite::{Params, Row};
+
+use crate::sql::{damaged, time, uid};
+use crate::{Record, Result, SessionId, ThreadId};
+
+const SELECT: &str = "SELECT e.seq, e.uid, t.session, e.thread, e.kind, e.time, e.block, e.start, e.len";
+const EVENTS: &str = "events e CROSS JOIN threads t ON t.id = e.thread";
+
+/// A page of events ends after this much text, though it always has one event.
+pub(crate) const PAGE_BYTES: usize = 1 << 20;
+pub(crate) const PAGE_EVENTS: usize = 2000;
+
+/// An event without its text.
+#[derive(Clone, Copy, Debug)]
+pub struct EventRow {
+    pub seq: Seq,
+    pub uid: Uid,
+    /// The session that held it first. Forks may hold it too.
+    pub session: SessionId,
+    pub thread: ThreadId,
+    pub kind: Kind,
+    pub time: Time,
+    pub(crate) block: i64,
+    pub(crate) start: usize,
+    /// Bytes of text and details.
+    pub len: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct StoredEvent {
+    pub row: EventRow,
+    pub event: Event,
+}
+
+impl EventRow {
+    pub fn reference(&self) -> Ref {
+        Ref::new(RefKind::Event, self.uid)
+    }
+
+    fn read(row: &Row) -> Result<Self> {
+        Ok(Self {
+            seq: row.get(0)?,
+            uid: uid(row, 1)?,
+            session: row.get(2)?,
+            thread: row.get(3)?,
+            kind: Kind::from_repr(row.get(4)?).ok_or_else(|| damaged("an event has an unknown kind"))?,
+            time: time(row, 5)?,
+            block: row.get(6)?,
+            start: row.get(7)?,
+            len: row.get(8)?,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    fn sql(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Forward => (">", "ASC"),
+            Self::Backward => ("<", "DESC"),
+        }
+    }
+}
+
+/// One bit per kind. No kinds stands for all.
+fn mask(kinds: &[Kind]) -> u8 {
+    kinds.iter().map(|kind| 1 << *kind as u8).reduce(|mask, bit| mask | bit).unwrap_or(u8::MAX)
+}
+
+impl Record {
+    pub(crate) fn rows_where(&self, condition: &str, parameters: impl Params) -> Result<Vec<EventRow>> {
+        self.all(&format!("{SELECT} FROM {EVENTS} WHERE {condition}"), parameters, EventRow::read)
+    }
+
+    /// The query's events with their text, up to a page.
+    fn page(&self, from: &str, parameters: impl Params) -> Result<Vec<StoredEvent>> {
+        let mut statement = self.connection.prepare_cached(&format!("{SELECT} FROM {from}"))?;
+        let (mut page, mut bytes) = (Vec::new(), 0);
+        for row in statement.query_and_then(parameters, EventRow::read)? {
+            let row = row?;
+            page.push(StoredEvent { event: self.unpack(&row)?, row });
+            bytes += row.len;
+            if bytes >= PAGE_BYTES || page.len() == PAGE_EVENTS {
+                break;
+            }
+        }
+        Ok(page)
+    }
+
+    pub fn event(&self, seq: Seq) -> Result<Option<StoredEvent>> {
+        Ok(self.page(&format!("{EVENTS} WHERE e.seq = ?"), [seq])?.pop())
+    }
+
+    pub fn event_by_uid(&self, uid: Uid) -> Result<Option<StoredEvent>> {
+        Ok(self.page(&format!("{EVENTS} WHERE e.uid = ?"), [uid.0])?.pop())
+    }
+
+    pub fn event_row(&self, seq: Seq) -> Result<Option<EventRow>> {
+        Ok(self.rows_where("e.seq = ?", [seq])?.pop())
+    }
+
+    pub fn event_row_by_uid(&self, uid: Uid) -> Result<Option<EventRow>> {
+        Ok(self.rows_where("e.uid = ?", [uid.0])?.pop())
+    }
+
+    /// A page of the events numbered above `after` and up to `until`, from either end.
+    pub fn events_between(
+        &self,
+        after: Seq,
+        until: Seq,
+        direction: Direction,
+        kinds: &[Kind],
+    ) -> Result<Vec<StoredEvent>> {
+        let order = direction.sql().1;
+        self.page(
+            &format!("{EVENTS} WHERE e.seq > ? AND e.seq <= ? AND 1 << e.kind & ? ORDER BY e.seq {order}"),
+            (after, until, mask(kinds)),
+        )
+    }
+
+    /// Up to `limit` of a thread's events beyond `from`, nearest first, including those that it inherited.
+    pub fn thread_events(
+        &self,
+        thread: ThreadId,
+        from: Seq,
+        direction: Direction,
+        kinds: &[Kind],
+        limit: usize,
+    ) -> Result<Vec<StoredEvent>> {
+        let (beyond, order) = direction.sql();
+        let from_members = format!(
+            "members m CROSS JOIN events e ON e.seq = m.seq CROSS JOIN threads t ON t.id = e.thread
+             WHERE m.thread = ? AND m.seq {beyond} ? AND 1 << e.kind & ? ORDER BY m.seq {order} LIMIT ?"
+        );
+        self.page(&from_members, (thread, from, mask(kinds), limit.min(PAGE_EVENTS)))
+    }
+
+    /// Visits a thread's events above `after`, in order, holding a page at a time.
+    pub fn each_in_thread<E: From<crate::Error>>(
+        &self,
+        thread: ThreadId,
+        mut after: Seq,
+        mut visit: impl FnMut(StoredEvent) -> Result<(), E>,
+    ) -> Result<(), E> {
+        loop {
+            let page = self.thread_events(thread, after, Direction::Forward, &[], PAGE_EVENTS)?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.row.seq;
+            page.into_iter().try_for_each(&mut visit)?;
+        }
+    }
+
+    /// A page of a thread's rows above `after`, without text.
+    pub fn thread_rows(&self, thread: ThreadId, after: Seq) -> Result<Vec<EventRow>> {
+        self.rows_where(
+            "e.seq IN (SELECT seq FROM members WHERE thread = ? AND seq > ? ORDER BY seq LIMIT ?) ORDER BY e.seq",
+            (thread, after, PAGE_EVENTS),
+        )
+    }
+
+    /// The events that a session holds as a fork of another.
+    pub fn inherited(&self, session: SessionId) -> Result<Vec<Seq>> {
+        self.column(
+            "SELECT m.seq FROM threads t JOIN members m ON m.thread = t.id WHERE t.session = ? AND m.shared",
+            [session],
+        )
+    }
+}

@@ -1,0 +1,77 @@
+//! Asserted facts. They belong to the record, so rebuilding the graph never touches them.
+
+use hansard_model::{Fact, Seq, Time, Uid};
+use rusqlite::Params;
+
+use crate::sql::json;
+use crate::{Record, Result, Tx};
+
+const NAMED: &str = "(subject IN (SELECT value FROM json_each(?1)) OR object IN (SELECT value FROM json_each(?1)))";
+
+impl Record {
+    fn facts_where(&self, condition: &str, parameters: impl Params) -> Result<Vec<(Seq, Fact)>> {
+        let sql =
+            format!("SELECT seq, p.key, body FROM facts LEFT JOIN projects p ON p.id = project WHERE {condition}");
+        self.all(&sql, parameters, |row| Ok((row.get(0)?, Fact { project: row.get(1)?, ..json(row, 2)? })))
+    }
+
+    pub fn fact(&self, id: Uid) -> Result<Option<Fact>> {
+        Ok(self.facts_where("uid = ?", [id.0])?.pop().map(|(_, fact)| fact))
+    }
+
+    /// A page of the facts added or ended since `after`.
+    pub fn facts_after(&self, after: Seq) -> Result<Vec<(Seq, Fact)>> {
+        self.facts_where("seq > ? ORDER BY seq LIMIT 500", [after])
+    }
+
+    /// A page of the facts whose subject or object is one of `names` (in lower case), oldest first.
+    pub fn facts_about(&self, names: &[String], after: Option<(Time, Seq)>, limit: usize) -> Result<Vec<(Seq, Fact)>> {
+        let (time, seq) = after.unwrap_or((Time(i64::MIN), 0));
+        let condition = format!("{NAMED} AND (valid_from, seq) > (?2, ?3) ORDER BY valid_from, seq LIMIT ?4");
+        self.facts_where(&condition, (serde_json::to_string(names)?, time.0, seq, limit))
+    }
+
+    /// The latest of those facts that have this predicate.
+    pub fn facts_with(&self, names: &[String], predicate: &str) -> Result<Vec<(Seq, Fact)>> {
+        let condition = format!("{NAMED} AND body ->> 'predicate' = ?2 ORDER BY valid_from DESC LIMIT 1000");
+        self.facts_where(&condition, (serde_json::to_string(names)?, predicate))
+    }
+
+    pub fn facts_from(&self, event: Uid) -> Result<Vec<Fact>> {
+        Ok(self.facts_where("source = ?", [event.0])?.into_iter().map(|(_, fact)| fact).collect())
+    }
+
+    pub fn fact_count(&self) -> Result<u64> {
+        Ok(self.value("SELECT count(*) FROM facts", [])?.unwrap_or(0))
+    }
+}
+
+impl Tx<'_> {
+    /// Adds a fact, or ends a known one earlier. False if that changes nothing.
+    pub fn put_fact(&self, fact: &Fact) -> Result<bool> {
+        let ends = |fact: &Fact| fact.valid_until.unwrap_or(Time::MAX);
+        match self.fact(fact.id)? {
+            Some(known) if ends(fact) < ends(&known) => {
+                self.reword_fact(&Fact { valid_until: fact.valid_until, ..known })?
+            }
+            None if !self.is_buried(fact.id)? => self.reword_fact(fact)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Stores the fact as it is given, over any with its id.
+    pub fn reword_fact(&self, fact: &Fact) -> Result<()> {
+        let project =
+            fact.project.as_deref().map(|key| self.ensure_project(key)).transpose()?.map(|project| project.id);
+        let body = serde_json::to_string(&Fact { project: None, ..fact.clone() })?;
+        let (subject, object, source) =
+            (fact.subject.to_lowercase(), fact.object.to_lowercase(), fact.source.map(|event| event.0));
+        let values = (self.next_seq(), fact.id.0, subject, object, project, fact.valid_from.0, source, body);
+        self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn delete_fact(&self, id: Uid) -> Result<bool> {
+        Ok(self.run("DELETE FROM facts WHERE uid = ?", [id.0])? > 0)
+    }
+}

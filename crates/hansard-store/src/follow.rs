@@ -1,0 +1,58 @@
+//! What changed since a watermark: the one feed from which everything derived catches up.
+
+use hansard_model::{Seq, Watermark};
+
+use crate::events::{PAGE_BYTES, PAGE_EVENTS};
+use crate::{Direction, Record, Result, SessionId, StoredEvent, StoredNote};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    /// The event or note that was edited or deleted. Zero if the session moved to another project.
+    pub target: Seq,
+    /// The session that held it. None for a note.
+    pub session: Option<SessionId>,
+}
+
+/// A bounded step forward. Drop what was derived from `changes`, then add the events and notes.
+#[derive(Debug, Default)]
+pub struct Delta {
+    pub changes: Vec<Change>,
+    /// New events, in order. Edited ones are not among them: read those again by their number.
+    pub events: Vec<StoredEvent>,
+    pub notes: Vec<StoredNote>,
+    pub reached: Watermark,
+}
+
+impl Record {
+    pub fn watermark(&self, seq: Seq) -> Result<Watermark> {
+        let commit = self.value("SELECT token FROM commits WHERE seq >= ?1 AND ?1 > 0 ORDER BY seq LIMIT 1", [seq])?;
+        Ok(Watermark { seq, commit: commit.unwrap_or_default() })
+    }
+
+    /// Whether the watermark was taken from this history, and not from one that a restore replaced.
+    pub fn follows(&self, mark: Watermark) -> Result<bool> {
+        Ok(self.watermark(mark.seq)? == mark)
+    }
+
+    pub fn changes_between(&self, after: Seq, until: Seq) -> Result<Vec<Change>> {
+        let sql = "SELECT target, session FROM changes WHERE seq > ? AND seq <= ? ORDER BY seq";
+        self.all(sql, (after, until), |row| Ok(Change { target: row.get(0)?, session: row.get(1)? }))
+    }
+
+    /// The next step after `after`. None when there is nothing newer.
+    pub fn delta(&self, after: Seq) -> Result<Option<Delta>> {
+        self.snapshot(|| {
+            let mut until = self.totals()?.seq.min(after + PAGE_EVENTS as Seq);
+            if until <= after {
+                return Ok(None);
+            }
+            let events = self.events_between(after, until, Direction::Forward, &[])?;
+            if events.iter().map(|stored| stored.row.len).sum::<usize>() >= PAGE_BYTES {
+                until = events.last().map_or(until, |last| last.row.seq);
+            }
+            let (changes, notes) =
+                (self.changes_between(after, until)?, self.notes_between(after, until, PAGE_EVENTS)?);
+            Ok(Some(Delta { changes, events, notes, reached: self.watermark(until)? }))
+        })
+    }
+}

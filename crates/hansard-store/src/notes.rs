@@ -1,0 +1,163 @@
+//! Notes, as immutable revisions that converge in whatever order they arrive.
+
+use hansard_model::{Note, NoteKind, NoteState, Seq, Time, Uid};
+use rusqlite::{Params, Row};
+
+use crate::sql::{damaged, uid};
+use crate::{ProjectId, Record, Result, Tx};
+
+#[derive(Clone, Debug)]
+pub struct StoredNote {
+    pub seq: Seq,
+    pub project: Option<ProjectId>,
+    pub note: Note,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum NoteOrder {
+    /// The notes that belong in injected context, of one project or the global ones: pinned, tasks, then by importance.
+    Standing(Option<ProjectId>),
+    /// All of them, latest first, from before this time and number.
+    Latest(Option<(Time, Seq)>),
+}
+
+fn read(row: &Row) -> Result<StoredNote> {
+    let body: String = row.get(3)?;
+    if Uid::of(&[&body]).number() != row.get::<_, i64>(4)? {
+        return Err(damaged("a note fails its checksum"));
+    }
+    Ok(StoredNote {
+        seq: row.get(0)?,
+        project: row.get(1)?,
+        note: Note { project: row.get(2)?, ..serde_json::from_str(&body)? },
+    })
+}
+
+/// Zero for a note that is never injected.
+fn rank(note: &Note) -> u8 {
+    use hansard_model::TaskStatus::{Done, Dropped};
+    match note.kind {
+        _ if note.state != NoteState::Active || matches!(note.status, Some(Done | Dropped)) => 0,
+        _ if note.pinned => 20 + note.importance.min(5),
+        NoteKind::Task => 10 + note.importance.min(5),
+        NoteKind::Diary | NoteKind::Skill => 0,
+        _ => note.importance.clamp(1, 5),
+    }
+}
+
+impl Record {
+    fn notes_where(&self, condition: &str, parameters: impl Params) -> Result<Vec<StoredNote>> {
+        let sql = format!(
+            "SELECT seq, project, p.key, body, checksum FROM revisions LEFT JOIN projects p ON p.id = project WHERE {condition}"
+        );
+        self.all(&sql, parameters, read)
+    }
+
+    /// The current revision: the newest head.
+    pub fn note(&self, id: Uid) -> Result<Option<StoredNote>> {
+        Ok(self.notes_where("note = ? AND current", [id.0])?.pop())
+    }
+
+    /// The revision with this number, if it is still current.
+    pub fn note_at(&self, seq: Seq) -> Result<Option<StoredNote>> {
+        Ok(self.notes_where("seq = ? AND current", [seq])?.pop())
+    }
+
+    /// Every revision of a note, oldest first.
+    pub fn revisions(&self, id: Uid) -> Result<Vec<StoredNote>> {
+        self.notes_where("note = ? ORDER BY time, revision", [id.0])
+    }
+
+    /// The revisions that nothing has replaced, oldest first. More than one is a conflict.
+    pub fn heads(&self, id: Uid) -> Result<Vec<StoredNote>> {
+        let mut revisions = self.revisions(id)?;
+        let replaced: foldhash::HashSet<Uid> =
+            revisions.iter().flat_map(|stored| stored.note.parents.clone()).collect();
+        revisions.retain(|stored| !replaced.contains(&stored.note.revision));
+        Ok(revisions)
+    }
+
+    pub fn notes(&self, order: NoteOrder, limit: usize) -> Result<Vec<StoredNote>> {
+        match order {
+            NoteOrder::Standing(project) => self.notes_where(
+                "current AND project IS ? AND rank > 0 ORDER BY rank DESC, time DESC LIMIT ?",
+                (project, limit),
+            ),
+            NoteOrder::Latest(before) => {
+                let (time, seq) = before.unwrap_or((Time(i64::MAX), 0));
+                self.notes_where(
+                    "current AND (time, seq) < (?, ?) ORDER BY time DESC, seq DESC LIMIT ?",
+                    (time.0, seq, limit),
+                )
+            }
+        }
+    }
+
+    /// Current revisions numbered above `after` and up to `until`.
+    pub fn notes_between(&self, after: Seq, until: Seq, limit: usize) -> Result<Vec<StoredNote>> {
+        self.notes_where("seq > ? AND seq <= ? AND +current ORDER BY seq LIMIT ?", (after, until, limit))
+    }
+
+    /// A page of all revisions numbered above `after`, current or not.
+    pub fn revisions_after(&self, after: Seq) -> Result<Vec<StoredNote>> {
+        self.notes_where("seq > ? ORDER BY seq LIMIT 500", [after])
+    }
+
+    /// The notes that cite an event in any revision.
+    pub fn citing(&self, event: Uid) -> Result<Vec<Uid>> {
+        self.all("SELECT note FROM citations WHERE event = ?", [event.0], |row| uid(row, 0))
+    }
+
+    pub fn note_count(&self) -> Result<u64> {
+        Ok(self.value("SELECT count(*) FROM revisions WHERE current", [])?.unwrap_or(0))
+    }
+}
+
+impl Tx<'_> {
+    /// Stores a revision. False if it is known already, or its note was forgotten.
+    pub fn add_revision(&self, note: &Note) -> Result<bool> {
+        if self.is_buried(note.id)?
+            || self.value::<bool>("SELECT 1 FROM revisions WHERE revision = ?", [note.revision.0])?.is_some()
+        {
+            return Ok(false);
+        }
+        let project =
+            note.project.as_deref().map(|key| self.ensure_project(key)).transpose()?.map(|project| project.id);
+        let (seq, body) = (self.next_seq(), serde_json::to_string(&Note { project: None, ..note.clone() })?);
+        let values =
+            (seq, note.revision.0, note.id.0, project, rank(note), note.time.0, &body, Uid::of(&[&body]).number());
+        self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?)", values)?;
+        for event in &note.sources {
+            self.run("INSERT OR IGNORE INTO citations VALUES (?, ?)", (event.0, note.id.0))?;
+        }
+        let newest = self.heads(note.id)?.last().map_or(seq, |head| head.seq);
+        let flipped =
+            "UPDATE revisions SET current = NOT current WHERE note = ?1 AND current != (seq = ?2) RETURNING seq";
+        for changed in self.column::<Seq>(flipped, (note.id.0, newest))?.into_iter().filter(|changed| *changed != seq) {
+            self.log_change(changed, None)?;
+        }
+        Ok(true)
+    }
+
+    /// Overwrites a revision's text in place. Only forgetting may do this.
+    pub fn reword_revision(&self, stored: &StoredNote) -> Result<()> {
+        let body = serde_json::to_string(&Note { project: None, ..stored.note.clone() })?;
+        self.run(
+            "UPDATE revisions SET body = ?, checksum = ? WHERE seq = ?",
+            (&body, Uid::of(&[&body]).number(), stored.seq),
+        )?;
+        self.log_change(stored.seq, None)
+    }
+
+    /// Deletes every revision of a note. False if there was none.
+    pub fn delete_note(&self, id: Uid) -> Result<bool> {
+        let revisions = self.revisions(id)?;
+        for stored in &revisions {
+            self.log_change(stored.seq, None)?;
+            for event in &stored.note.sources {
+                self.run("DELETE FROM citations WHERE event = ? AND note = ?", (event.0, id.0))?;
+            }
+        }
+        Ok(self.run("DELETE FROM revisions WHERE note = ?", [id.0])? > 0)
+    }
+}

@@ -1,0 +1,165 @@
+//! Editing and deleting events, and the tombstones that keep what was forgotten from coming back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use hansard_model::{Event, Seq, Time, Uid};
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{json, uid};
+use crate::{EventRow, Packed, ProjectId, Record, Result, Session, SessionId, ThreadId, Tx};
+
+/// A standing rule about what may not be stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Erasure {
+    /// Events from `since` up to `until`, in one session, one project, or all.
+    Span { session: Option<Uid>, project: Option<String>, since: Time, until: Time },
+    /// A string, known only by its length and two hashes: a weak one to find it and a strong one to confirm it.
+    Literal { len: usize, rolling: u16, hash: Uid },
+}
+
+impl Erasure {
+    pub(crate) fn covers(&self, of: &Session, time: Time) -> bool {
+        match self {
+            Self::Span { session, project, since, until } => {
+                (*since..*until).contains(&time)
+                    && session.is_none_or(|uid| uid == of.uid)
+                    && project.as_ref().is_none_or(|key| *key == of.project.key)
+            }
+            Self::Literal { .. } => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Tombstone {
+    pub seq: Seq,
+    pub uid: Uid,
+    /// The key of the project that the item was in.
+    pub project: Option<String>,
+    /// Made by retention, which concerns this machine alone.
+    pub local: bool,
+}
+
+impl Record {
+    pub fn erasures(&self) -> Result<Vec<(Seq, Erasure)>> {
+        self.all("SELECT seq, rule FROM erasures ORDER BY seq", [], |row| Ok((row.get(0)?, json(row, 1)?)))
+    }
+
+    /// A page of the tombstones numbered above `after`.
+    pub fn tombstones(&self, after: Seq) -> Result<Vec<Tombstone>> {
+        let sql = "SELECT seq, uid, p.key, local FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
+        self.all(sql, [after], |row| {
+            Ok(Tombstone { seq: row.get(0)?, uid: uid(row, 1)?, project: row.get(2)?, local: row.get(3)? })
+        })
+    }
+
+    /// The threads besides its first that hold an event.
+    pub fn forks_holding(&self, seq: Seq) -> Result<Vec<(ThreadId, SessionId)>> {
+        let sql = "SELECT thread, session FROM members JOIN threads t ON t.id = thread WHERE seq = ? AND shared";
+        self.all(sql, [seq], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+}
+
+impl Tx<'_> {
+    pub(crate) fn cached_erasures(&self) -> Result<Rc<[Erasure]>> {
+        let cached = self
+            .erasures
+            .take()
+            .map_or_else(|| self.erasures().map(|rules| rules.into_iter().map(|(_, rule)| rule).collect()), Ok)?;
+        self.erasures.replace(Some(Rc::clone(&cached)));
+        Ok(cached)
+    }
+
+    /// False if the rule was there already.
+    pub fn add_erasure(&self, rule: &Erasure) -> Result<bool> {
+        self.erasures.take();
+        Ok(self.run("INSERT OR IGNORE INTO erasures VALUES (?, ?)", (self.next_seq(), serde_json::to_string(rule)?))?
+            == 1)
+    }
+
+    pub fn bury(&self, uid: Uid, project: Option<ProjectId>, local: bool) -> Result<()> {
+        if !self.is_buried(uid)? {
+            self.run("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (self.next_seq(), uid.0, project, local))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn log_change(&self, target: Seq, session: Option<SessionId>) -> Result<()> {
+        self.run("INSERT INTO changes VALUES (?, ?, ?)", (self.next_seq(), target, session)).map(drop)
+    }
+
+    /// Deletes events from every session that holds them.
+    pub fn delete_events(&self, rows: &[EventRow]) -> Result<()> {
+        let mut sessions = BTreeSet::new();
+        for row in rows {
+            for (thread, session) in self.forks_holding(row.seq)?.into_iter().chain([(row.thread, row.session)]) {
+                self.run("DELETE FROM members WHERE thread = ? AND seq = ?", (thread, row.seq))?;
+                sessions.insert(session);
+            }
+            let deleted = self.run("DELETE FROM events WHERE seq = ?", [row.seq])? as i64;
+            self.log_change(row.seq, Some(row.session))?;
+            self.adjust(|totals| {
+                totals.events -= deleted;
+                totals.bytes -= deleted * row.len as i64;
+            });
+        }
+        for block in rows.iter().map(|row| row.block).collect::<BTreeSet<_>>() {
+            self.repack(block, BTreeMap::new())?;
+        }
+        sessions.into_iter().try_for_each(|session| self.recount(session))
+    }
+
+    /// Takes events out of one thread. Returns those that no fork holds, for the caller to delete.
+    pub fn release(&self, session: SessionId, thread: ThreadId, rows: Vec<EventRow>) -> Result<Vec<EventRow>> {
+        let mut sole = Vec::new();
+        for row in rows {
+            if row.thread == thread {
+                let Some((heir, _)) = self.forks_holding(row.seq)?.into_iter().next() else {
+                    sole.push(row);
+                    continue;
+                };
+                self.run("UPDATE events SET thread = ? WHERE seq = ?", (heir, row.seq))?;
+                self.run("UPDATE members SET shared = 0 WHERE thread = ? AND seq = ?", (heir, row.seq))?;
+                self.log_change(row.seq, Some(session))?;
+            }
+            self.run("DELETE FROM members WHERE thread = ? AND seq = ?", (thread, row.seq))?;
+        }
+        self.recount(session)?;
+        Ok(sole)
+    }
+
+    /// Replaces the text and details of stored events.
+    pub fn revise(&self, events: Vec<Event>) -> Result<()> {
+        let (mut blocks, mut sessions) = (BTreeMap::<i64, BTreeMap<Seq, Event>>::new(), BTreeSet::new());
+        for event in events {
+            if let Some(row) = self.event_row_by_uid(event.uid)? {
+                self.log_change(row.seq, Some(row.session))?;
+                sessions.insert(row.session);
+                blocks.entry(row.block).or_default().insert(row.seq, Event { kind: row.kind, time: row.time, ..event });
+            }
+        }
+        blocks.into_iter().try_for_each(|(block, revised)| self.repack(block, revised))?;
+        sessions.into_iter().try_for_each(|session| self.recount(session))
+    }
+
+    /// Writes a block again with only what its rows still need, so that removed text is in the file no longer.
+    fn repack(&self, block: i64, mut revised: BTreeMap<Seq, Event>) -> Result<()> {
+        let within = "e.seq BETWEEN (SELECT first FROM blocks WHERE id = ?1) AND (SELECT last FROM blocks WHERE id = ?1) AND e.block = ?1 ORDER BY e.seq";
+        let rows = self.rows_where(within, [block])?;
+        if let (Some(first), Some(last)) = (rows.first(), rows.last()) {
+            let events = rows.iter().map(|row| revised.remove(&row.seq).map_or_else(|| self.unpack(row), Ok));
+            let packed = Packed::one(events.collect::<Result<_>>()?)?;
+            let new = self.add_block(first.seq, last.seq, &packed)?;
+            for (row, span) in rows.iter().zip(&packed.spans) {
+                self.run(
+                    "UPDATE events SET block = ?, start = ?, len = ? WHERE seq = ?",
+                    (new, span.start, span.len(), row.seq),
+                )?;
+                self.adjust(|totals| totals.bytes += span.len() as i64 - row.len as i64);
+            }
+        }
+        self.run("DELETE FROM blocks WHERE id = ?", [block]).map(drop)
+    }
+}

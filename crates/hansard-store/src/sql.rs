@@ -1,0 +1,70 @@
+//! Shorthand for cached statements.
+
+use hansard_model::{Ref, Time, Uid};
+use rusqlite::{Params, Row};
+
+use crate::{Error, Record, Result};
+
+impl Record {
+    pub(crate) fn run(&self, sql: &str, parameters: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(parameters)?)
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.connection.prepare_cached(sql)?.query_and_then(parameters, read)?.collect()
+    }
+
+    pub(crate) fn first<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.connection.prepare_cached(sql)?.query_and_then(parameters, read)?.next().transpose()
+    }
+
+    /// The first column of the first row, if there is one and it is not null.
+    pub(crate) fn value<T: rusqlite::types::FromSql>(&self, sql: &str, parameters: impl Params) -> Result<Option<T>> {
+        Ok(self.first(sql, parameters, |row| Ok(row.get(0)?))?.flatten())
+    }
+
+    pub(crate) fn column<T: rusqlite::types::FromSql>(&self, sql: &str, parameters: impl Params) -> Result<Vec<T>> {
+        self.all(sql, parameters, |row| Ok(row.get(0)?))
+    }
+
+    /// The id that a ref stands for, if it is in the record.
+    pub fn resolve(&self, reference: Ref) -> Result<Option<Uid>> {
+        use hansard_model::RefKind::{Event, Fact, Note, Session};
+        let (table, column) = match reference.kind {
+            Event => ("events", "uid"),
+            Session => ("sessions", "uid"),
+            Note => ("revisions", "note"),
+            Fact => ("facts", "uid"),
+        };
+        let (low, high) = reference.bounds();
+        self.first(&format!("SELECT {column} FROM {table} WHERE {column} BETWEEN ? AND ?"), (low.0, high.0), |row| {
+            uid(row, 0)
+        })
+    }
+}
+
+pub fn uid(row: &Row, column: usize) -> Result<Uid> {
+    Ok(Uid(row.get(column)?))
+}
+
+pub fn time(row: &Row, column: usize) -> Result<Time> {
+    Ok(Time(row.get(column)?))
+}
+
+pub fn json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    Ok(serde_json::from_str(&row.get::<_, String>(column)?)?)
+}
+
+pub fn damaged(what: impl std::fmt::Display) -> Error {
+    Error::Damaged(what.to_string())
+}
