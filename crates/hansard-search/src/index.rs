@@ -1,0 +1,282 @@
+//! The word index: one Tantivy document per passage, with frequencies but no positions and no text.
+
+use std::path::Path;
+
+use hansard_model::{Kind, Seq, Time, Watermark};
+use serde::{Deserialize, Serialize};
+use tantivy::directory::{MmapDirectory, RamDirectory};
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
+
+use crate::directory::Unlocked;
+use crate::{Error, Key, Place, Result, passages, words};
+
+/// Prose and tool text are apart so that each has its own average length.
+pub(crate) const PROSE: Field = Field::from_field_id(0);
+pub(crate) const TOOL: Field = Field::from_field_id(1);
+const SEQ: Field = Field::from_field_id(2);
+/// Counts the passages that are prose (0) and tool text (1).
+pub(crate) const CLASS: Field = Field::from_field_id(3);
+const KEY: Field = Field::from_field_id(4);
+/// The session, and the kind in the lowest byte.
+const OWNER: Field = Field::from_field_id(5);
+const TIME: Field = Field::from_field_id(6);
+
+const MEMORY_PER_THREAD: usize = 36 << 20;
+
+fn schema() -> Schema {
+    let indexing = TextFieldIndexing::default().set_tokenizer("words").set_index_option(IndexRecordOption::WithFreqs);
+    let (mut schema, text) = (Schema::builder(), TextOptions::default().set_indexing_options(indexing));
+    schema.add_text_field("prose", text.clone());
+    schema.add_text_field("tool", text);
+    schema.add_u64_field("seq", INDEXED);
+    schema.add_u64_field("class", INDEXED);
+    for name in ["key", "owner", "time"] {
+        schema.add_u64_field(name, FAST);
+    }
+    schema.build()
+}
+
+/// An event or a note, as the indexes see it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub seq: Seq,
+    pub session: u32,
+    pub kind: Kind,
+    pub time: Time,
+    pub text: String,
+}
+
+impl Entry {
+    pub fn place(&self, part: usize) -> Place {
+        Place { key: Key::new(self.seq, part), session: self.session, kind: self.kind, time: self.time }
+    }
+
+    fn documents(&self) -> impl Iterator<Item = TantivyDocument> {
+        passages(&self.text, self.kind).enumerate().map(|(part, range)| {
+            let mut document = TantivyDocument::with_capacity(range.len() + 64);
+            document.add_text(if self.kind.is_tool() { TOOL } else { PROSE }, &self.text[range]);
+            document.add_u64(SEQ, self.seq as u64);
+            document.add_u64(CLASS, self.kind.is_tool().into());
+            document.add_u64(KEY, Key::new(self.seq, part).0);
+            document.add_u64(OWNER, u64::from(self.session) << 8 | self.kind as u64);
+            document.add_u64(TIME, self.time.0.max(0) as u64);
+            document
+        })
+    }
+}
+
+/// Saved with each commit, so that the index and its watermark cannot disagree.
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    mark: Watermark,
+    tokenizer: u32,
+}
+
+pub struct Index(tantivy::Index);
+
+impl Index {
+    pub fn create(folder: &Path) -> Result<Self> {
+        std::fs::create_dir_all(folder)?;
+        Ok(Self::with_tokenizer(tantivy::Index::create(Self::directory(folder)?, schema(), Self::settings())?))
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        let index = tantivy::Index::open(Self::directory(folder)?)?;
+        if index.schema() != schema() {
+            return Err(Error::Damaged("the word index has another layout"));
+        }
+        Ok(Self::with_tokenizer(index))
+    }
+
+    fn directory(folder: &Path) -> tantivy::Result<Unlocked> {
+        Ok(Unlocked(MmapDirectory::open(folder)?))
+    }
+
+    fn settings() -> IndexSettings {
+        IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() }
+    }
+
+    fn with_tokenizer(index: tantivy::Index) -> Self {
+        index.tokenizers().register("words", Terms::default());
+        Self(index)
+    }
+
+    fn state(&self) -> Result<(IndexMeta, Watermark)> {
+        let meta = self.0.load_metas()?;
+        let mark = match meta.payload.as_deref().map(serde_json::from_str) {
+            None => Watermark::default(),
+            Some(Ok(Payload { mark, tokenizer: words::VERSION })) => mark,
+            Some(_) => return Err(Error::Damaged("the word index was made by another version")),
+        };
+        Ok((meta, mark))
+    }
+
+    pub fn mark(&self) -> Result<Watermark> {
+        Ok(self.state()?.1)
+    }
+
+    /// Reads every file and compares its checksum.
+    pub fn verify(&self) -> Result<()> {
+        self.searcher()?;
+        self.0
+            .validate_checksum()?
+            .is_empty()
+            .then_some(())
+            .ok_or(Error::Damaged("a file of the word index fails its checksum"))
+    }
+
+    /// The index as it now stands. Drop it after the request, so that merged files can be deleted.
+    pub fn searcher(&self) -> Result<Searcher> {
+        let mut tries = 0..4;
+        loop {
+            let (meta, mark) = self.state()?;
+            match meta.segments.into_iter().map(|segment| SegmentReader::open(&self.0.segment(segment))).collect() {
+                Ok(segments) => return Ok(Searcher { segments, mark }),
+                // A merge deleted it, and the next list of segments has its replacement.
+                Err(_) if tries.next().is_some() => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// The caller must be the only writer.
+    pub fn writer(&self, threads: usize) -> Result<IndexWriter> {
+        let options =
+            IndexWriterOptions::builder().num_worker_threads(threads).memory_budget_per_thread(MEMORY_PER_THREAD);
+        let writer = self.0.writer_with_options(options.num_merge_threads(1).build())?;
+        let mut policy = LogMergePolicy::default();
+        // By default all segments under 10,000 documents are one level, so each few turns would rewrite that many.
+        policy.set_min_layer_size(200);
+        policy.set_min_num_segments(10);
+        policy.set_level_log_size(2.0);
+        policy.set_del_docs_ratio_before_merge(0.3);
+        writer.set_merge_policy(Box::new(policy));
+        Ok(IndexWriter(writer))
+    }
+
+    /// Rewrites the segments that still hold the terms of deleted passages, and deletes the old files.
+    pub fn purge(&self) -> Result<()> {
+        let mut writer = self.writer(1)?;
+        writer.0.set_merge_policy(Box::new(tantivy::indexer::NoMergePolicy));
+        let ids: Vec<_> = self
+            .state()?
+            .0
+            .segments
+            .iter()
+            .filter(|segment| segment.has_deletes())
+            .map(|segment| segment.id())
+            .collect();
+        for id in ids {
+            writer.0.merge(&[id]).wait()?;
+        }
+        writer.0.garbage_collect_files().wait()?;
+        writer.finish()
+    }
+}
+
+pub struct IndexWriter(tantivy::IndexWriter);
+
+impl IndexWriter {
+    /// Documents per message to Tantivy's threads. Its queue is bounded by messages, not by bytes.
+    const BATCH: usize = 4;
+
+    pub fn add(&self, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
+        let mut batch = Vec::new();
+        for entry in entries {
+            for document in entry.documents() {
+                batch.push(UserOperation::Add(document));
+                if batch.len() == Self::BATCH {
+                    self.0.run(batch.drain(..))?;
+                }
+            }
+        }
+        Ok(self.0.run(batch).map(drop)?)
+    }
+
+    pub fn remove(&self, seq: Seq) {
+        self.0.delete_term(Term::from_field_u64(SEQ, seq as u64));
+    }
+
+    pub fn commit(&mut self, mark: Watermark) -> Result<()> {
+        let mut commit = self.0.prepare_commit()?;
+        commit.set_payload(
+            &serde_json::to_string(&Payload { mark, tokenizer: words::VERSION }).map_err(std::io::Error::from)?,
+        );
+        Ok(commit.commit().map(drop)?)
+    }
+
+    /// Waits for merges, which dropping the writer would abandon.
+    pub fn finish(self) -> Result<()> {
+        Ok(self.0.wait_merging_threads()?)
+    }
+}
+
+#[derive(Default)]
+pub struct Searcher {
+    pub(crate) segments: Vec<SegmentReader>,
+    pub mark: Watermark,
+}
+
+impl Searcher {
+    /// Also searches entries that the index has not reached, by indexing them in memory.
+    pub fn include(&mut self, entries: &[Entry]) -> Result<()> {
+        if !entries.is_empty() {
+            let tokenizers = tantivy::tokenizer::TokenizerManager::default();
+            tokenizers.register("words", Terms::default());
+            let builder = tantivy::Index::builder().schema(schema()).settings(Index::settings()).tokenizers(tokenizers);
+            let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 1 << 20)?;
+            entries.iter().flat_map(Entry::documents).try_for_each(|document| writer.add_document(document))?;
+            for segment in writer.finalize()?.searchable_segments()? {
+                self.segments.push(SegmentReader::open(&segment)?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn passage_count(&self) -> u64 {
+        self.segments.iter().map(|segment| u64::from(segment.num_docs())).sum()
+    }
+}
+
+/// [`words::each_word`] as a Tantivy tokenizer.
+#[derive(Clone, Default)]
+struct Terms {
+    list: String,
+    at: usize,
+    token: Token,
+}
+
+impl Tokenizer for Terms {
+    type TokenStream<'a> = &'a mut Self;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> &'a mut Self {
+        self.list.clear();
+        self.at = 0;
+        words::each_word(text, |_, terms| self.list.push_str(terms));
+        self
+    }
+}
+
+impl TokenStream for &mut Terms {
+    fn advance(&mut self) -> bool {
+        let rest = &self.list[self.at..];
+        let Some(length) = rest.bytes().position(|byte| byte == words::END || byte == words::OVERLAP) else {
+            return false;
+        };
+        rest[..length].clone_into(&mut self.token.text);
+        self.token.position = 0;
+        self.at += length + 1;
+        true
+    }
+
+    fn token(&self) -> &Token {
+        &self.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        &mut self.token
+    }
+}

@@ -1,0 +1,36 @@
+//! Search by word and by meaning: the tokenizer, the two indexes, the ranker and snippets.
+//!
+//! The unit of both indexes is the passage, a piece of an event or a note. Neither index holds text: the ranker asks
+//! its caller for it, so every hit is checked against the record.
+
+mod dates;
+mod directory;
+mod index;
+mod matching;
+mod passage;
+mod query;
+mod rank;
+mod snippet;
+mod vectors;
+mod words;
+
+pub use index::{Entry, Index, IndexWriter, Searcher};
+pub use matching::Matches;
+pub use passage::{Filter, Key, Place, passages};
+pub use query::Query;
+pub use rank::{Corpus, Evidence, Ranked, SessionFacts, rank};
+pub use snippet::Snippet;
+pub use vectors::{Code, Coverage, Near, Vectors};
+pub use words::terms;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("the word index: {0}")]
+    Index(#[from] tantivy::TantivyError),
+    #[error("{0}")]
+    Damaged(&'static str),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;

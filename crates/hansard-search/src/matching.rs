@@ -1,0 +1,214 @@
+//! Scores passages by BM25 straight from the postings, and sums term frequencies by session on the way. (A session
+//! cannot be a document of its own: each turn would then index all of it again.)
+
+use foldhash::HashMap;
+use hansard_model::{Kind, Time};
+use tantivy::fieldnorm::FieldNormReader;
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{SegmentReader, Term};
+
+use crate::index::{CLASS, PROSE, TOOL};
+use crate::query::QueryTerm;
+use crate::words::stem;
+use crate::{Filter, Key, Place, Query, Result, Searcher};
+
+/// Of a longer query, the rarest terms are used.
+pub(crate) const MAX_TERMS: usize = 32;
+/// Once this many passages match, commoner terms only add to those. It bounds a search on a large store.
+const ENOUGH_PASSAGES: u64 = 40_000;
+
+pub(crate) struct Match {
+    pub place: Place,
+    /// BM25, as a share of the query's total weight.
+    pub score: f32,
+    /// One bit for each of the query's terms that it has.
+    pub terms: u32,
+}
+
+pub(crate) struct WeighedTerm {
+    pub term: String,
+    pub weight: f32,
+    /// `weight` times the term's rarity, as a share of the sum over the query.
+    pub share: f32,
+    pub required: bool,
+    passages: u64,
+}
+
+/// Every passage that has a term of the query.
+#[derive(Default)]
+pub struct Matches {
+    pub(crate) terms: Vec<WeighedTerm>,
+    /// The sum of the terms' weighted rarities.
+    pub(crate) weight: f32,
+    pub(crate) passages: Vec<Match>,
+    /// For each session, how often it has each term in prose and in tool text.
+    pub(crate) sessions: HashMap<u32, [[f32; 2]; MAX_TERMS]>,
+    /// Words that occur nowhere, each with the word that was searched for instead.
+    pub corrections: Vec<(String, String)>,
+}
+
+impl Matches {
+    /// Whether none of the query's words occurs anywhere.
+    pub fn knows_no_word(&self) -> bool {
+        self.terms.iter().all(|term| term.passages == 0)
+    }
+}
+
+pub(crate) fn rarity(having: u64, total: u64) -> f32 {
+    (1.0 + (total.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
+}
+
+impl Searcher {
+    fn count(&self, term: &Term) -> Result<u64> {
+        self.segments.iter().map(|segment| Ok(u64::from(segment.inverted_index(term.field())?.doc_freq(term)?))).sum()
+    }
+
+    fn count_in(&self, field: Field, term: &str) -> Result<u64> {
+        self.count(&Term::from_field_text(field, term))
+    }
+
+    /// The commonest word in prose that is one slip of the fingers from `typed`.
+    fn correction(&self, typed: &str) -> Result<Option<String>> {
+        let mut best = (0, None);
+        for at in 1..=typed.len() {
+            let (left, right) = typed.split_at(at);
+            let rest = right.get(1..).unwrap_or_default();
+            let swapped = rest.get(..1).map(|second| format!("{left}{second}{}{}", &right[..1], &rest[1..]));
+            let letters =
+                ('a'..='z').flat_map(|letter| [format!("{left}{letter}{right}"), format!("{left}{letter}{rest}")]);
+            for candidate in letters.chain(swapped).chain([format!("{left}{rest}")]) {
+                let count = self.count_in(PROSE, &stem(&candidate))?;
+                if count > best.0 {
+                    best = (count, Some(candidate));
+                }
+            }
+        }
+        Ok(best.1)
+    }
+
+    fn weigh(&self, query: &Query, totals: [u64; 2], forgiving: bool, matches: &mut Matches) -> Result<()> {
+        const MAX_CORRECTIONS: usize = 3;
+        let mut tries = 0..if forgiving { MAX_CORRECTIONS } else { 0 };
+        for QueryTerm { mut term, typed, weight, required } in query.terms.iter().cloned() {
+            let counts =
+                |term: &str| -> Result<[u64; 2]> { Ok([self.count_in(PROSE, term)?, self.count_in(TOOL, term)?]) };
+            let mut having = counts(&term)?;
+            if let Some(typed) = typed.filter(|_| having == [0, 0] && tries.next().is_some())
+                && let Some(corrected) = self.correction(&typed)?
+            {
+                term = stem(&corrected);
+                having = counts(&term)?;
+                matches.corrections.push((typed, corrected));
+            }
+            let passages = having[0] + having[1];
+            let (in_prose, overall) = (rarity(having[0], totals[0]), rarity(passages, totals[0] + totals[1]));
+            let blend = crate::rank::knob("blend", 0.5) * (1.0 - query.literalness);
+            let share = weight * (blend * in_prose.min(overall + 2.0) + (1.0 - blend) * overall);
+            matches.terms.push(WeighedTerm { term, weight, share, required, passages });
+        }
+        matches.terms.sort_by_key(|term| (!term.required, term.passages == 0, term.passages));
+        matches.terms.truncate(MAX_TERMS);
+        let total: f32 = matches.terms.iter().map(|term| term.share).sum();
+        matches.weight = total;
+        matches.terms.iter_mut().for_each(|term| term.share /= total.max(f32::MIN_POSITIVE));
+        Ok(())
+    }
+
+    /// With `forgiving`, a word that occurs nowhere is taken for a typo.
+    pub fn matches(&self, query: &Query, filter: &Filter, forgiving: bool) -> Result<Matches> {
+        let totals = [self.count(&Term::from_field_u64(CLASS, 0))?, self.count(&Term::from_field_u64(CLASS, 1))?];
+        let mut matches = Matches::default();
+        self.weigh(query, totals, forgiving, &mut matches)?;
+        let mut norms = [[0.0; 256]; 2];
+        for ((field, total), norms) in [PROSE, TOOL].into_iter().zip(totals).zip(&mut norms) {
+            let tokens: u64 = self
+                .segments
+                .iter()
+                .map(|segment| Ok(segment.inverted_index(field)?.total_num_tokens()))
+                .sum::<Result<_>>()?;
+            let average = (tokens as f32 / total.max(1) as f32).max(1.0);
+            let (k1, b) = (crate::rank::knob("k1", 0.9), crate::rank::knob("b", 0.4));
+            *norms = std::array::from_fn(|id| {
+                k1 * (1.0 - b + b * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / average)
+            });
+        }
+        // A filter turns most passages away, so it leaves room for all terms.
+        let is_filtered =
+            filter.sessions.is_some() || filter.since.is_some() || filter.until.is_some() || filter.kinds.len() == 1;
+        let so_far = matches
+            .terms
+            .iter()
+            .scan(0, |sum, term| Some(std::mem::replace(sum, *sum + term.passages) + term.passages / 2));
+        let opening = so_far.take_while(|sum| is_filtered || *sum < ENOUGH_PASSAGES).count().max(1);
+        for segment in &self.segments {
+            score_segment(segment, filter, &norms, opening, &mut matches)?;
+        }
+        Ok(matches)
+    }
+}
+
+/// The first `opening` terms bring passages in; the others only add to them.
+fn score_segment(
+    segment: &SegmentReader,
+    filter: &Filter,
+    norms: &[[f32; 256]; 2],
+    opening: usize,
+    matches: &mut Matches,
+) -> Result<()> {
+    const UNSEEN: u32 = 0;
+    const REFUSED: u32 = u32::MAX;
+    let column = |name: &str| segment.fast_fields().u64(name).map(|column| column.first_or_default_col(0));
+    let (keys, owners, times) = (column("key")?, column("owner")?, column("time")?);
+    let mut slots = vec![UNSEEN; segment.max_doc() as usize];
+    let Matches { terms, passages, sessions, .. } = matches;
+    let boost = 1.0 + crate::rank::knob("k1", 0.9);
+    for (number, term) in terms.iter().enumerate() {
+        for (class, field) in [PROSE, TOOL].into_iter().enumerate() {
+            let postings = segment
+                .inverted_index(field)?
+                .read_block_postings(&Term::from_field_text(field, &term.term), IndexRecordOption::WithFreqs)?;
+            let Some(mut postings) = postings else { continue };
+            let lengths = segment.get_fieldnorms_reader(field)?;
+            // A session's passages are mostly adjacent, so its frequency is added once per stretch.
+            let mut stretch = (0, 0.0);
+            let mut flush = |(session, count): (u32, f32)| {
+                sessions.entry(session).or_insert([[0.0; 2]; MAX_TERMS])[number][class] += count
+            };
+            while !postings.docs().is_empty() {
+                for (&doc, &count) in postings.docs().iter().zip(postings.freqs()) {
+                    let Some(slot) = slots.get_mut(doc as usize) else { continue };
+                    if *slot == UNSEEN && number < opening {
+                        let owner = owners.get_val(doc);
+                        let place = Kind::from_repr(owner as u8).map(|kind| Place {
+                            key: Key(keys.get_val(doc)),
+                            session: (owner >> 8) as u32,
+                            kind,
+                            time: Time(times.get_val(doc) as i64),
+                        });
+                        *slot = place.filter(|place| !segment.is_deleted(doc) && filter.allows(place)).map_or(
+                            REFUSED,
+                            |place| {
+                                passages.push(Match { place, score: 0.0, terms: 0 });
+                                passages.len() as u32
+                            },
+                        );
+                    }
+                    if *slot != UNSEEN && *slot != REFUSED {
+                        let (found, count) = (&mut passages[*slot as usize - 1], count as f32);
+                        found.score +=
+                            term.share * boost * count / (count + norms[class][usize::from(lengths.fieldnorm_id(doc))]);
+                        found.terms |= 1 << number;
+                        if stretch.0 != found.place.session {
+                            flush(std::mem::replace(&mut stretch, (found.place.session, 0.0)));
+                        }
+                        stretch.1 += count;
+                    }
+                }
+                postings.advance();
+            }
+            flush(stretch);
+        }
+    }
+    sessions.remove(&0);
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Cutting text into passages, naming them, and filtering them.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use hansard_model::{Kind, Seq, Time};
+
+const PROSE_BYTES: usize = 800;
+const TOOL_BYTES: usize = 2400;
+/// Of a longer text, only this much of each end is indexed. The record keeps all of it.
+const INDEXED_END_BYTES: usize = 512 << 10;
+
+/// A passage: the number of its event or note, and its position there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub u64);
+
+impl Key {
+    const PART_BITS: u32 = 12;
+
+    pub fn new(seq: Seq, part: usize) -> Self {
+        Self((seq as u64) << Self::PART_BITS | part as u64)
+    }
+
+    pub fn seq(self) -> Seq {
+        (self.0 >> Self::PART_BITS) as Seq
+    }
+
+    pub fn part(self) -> usize {
+        (self.0 & ((1 << Self::PART_BITS) - 1)) as usize
+    }
+}
+
+/// What an index knows of a passage besides its words or its vector.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub key: Key,
+    /// Zero for a note.
+    pub session: u32,
+    pub kind: Kind,
+    pub time: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// None for all. Notes always pass, since they have no session.
+    pub sessions: Option<HashSet<u32>>,
+    /// Events that pass whichever session held them first: those that a fork inherited.
+    pub inherited: HashSet<Seq>,
+    pub not_session: Option<u32>,
+    /// Empty for all.
+    pub kinds: Vec<Kind>,
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+impl Filter {
+    pub fn allows(&self, place: &Place) -> bool {
+        let in_sessions =
+            |sessions: &HashSet<u32>| sessions.contains(&place.session) || self.inherited.contains(&place.key.seq());
+        (self.kinds.is_empty() || self.kinds.contains(&place.kind))
+            && self.since.is_none_or(|since| since <= place.time)
+            && self.until.is_none_or(|until| place.time < until)
+            && self.not_session != Some(place.session)
+            && (place.kind == Kind::Note || self.sessions.as_ref().is_none_or(in_sessions))
+    }
+}
+
+/// Cuts at the best boundary in the second half of each stretch: a paragraph, a line, a sentence or a word.
+pub fn passages(text: &str, kind: Kind) -> impl Iterator<Item = Range<usize>> {
+    let (size, mut start) = (if kind.is_tool() { TOOL_BYTES } else { PROSE_BYTES }, 0);
+    std::iter::from_fn(move || {
+        if start >= INDEXED_END_BYTES {
+            start = start.max(text.ceil_char_boundary(text.len().saturating_sub(INDEXED_END_BYTES)));
+        }
+        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+        let mut end = rest.len();
+        if end > size + size / 4 {
+            let (half, most) = (rest.ceil_char_boundary(size / 2), rest.floor_char_boundary(size));
+            let after = |boundary: &str| rest[half..most].rfind(boundary).map(|at| half + at + boundary.len());
+            end = ["\n\n", "\n", ". ", "。", " ", ",", "/"].into_iter().find_map(after).unwrap_or(most);
+        }
+        start += end;
+        Some(start - end..start)
+    })
+}

@@ -1,0 +1,347 @@
+//! The one ranker. It adds normalised scores rather than fusing ranks, which would forget how sure an exact match is.
+//! `docs/search.md` gives the reasons for each part, and what it measures.
+
+use foldhash::{HashMap, HashSet};
+use hansard_model::{Kind, Time};
+use serde::Serialize;
+
+use crate::matching::{MAX_TERMS, Matches, rarity};
+use crate::snippet::{Order, has_phrases};
+use crate::{Key, Near, Place, Query, passages};
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    static KNOBS: std::sync::LazyLock<HashMap<String, f32>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    KNOBS.get(name).copied().unwrap_or(default)
+}
+
+/// Below both of these, a passage is the nearest noise and not an answer.
+const LEAST_COVERAGE: f32 = 0.2;
+const LEAST_MEANING: f32 = 0.3;
+/// A phrase of common words can be missing from any number of passages that have them all.
+const MOST_PHRASE_READS: usize = 20_000;
+
+/// What the ranker asks of the record.
+pub trait Corpus {
+    type Error;
+
+    /// The text of the event or note, or None if it is gone or not wanted.
+    fn text(&mut self, place: &Place) -> Result<Option<&str>, Self::Error>;
+    fn session(&mut self, id: u32) -> Result<Option<SessionFacts>, Self::Error>;
+    /// The number of sessions, and their mean size in bytes.
+    fn size(&self) -> (u64, f32);
+    /// Whether a note still holds.
+    fn stands(&mut self, place: &Place) -> Result<bool, Self::Error>;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SessionFacts {
+    pub prose_bytes: u64,
+    pub tool_bytes: u64,
+    pub automated: bool,
+    pub in_current_project: bool,
+}
+
+/// Why a hit ranks where it does. Each part is from 0 to about 1, before it is weighted.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Evidence {
+    /// The best passage's BM25, weighted by its kind.
+    pub words: f32,
+    /// The same, with the query's words that the passages next to it add.
+    pub neighbours: f32,
+    /// BM25 of the whole session.
+    pub session: f32,
+    /// The best passage's cosine.
+    pub meaning: f32,
+    /// The mean cosine of the session's three best passages.
+    pub theme: f32,
+    /// The best sum of words and meaning in one passage.
+    pub both: f32,
+    /// The share of the query's pairs of words that stand together in a passage.
+    pub adjacent: f32,
+    /// The share of the query's weight within one short stretch.
+    pub close: f32,
+    /// The share of the query's weight that the passage shown has.
+    pub coverage: f32,
+    /// The same, in absolute terms: the sum of those words' rarities.
+    pub bits: f32,
+    /// Closeness to a date that the query names.
+    pub date: f32,
+    /// What is added for a note, taken off for an automated session, and what breaks ties.
+    pub prior: f32,
+    pub literalness: f32,
+}
+
+impl Evidence {
+    fn score(&self) -> f32 {
+        let literal = self.literalness;
+        0.5 * self.words
+            + 0.5 * self.neighbours
+            + self.session
+            + (1.0 - 0.5 * literal) * (self.meaning + 0.5 * self.theme)
+            + 0.3 * self.both
+            + (0.2 + 0.6 * literal) * self.adjacent
+            + 0.2 * self.close
+            + 0.5 * self.date
+            + self.prior
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Ranked {
+    /// The passage that answers best.
+    pub place: Place,
+    /// Where it starts in its event.
+    pub offset: usize,
+    pub passage: String,
+    pub score: f32,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    place: Place,
+    words: f32,
+    terms: u32,
+    meaning: f32,
+    /// `words` with its neighbours' help.
+    context: f32,
+}
+
+impl Candidate {
+    fn both(&self, query: &Query) -> f32 {
+        self.context + (2.0 - 1.5 * query.literalness) * self.meaning
+    }
+}
+
+/// A session, a note, or one event when the search is within a session.
+#[derive(Default)]
+struct Group {
+    candidates: Vec<Candidate>,
+    evidence: Evidence,
+}
+
+fn kind_weight(kind: Kind, query: &Query) -> f32 {
+    let tool = |described: f32| described + (1.0 - described) * query.literalness;
+    match kind {
+        Kind::Prompt | Kind::Answer | Kind::Note | Kind::Passage => 1.0,
+        Kind::Summary | Kind::Thought => knob("thought", 0.9),
+        Kind::ToolCall => tool(knob("call", 0.7)),
+        Kind::ToolResult => tool(knob("result", 0.55)) * knob("result2", 0.95),
+    }
+}
+
+/// The best `limit` sessions and notes, or with `per_event` the best events. The text of at least `pool` is read.
+pub fn rank<C: Corpus>(
+    query: &Query,
+    matches: &Matches,
+    near: &[Near],
+    per_event: bool,
+    (limit, pool): (usize, usize),
+    now: Time,
+    corpus: &mut C,
+) -> Result<Vec<Ranked>, C::Error> {
+    let wanted = limit.max(pool);
+    let shortlist = if query.phrases.is_empty() { 3 * wanted } else { usize::MAX };
+    let shares = session_shares(matches, corpus.size().0);
+    let mut groups = gather(query, matches, near, &shares, per_event, shortlist);
+    for group in &mut groups {
+        weigh(group, query, matches, &shares, now, corpus)?;
+    }
+    groups.sort_by(|a, b| b.evidence.score().total_cmp(&a.evidence.score()));
+    let (mut ranked, mut reads) = (Vec::new(), 0);
+    for group in groups {
+        if ranked.len() == wanted || reads >= MOST_PHRASE_READS {
+            break;
+        }
+        ranked.extend(read(group, query, matches, &mut reads, corpus)?);
+    }
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.place.key.cmp(&a.place.key)));
+    ranked.truncate(limit);
+    Ok(ranked)
+}
+
+/// Each term's share of the query by its rarity among sessions.
+fn session_shares(matches: &Matches, sessions: u64) -> Vec<f32> {
+    let having = |at: usize| matches.sessions.values().filter(|counts| counts[at] != [0.0; 2]).count() as u64;
+    let rarities: Vec<f32> =
+        matches.terms.iter().enumerate().map(|(at, term)| term.weight * rarity(having(at).max(1), sessions)).collect();
+    let total = rarities.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    let mix = knob("mix", 0.5);
+    rarities.iter().zip(&matches.terms).map(|(rarity, term)| mix * rarity / total + (1.0 - mix) * term.share).collect()
+}
+
+/// BM25 of a session as one document, with tool text counting for less. `size` is relative to the mean.
+fn session_score(counts: &[[f32; 2]; MAX_TERMS], shares: &[f32], tool_weight: f32, size: f32) -> f32 {
+    let (k1, b) = (knob("sk1", 1.2), knob("sb", 0.6));
+    let saturated = |[prose, tool]: &[f32; 2]| {
+        (prose + tool_weight * tool) / (prose + tool_weight * tool + k1 * (1.0 - b + b * size))
+    };
+    counts.iter().zip(shares).map(|(counts, share)| share * saturated(counts)).sum()
+}
+
+fn session_tool_weight(query: &Query) -> f32 {
+    knob("stool", 0.1) + knob("stool2", 0.3) * query.literalness
+}
+
+/// Joins the two kinds of match, and keeps the `shortlist` groups that look best without reading the record.
+fn gather(
+    query: &Query,
+    matches: &Matches,
+    near: &[Near],
+    shares: &[f32],
+    per_event: bool,
+    shortlist: usize,
+) -> Vec<Group> {
+    let group_of =
+        |place: &Place| if per_event || place.kind == Kind::Note { -place.key.seq() } else { i64::from(place.session) };
+    let required = matches
+        .terms
+        .iter()
+        .enumerate()
+        .fold(0, |bits, (at, term)| bits | u32::from(term.required && !query.phrases.is_empty()) << at);
+    let by_words = || matches.passages.iter().filter(|found| found.terms & required == required);
+    let near = if required == 0 { near } else { &[] };
+    let mut best: HashMap<i64, [f32; 2]> = HashMap::default();
+    let weights: Vec<f32> = (0..).map_while(Kind::from_repr).map(|kind| kind_weight(kind, query)).collect();
+    for found in by_words() {
+        let words = &mut best.entry(group_of(&found.place)).or_default()[0];
+        *words = words.max(found.score * weights[found.place.kind as usize]);
+    }
+    for found in near {
+        let meaning = &mut best.entry(group_of(&found.place)).or_default()[1];
+        *meaning = meaning.max(found.cosine);
+    }
+    let tool_weight = session_tool_weight(query);
+    let whole = |group: i64| {
+        u32::try_from(group)
+            .ok()
+            .and_then(|id| matches.sessions.get(&id))
+            .map(|counts| session_score(counts, shares, tool_weight, 1.0))
+    };
+    let mut order: Vec<(f32, i64)> = best
+        .into_iter()
+        .map(|(group, [words, meaning])| (words + 2.0 * meaning + whole(group).unwrap_or(words), group))
+        .collect();
+    order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+    let chosen: HashSet<i64> = order.iter().take(shortlist).map(|(_, group)| *group).collect();
+
+    let cosines: HashMap<Key, f32> = near.iter().map(|found| (found.place.key, found.cosine)).collect();
+    let mut groups: HashMap<i64, Group> = HashMap::default();
+    let lexical = by_words().map(|found| (found.place, found.score * weights[found.place.kind as usize], found.terms));
+    for (place, words, terms) in lexical.chain(near.iter().map(|found| (found.place, 0.0, 0))) {
+        if chosen.contains(&group_of(&place)) {
+            let meaning = cosines.get(&place.key).copied().unwrap_or(0.0);
+            groups.entry(group_of(&place)).or_default().candidates.push(Candidate {
+                place,
+                words,
+                terms,
+                meaning,
+                context: words,
+            });
+        }
+    }
+    order.iter().filter_map(|(_, group)| groups.remove(group)).collect()
+}
+
+/// Fills in the evidence that needs no text.
+fn weigh<C: Corpus>(
+    group: &mut Group,
+    query: &Query,
+    matches: &Matches,
+    shares: &[f32],
+    now: Time,
+    corpus: &mut C,
+) -> Result<(), C::Error> {
+    let Group { candidates, evidence } = group;
+    candidates.sort_by_key(|candidate| candidate.place.key);
+    candidates.dedup_by_key(|candidate| candidate.place.key);
+    let (reach, help) = (knob("reach", 2.0) as usize, knob("help", 0.6));
+    for at in 0..candidates.len() {
+        let own = candidates[at];
+        let around = candidates[at.saturating_sub(reach)..].iter().take(2 * reach + 1);
+        let beside = around.filter(|other| {
+            other.place.key.seq().abs_diff(own.place.key.seq()) <= reach as u64
+                && other.place.kind.is_tool() == own.place.kind.is_tool()
+        });
+        let added = beside.fold(0, |bits, other| bits | other.terms) & !own.terms;
+        if added != 0 {
+            candidates[at].context += help * kind_weight(own.place.kind, query) * matches.share_of(added);
+        }
+    }
+    let most = |part: &dyn Fn(&Candidate) -> f32| candidates.iter().map(part).fold(0.0, f32::max);
+    let mut cosines: Vec<f32> =
+        candidates.iter().map(|candidate| candidate.meaning).filter(|cosine| *cosine > 0.0).collect();
+    cosines.sort_unstable_by(|a, b| b.total_cmp(a));
+    *evidence = Evidence {
+        words: most(&|candidate| candidate.words),
+        neighbours: most(&|candidate| candidate.context),
+        meaning: most(&|candidate| candidate.meaning),
+        theme: (0..3).map(|at| cosines.get(at).copied().unwrap_or(0.8 * cosines.last().unwrap_or(&0.0))).sum::<f32>()
+            / 3.0,
+        both: most(&|candidate| candidate.both(query)),
+        date: query.period.map_or(0.0, |period| most(&|candidate| period.closeness(candidate.place.time))),
+        literalness: query.literalness,
+        ..Evidence::default()
+    };
+    candidates.sort_unstable_by(|a, b| b.both(query).total_cmp(&a.both(query)).then(b.place.key.cmp(&a.place.key)));
+    let Some(Candidate { place, terms, .. }) = candidates.first().copied() else { return Ok(()) };
+    const YEAR_MS: f32 = 365.0 * 24.0 * 3600.0 * 1000.0;
+    evidence.prior = 0.002 / (1.0 + (now.0 - place.time.0).max(0) as f32 / YEAR_MS);
+    if place.kind == Kind::Note {
+        // A note is its own whole, and someone chose to keep it: it gets the score of the best session it could be.
+        evidence.session = matches.share_of(terms);
+        evidence.theme = evidence.meaning;
+        evidence.prior += evidence.score() * if corpus.stands(&place)? { 0.25 } else { -0.3 };
+    } else if let Some(facts) = corpus.session(place.session)? {
+        let size = (facts.prose_bytes + facts.tool_bytes) as f32 / corpus.size().1.max(1.0);
+        evidence.session = matches
+            .sessions
+            .get(&place.session)
+            .map_or(0.0, |counts| session_score(counts, shares, session_tool_weight(query), size));
+        evidence.prior += 0.004 * f32::from(facts.in_current_project)
+            - knob("auto", 0.1) * evidence.score() * f32::from(facts.automated);
+    }
+    Ok(())
+}
+
+/// Reads a group's best passages from the record, and picks the one to show.
+fn read<C: Corpus>(
+    group: Group,
+    query: &Query,
+    matches: &Matches,
+    reads: &mut usize,
+    corpus: &mut C,
+) -> Result<Option<Ranked>, C::Error> {
+    let Group { candidates, mut evidence } = group;
+    let mut read: Vec<(f32, Candidate, usize, String)> = Vec::new();
+    let is_enough = |candidate: &&Candidate| {
+        candidate.meaning >= LEAST_MEANING || matches.share_of(candidate.terms) >= LEAST_COVERAGE
+    };
+    for candidate in candidates.iter().filter(is_enough) {
+        if read.len() == knob("reads", 3.0) as usize || *reads >= MOST_PHRASE_READS {
+            break;
+        }
+        *reads += 1;
+        let Some(text) = corpus.text(&candidate.place)? else { continue };
+        let passage = passages(text, candidate.place.kind)
+            .nth(candidate.place.key.part())
+            .map(|range| (range.start, &text[range]));
+        let Some((offset, passage)) = passage.filter(|(_, passage)| has_phrases(passage, query)) else { continue };
+        let (order, weight) = (Order::of(passage, query, matches), kind_weight(candidate.place.kind, query));
+        evidence.adjacent = evidence.adjacent.max(order.adjacent * weight);
+        evidence.close = evidence.close.max(order.close * weight);
+        read.push((
+            candidate.both(query) + weight * (query.literalness * order.adjacent + 0.3 * order.close),
+            *candidate,
+            offset,
+            passage.to_owned(),
+        ));
+    }
+    Ok(read.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate, offset, passage)| {
+        evidence.coverage = matches.share_of(candidate.terms);
+        evidence.bits = evidence.coverage * matches.weight;
+        Ranked { place: candidate.place, offset, passage, score: evidence.score(), evidence }
+    }))
+}
