@@ -1,0 +1,102 @@
+//! The serial half of capture: events and the cursor that covers them go into the record in one transaction.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hansard_model::{Run, SessionInfo, Time, Uid};
+use hansard_sources::DOCUMENTS;
+use hansard_store::{Appended, Packed, Session, Tx};
+
+use super::read::Prepared;
+use super::{Ingested, Writer};
+use crate::curate;
+use crate::project::Place;
+use crate::redact::Redactor;
+
+/// A run without its secrets, compressed. This is the only form in which events reach the record.
+pub struct ReadyRun {
+    info: SessionInfo,
+    place: Place,
+    blocks: Vec<Packed>,
+    revises: bool,
+    /// For a run that replaces its session, the events that stay.
+    only: Option<HashSet<Uid>>,
+}
+
+impl ReadyRun {
+    pub fn new(run: Run, place: Place, redactor: &Redactor) -> Result<Self> {
+        let Run { session: mut info, mut events, revises, replaces } = run;
+        redactor.clean_all(info.texts_mut().chain(events.iter_mut().flat_map(|event| event.texts_mut())));
+        let only = replaces.then(|| events.iter().map(|event| event.uid).collect());
+        Ok(Self { info, place, blocks: Packed::all(events)?, revises, only })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.blocks.iter().map(Packed::bytes).sum()
+    }
+}
+
+/// Returns the session as it was before, and what it gained. None if the run had nothing to store.
+pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> {
+    let ReadyRun { info, place, blocks, revises, only } = run;
+    let session = match tx.session_by_uid(info.uid())? {
+        Some(session) => session,
+        None if blocks.is_empty() => return Ok(None),
+        None => {
+            let (project, checkout) = place.settle(tx)?;
+            let id = tx.add_session(&info, project.id, Some(checkout.as_str()).filter(|top| !top.is_empty()))?;
+            tx.session(id)?.context("a new session is missing")?
+        }
+    };
+    let gained = tx.append(&session, &info, blocks, revises)?;
+    if let Some(only) = only {
+        keep_only(tx, &session, &only)?;
+    }
+    Ok(Some((session, gained)))
+}
+
+fn keep_only(tx: &Tx, session: &Session, only: &HashSet<Uid>) -> Result<()> {
+    for thread in tx.threads(session.id)? {
+        let mut after = 0;
+        while let rows @ [.., last] = &tx.thread_rows(thread.id, after)?[..] {
+            after = last.seq;
+            tx.delete_events(&rows.iter().filter(|row| !only.contains(&row.uid)).copied().collect::<Vec<_>>())?;
+        }
+    }
+    Ok(())
+}
+
+impl Writer<'_> {
+    pub(super) fn commit(&self, ready: Vec<Prepared>, summary: &mut Ingested) -> Result<()> {
+        if ready.is_empty() {
+            return Ok(());
+        }
+        self.wait_for_log()?;
+        self.record.write_bulk(|tx| {
+            for Prepared { path, state, batch, runs, failure, .. } in ready {
+                for run in runs {
+                    if let Some((session, gained)) = store_run(tx, run)? {
+                        summary.events += gained.new;
+                        curate::session_grew(tx, self.config, &session, &gained, Time::now())?;
+                    }
+                }
+                tx.put_file(&path, &state, &batch.cursor, &batch.unread, batch.restarted)?;
+                summary.files += u64::from(batch.last);
+                summary.unread += batch.unread.len() as u64;
+                summary.failures.extend(failure);
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn remove_document(&self, path: &Path) -> Result<()> {
+        let path = path.to_string_lossy();
+        self.record.write_bulk(|tx| {
+            if let Some(session) = tx.session_by_uid(Uid::session(DOCUMENTS.name, &path))? {
+                keep_only(tx, &session, &HashSet::new())?;
+            }
+            Ok(tx.drop_file(&path)?)
+        })
+    }
+}

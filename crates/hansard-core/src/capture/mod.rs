@@ -1,0 +1,311 @@
+//! From transcripts to the record, and on to what is derived from it.
+//!
+//! Readers parse, redact and compress on every core; one thread commits; the word index follows the record on threads
+//! of its own. Whoever holds the capture lock runs this, be it the worker or a command in the foreground.
+
+mod commit;
+mod exclude;
+mod read;
+
+use std::collections::{HashSet, VecDeque};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use hansard_model::Time;
+use hansard_sources::{DOCUMENTS, Found, SOURCES, Source};
+use hansard_store::{Erasure, Record};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use self::commit::{ReadyRun, store_run};
+pub(crate) use self::exclude::Exclusions;
+use self::read::{Prepared, Reader, Task};
+use crate::config::Config;
+use crate::derive::words::{Follower, Signal};
+use crate::home::{Flag, Home, Lock};
+use crate::spool::Hint;
+use crate::{Progress, Refusal, Step, curate, graph};
+
+/// Above this, bulk writes wait for whichever reader pins the log. The transcripts can wait; notes still get in.
+const LOG_LIMIT: u64 = 56 << 20;
+const TRANSACTION_BYTES: usize = 6 << 20;
+const SPOOL_POLL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Ingested {
+    /// Files that had changed.
+    pub files: u64,
+    /// Events that are new to the record.
+    pub events: u64,
+    /// Records that could not be read. `status` lists them.
+    pub unread: u64,
+    /// Files and folders that could not be read at all.
+    pub failures: Vec<String>,
+    /// What happens next, or why nothing was read.
+    pub notice: Option<String>,
+}
+
+/// What to look at, besides the hints in the spool.
+#[derive(Clone, Debug, Default)]
+pub struct Targets {
+    /// Every agent's own folders.
+    pub scan: bool,
+    pub files: Vec<Found>,
+    /// Folders whose deleted documents are to go.
+    pub folders: Vec<PathBuf>,
+    pub failures: Vec<String>,
+}
+
+impl Targets {
+    /// The files at and below the paths that a user named, each recognised by what is in it.
+    pub fn named(paths: &[PathBuf]) -> Result<Self> {
+        let mut targets = Self { scan: paths.is_empty(), ..Self::default() };
+        for path in paths {
+            let path = dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))?;
+            if path.is_dir() {
+                targets.add(hansard_sources::walk(&path));
+                targets.folders.push(path);
+            } else if let Some(source) =
+                path.is_file().then(|| hansard_sources::recognise(&path)).transpose()?.flatten()
+            {
+                targets.files.push(Found { path, source });
+            } else {
+                let supported = SOURCES.iter().map(|source| source.label).collect::<Vec<_>>().join("; ");
+                return Err(Refusal::invalid(format!(
+                    "{} is in no format that Hansard reads. It reads, as UTF-8: {supported}",
+                    path.display()
+                )));
+            }
+        }
+        Ok(targets)
+    }
+
+    fn add(&mut self, found: impl Iterator<Item = std::io::Result<Found>>) {
+        for found in found {
+            match found {
+                Ok(found) => self.files.push(found),
+                Err(error) => self.failures.push(error.to_string()),
+            }
+        }
+    }
+}
+
+/// The right to write events, the word index and the graph.
+pub struct Writer<'a> {
+    pub home: &'a Home,
+    pub config: &'a Config,
+    pub record: Record,
+    pub progress: Progress<'a>,
+    _lock: File,
+}
+
+impl<'a> Writer<'a> {
+    /// Waits for whoever is writing, and reports what they are doing meanwhile.
+    pub fn acquire(home: &'a Home, config: &'a Config, progress: Progress<'a>) -> Result<Self> {
+        home.create()?;
+        let lock = loop {
+            if let Some(lock) = home.try_lock(Lock::Capture)? {
+                break lock;
+            }
+            progress(Step::Waiting(&home.flag(Flag::Activity).unwrap_or_default()));
+            std::thread::sleep(Duration::from_millis(5));
+        };
+        home.lower(Flag::Activity);
+        Ok(Self { home, config, record: Record::open_to_write(&home.record())?, progress, _lock: lock })
+    }
+
+    /// Reads what is new in the targets, and returns once it is searchable. The files that hooks named are added to `hinted`.
+    pub fn capture(&self, mut targets: Targets, hinted: &mut Vec<Found>) -> Result<Ingested> {
+        let mut summary = Ingested::default();
+        let outcome = self.with_index(|index| {
+            let reader = Reader::new(self)?;
+            targets.scan |= self.obey_hints(&reader, &Mutex::default(), hinted, &mut summary)?;
+            if targets.scan && self.config.capture.enabled {
+                self.home.raise(Flag::Scanned, "scanned");
+                SOURCES.iter().for_each(|source| targets.add(hansard_sources::scan(source, &self.home.places)));
+                targets.folders.push(PathBuf::new());
+            }
+            targets.folders.iter().try_for_each(|folder| self.revisit_documents(folder, &mut targets.files))?;
+            summary.failures.append(&mut targets.failures);
+            let mut seen = HashSet::new();
+            let files = targets
+                .files
+                .into_iter()
+                .filter(|found| self.config.capture.enabled && seen.insert(found.path.clone()));
+            let mut tasks =
+                files.filter_map(|found| reader.task(&self.record, found).transpose()).collect::<Result<Vec<_>>>()?;
+            // Oldest first, so that a parent comes before its fork and the sequence roughly follows time.
+            tasks.sort_by_key(|task| task.stamp.modified);
+            if summary.events > 0 && !tasks.is_empty() {
+                index.send(Signal::Commit);
+            }
+            self.backfill(&reader, tasks.into(), index, hinted, &mut summary)
+        });
+        match &outcome {
+            Ok(()) => [Flag::Trouble, Flag::Crashes].into_iter().for_each(|flag| self.home.lower(flag)),
+            Err(error) => self.home.report(Flag::Trouble, error),
+        }
+        outcome.map(|()| summary)
+    }
+
+    /// Runs `write` with the word index following the record, then brings the graph up to date and empties the log.
+    pub fn with_index<T>(&self, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
+        let outcome = Follower::run(self, |index| {
+            let written = write(index)?;
+            index.send(Signal::Finish);
+            graph::catch_up(self)?;
+            Ok(written)
+        });
+        self.home.lower(Flag::Activity);
+        self.record.empty_log(Duration::from_millis(20))?;
+        outcome
+    }
+
+    /// Brings the word index and the graph up to date with the record.
+    pub fn catch_up(&self) -> Result<()> {
+        self.with_index(|_| Ok(()))
+    }
+
+    /// Reads the transcripts that hooks named, unless a reader is at them. True if a scan was asked for.
+    fn obey_hints(
+        &self,
+        reader: &Reader,
+        busy: &Mutex<HashSet<PathBuf>>,
+        hinted: &mut Vec<Found>,
+        summary: &mut Ingested,
+    ) -> Result<bool> {
+        let claim = self.home.claim()?;
+        for hint in &claim.hints {
+            if let Hint::Private(session) = hint {
+                // What the session said while it was recorded stays, and nothing after it is added.
+                let since = self.record.session_by_uid(*session)?.map_or(Time::MIN, |known| Time(known.ended.0 + 1));
+                self.record.write(|tx| {
+                    tx.add_erasure(&Erasure::Span { session: Some(*session), project: None, since, until: Time::MAX })
+                })?;
+            }
+        }
+        let mut ready = Vec::new();
+        for hint in claim.hints.iter().filter(|_| self.config.capture.enabled) {
+            let Hint::Changed { source, path } = hint else { continue };
+            let Some(found) = Source::named(source).map(|source| Found { path: path.clone(), source }) else {
+                continue;
+            };
+            hinted.push(found.clone());
+            if let Some(task) = reader.task(&self.record, found)?.filter(|_| !crate::locked(busy).contains(path)) {
+                reader.read(&self.record, &task, &mut |prepared| {
+                    ready.push(prepared);
+                    if weight(&ready) < TRANSACTION_BYTES {
+                        Ok(())
+                    } else {
+                        self.commit(std::mem::take(&mut ready), summary)
+                    }
+                })?;
+            }
+        }
+        self.commit(ready, summary)?;
+        for hint in &claim.hints {
+            if let Hint::Ended(session) = hint {
+                curate::session_ended(&self.record, self.config, *session, Time::now())?;
+            }
+        }
+        let scan = claim.hints.iter().any(|hint| matches!(hint, Hint::Scan));
+        claim.finish();
+        Ok(scan)
+    }
+
+    /// Reads the files on every core. Between transactions, live turns go ahead.
+    fn backfill(
+        &self,
+        reader: &Reader,
+        tasks: VecDeque<Task>,
+        index: &Follower,
+        hinted: &mut Vec<Found>,
+        summary: &mut Ingested,
+    ) -> Result<()> {
+        let (total, readers) = (tasks.iter().map(Task::bytes).sum(), tasks.len().min(crate::cores()));
+        index.expect(total);
+        let (tasks, busy) = (Mutex::new(tasks), Mutex::new(HashSet::new()));
+        let (sender, receiver) = crossbeam_channel::bounded(8);
+        let path = self.home.record();
+        std::thread::scope(|scope| {
+            let read = |sender: crossbeam_channel::Sender<Result<Prepared>>| -> Result<()> {
+                let record = Record::open_to_read(&path)?;
+                while let Some(task) = { crate::locked(&tasks).pop_front() } {
+                    crate::locked(&busy).insert(task.found.path.clone());
+                    reader.read(&record, &task, &mut |prepared| {
+                        sender.send(Ok(prepared)).ok().context("capture has stopped")
+                    })?;
+                    crate::locked(&busy).remove(&task.found.path);
+                }
+                Ok(())
+            };
+            for sender in std::iter::repeat_n(sender, readers) {
+                scope.spawn(move || read(sender.clone()).or_else(|error| sender.send(Err(error))).is_ok());
+            }
+            let (receiver, mut done, mut polled) = (receiver, 0, Instant::now());
+            while let Ok(first) = receiver.recv() {
+                let (mut ready, deadline) = (vec![first?], Instant::now() + SPOOL_POLL);
+                while weight(&ready) < TRANSACTION_BYTES
+                    && let Ok(next) = receiver.recv_deadline(deadline)
+                {
+                    ready.push(next?);
+                }
+                done += ready.iter().map(|prepared| prepared.bytes_read).sum::<u64>();
+                self.commit(ready, summary)?;
+                index.send(Signal::Wrote);
+                (self.progress)(Step::Reading { done, total });
+                if polled.elapsed() >= SPOOL_POLL {
+                    self.home
+                        .raise(Flag::Activity, &format!("reading transcripts, {} of {} MB", done >> 20, total >> 20));
+                    let before = summary.events;
+                    self.obey_hints(reader, &busy, hinted, summary)?;
+                    if summary.events > before {
+                        index.send(Signal::Commit);
+                    }
+                    polled = Instant::now();
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Adds the known documents below `folder` to `files`, and removes those that are gone.
+    fn revisit_documents(&self, folder: &Path, files: &mut Vec<Found>) -> Result<()> {
+        let (is_named, listed): (_, HashSet<PathBuf>) =
+            (folder != Path::new(""), files.iter().map(|found| found.path.clone()).collect());
+        let mut after = String::new();
+        while let page @ [.., last] = &self.record.files_of(DOCUMENTS.name, &after)?[..] {
+            after.clone_from(last);
+            for path in page.iter().map(Path::new).filter(|path| path.starts_with(folder) && !listed.contains(*path)) {
+                // A missing folder may be an unmounted disk, so only the user's naming it again removes its documents.
+                if is_named || (matches!(path.try_exists(), Ok(false)) && path.parent().is_some_and(Path::exists)) {
+                    self.remove_document(path)?;
+                } else {
+                    files.push(Found { path: path.to_owned(), source: &DOCUMENTS });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits while a reader keeps the log from being emptied. Call it before each bulk transaction.
+    pub fn wait_for_log(&self) -> Result<()> {
+        const WHY: &str =
+            "paused: another program is holding a read transaction on hansard.db, so its log cannot be emptied";
+        if self.record.log_bytes() > LOG_LIMIT {
+            while !self.record.empty_log(Duration::from_millis(200))? {
+                self.home.raise(Flag::Activity, WHY);
+                (self.progress)(Step::Waiting(WHY));
+            }
+            self.home.lower(Flag::Activity);
+        }
+        Ok(())
+    }
+}
+
+fn weight(ready: &[Prepared]) -> usize {
+    ready.iter().map(Prepared::weight).sum()
+}

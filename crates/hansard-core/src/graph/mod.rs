@@ -1,0 +1,144 @@
+//! The knowledge graph, derived from the record with no model, in a SQLite file of its own.
+//!
+//! Each edge has an owner, the session or note that it came from, so when events change, that owner's edges are dropped
+//! and derived again. A rebuild fills a new file beside the live one; a reset swaps in an empty one.
+
+mod build;
+mod extract;
+mod facts;
+mod query;
+mod store;
+mod walk;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use hansard_store::Record;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use self::extract::{changes_things, error_line, is_check, looks_failed};
+pub(crate) use self::facts::assert as assert_fact;
+pub use self::facts::{FactRequest, FactView};
+pub use self::query::{EdgeView, Format, NodeView};
+pub(crate) use self::store::{Edge, Graph, Node};
+pub use self::store::{NodeKind, Relation};
+pub use self::walk::{Limits, Subgraph};
+use crate::capture::Writer;
+use crate::home::{Flag, Home, Lock, new_generation};
+use crate::{Hansard, Progress, Refusal};
+
+/// The setting that names the live generation's folder, and the start of that name.
+const LIVE: &str = "graph";
+/// The setting that names the generation that a rebuild is filling.
+const NEXT: &str = "graph.next";
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct GraphStats {
+    pub nodes: i64,
+    pub edges: i64,
+    pub facts: u64,
+    /// Why it does not cover the whole record.
+    pub notice: Option<String>,
+}
+
+/// The generation that a setting names, if it opens and follows this record.
+fn open(home: &Home, record: &Record, setting: &str, writable: bool) -> Result<Option<Graph>> {
+    let Some(name) = record.setting(setting)?.filter(|name| !name.is_empty()) else { return Ok(None) };
+    let graph = Graph::open(&home.folder.join(name), writable)?;
+    anyhow::ensure!(record.follows(graph.state.mark)?, "it was made from another state of the record");
+    Ok(Some(graph))
+}
+
+/// Makes an empty graph that starts after `since`, and has the setting name it.
+fn start(home: &Home, record: &Record, setting: &str, since: i64) -> Result<Graph> {
+    let name = new_generation(LIVE);
+    let graph = Graph::create(&home.folder.join(&name), record.watermark(since)?)?;
+    record.write(|tx| tx.set(setting, &name))?;
+    Ok(graph)
+}
+
+/// Deletes the generations that no setting names. Call it with the capture lock.
+pub(crate) fn sweep(home: &Home, record: &Record) -> Result<()> {
+    let [live, next] = [record.setting(LIVE)?, record.setting(NEXT)?].map(Option::unwrap_or_default);
+    Ok(home.sweep(LIVE, &[&live, &next])?)
+}
+
+pub(crate) fn start_again(writer: &Writer, since: i64) -> Result<Graph> {
+    let graph = start(writer.home, &writer.record, LIVE, since)?;
+    sweep(writer.home, &writer.record)?;
+    Ok(graph)
+}
+
+pub(crate) fn catch_up(writer: &Writer) -> Result<()> {
+    let follow = |graph: &mut Graph| build::follow(graph, &writer.record, writer.progress);
+    match open(writer.home, &writer.record, LIVE, true)
+        .and_then(|graph| graph.map(|mut graph| follow(&mut graph)).transpose())
+    {
+        Ok(Some(())) => Ok(()),
+        Err(error) if error.is::<hansard_store::Error>() || error.is::<std::io::Error>() => Err(error),
+        missing => {
+            missing.err().map(|error| writer.home.log(&format!("rebuilding the graph: {error:#}")));
+            follow(&mut start_again(writer, 0)?)
+        }
+    }
+}
+
+/// Leaves no trace of what was just forgotten. Call it with the rebuild lock, after catching up.
+pub(crate) fn purge(writer: &Writer) -> Result<bool> {
+    writer.record.write(|tx| tx.set(NEXT, ""))?;
+    sweep(writer.home, &writer.record)?;
+    open(writer.home, &writer.record, LIVE, true)?.map_or(Ok(true), |graph| graph.shrink(Duration::from_secs(5)))
+}
+
+pub(crate) fn verify(home: &Home, record: &Record) -> Result<()> {
+    open(home, record, LIVE, false)?.map_or(Ok(()), |graph| graph.verify())
+}
+
+impl Hansard {
+    pub(crate) fn graph(&self) -> Result<Graph> {
+        // A rebuild can swap generations between reading the name and opening the file.
+        let open = || open(&self.home, &self.record, LIVE, false);
+        let graph = open().or_else(|_| open()).map_err(|error| {
+            self.home.lower(Flag::Verified);
+            self.home.nudge();
+            Refusal::NotYet(format!("the graph is catching up: it is being rebuilt ({error}). Try again shortly, or run `hansard graph rebuild`"))
+        })?;
+        graph.map_or_else(Graph::empty, Ok)
+    }
+
+    pub fn graph_stats(&self) -> Result<GraphStats> {
+        let graph = self.graph()?;
+        Ok(GraphStats {
+            nodes: graph.state.nodes,
+            edges: graph.state.edges,
+            facts: self.record.fact_count()?,
+            notice: graph.notice(),
+        })
+    }
+
+    /// Fills a new generation while the old one answers and capture goes on, then swaps. A killed rebuild resumes.
+    pub fn rebuild_graph(&self, progress: Progress) -> Result<GraphStats> {
+        let _lock = self.home.lock(Lock::Rebuild)?;
+        let writer = || Writer::acquire(&self.home, &self.config, progress);
+        let record = self.writable()?;
+        let mut next = match open(&self.home, &record, NEXT, true) {
+            Ok(Some(unfinished)) if unfinished.verify().is_ok() => unfinished,
+            _ => start(&self.home, &writer()?.record, NEXT, 0)?,
+        };
+        build::follow(&mut next, &record, progress)?;
+        let _writer = writer()?;
+        build::follow(&mut next, &record, progress)?;
+        record.write(|tx| tx.set(LIVE, &tx.setting(NEXT)?.unwrap_or_default()).and_then(|()| tx.set(NEXT, "")))?;
+        sweep(&self.home, &record)?;
+        Self::open(self.home.clone())?.graph_stats()
+    }
+
+    /// Drops all that was derived and returns its disk. The graph then grows from new events only. Facts stay.
+    pub fn reset_graph(&self, progress: Progress) -> Result<GraphStats> {
+        let (_lock, writer) = (self.home.lock(Lock::Rebuild)?, Writer::acquire(&self.home, &self.config, progress)?);
+        writer.record.write(|tx| tx.set(NEXT, ""))?;
+        start_again(&writer, writer.record.totals()?.seq)?;
+        Self::open(self.home.clone())?.graph_stats()
+    }
+}

@@ -1,0 +1,219 @@
+//! Where a store lives, and the small files by which its processes coordinate.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use hansard_embed::Hub;
+use hansard_model::Time;
+use hansard_model::text::one_line;
+use hansard_sources::Places;
+
+use crate::platform;
+use crate::redact::Redactor;
+
+const LOG_BYTES: u64 = 256 << 10;
+
+/// A store's folder, and the surroundings of the process that uses it.
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub folder: PathBuf,
+    pub config: PathBuf,
+    /// Where the agents keep their files.
+    pub places: Places,
+    /// The folder whose project is the current one.
+    pub cwd: PathBuf,
+    /// The binary to start as the worker. None if this process must not start one.
+    pub program: Option<PathBuf>,
+}
+
+/// Kernel file locks, which cannot go stale. Whoever needs several takes them in this order.
+#[derive(Clone, Copy, Debug, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Lock {
+    /// Held by the background process for its whole life.
+    Worker,
+    /// Held by whoever decides on and makes a model call.
+    Curator,
+    /// Held by the process that minds a model's process.
+    Model,
+    /// Held while a new graph is filled.
+    Rebuild,
+    /// Held by the one writer of events, the word index and the graph.
+    Capture,
+    /// Held by the one writer of vectors.
+    Vectors,
+}
+
+/// One line of state in a file of its own, for when the record cannot be opened, or a hook cannot afford to.
+#[derive(Clone, Copy, Debug, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Flag {
+    /// What the holder of the capture lock is doing.
+    Activity,
+    /// Why the last capture failed.
+    Trouble,
+    /// Why there is no embedding model.
+    ModelTrouble,
+    /// How many workers in a row have ended badly.
+    Crashes,
+    /// Its time is that of the last scan of the agents' folders.
+    Scanned,
+    /// Its time is that of the last check of the indexes' checksums.
+    Verified,
+}
+
+impl Home {
+    pub fn from_environment() -> Result<Self> {
+        let base =
+            etcetera::base_strategy::choose_native_strategy().context("cannot find the home folder; set HOME")?;
+        let places = Places { home: base.home_dir().to_owned(), variables: std::env::vars_os().collect() };
+        let (folder, config) = match places.variable("HANSARD_HOME") {
+            Some(folder) => (std::path::absolute(&folder)?, std::path::absolute(folder)?),
+            // The roaming profile is no place for a database.
+            None if cfg!(windows) => (base.cache_dir().join("hansard"), base.config_dir().join("hansard")),
+            None => (base.data_dir().join("hansard"), base.config_dir().join("hansard")),
+        };
+        let cwd = std::env::current_dir().unwrap_or_else(|_| places.home.clone());
+        Ok(Self { folder, config: config.join("config.toml"), places, cwd, program: std::env::current_exe().ok() })
+    }
+
+    /// A store that starts no worker, and sees only the agents below `user`.
+    pub fn sealed(folder: &Path, user: &Path) -> Self {
+        let places = Places { home: user.to_owned(), ..Places::default() };
+        Self {
+            folder: folder.to_owned(),
+            config: folder.join("config.toml"),
+            places,
+            cwd: user.to_owned(),
+            program: None,
+        }
+    }
+
+    pub fn create(&self) -> Result<()> {
+        platform::create_private_folder(&self.folder)
+            .with_context(|| format!("cannot create the store at {}", self.folder.display()))
+    }
+
+    pub fn record(&self) -> PathBuf {
+        self.folder.join("hansard.db")
+    }
+
+    pub fn hub(&self) -> Hub {
+        let cache = self.places.variable("HF_HUB_CACHE").unwrap_or_else(|| {
+            let default = || self.places.folder("XDG_CACHE_HOME", ".cache").join("huggingface");
+            self.places.variable("HF_HOME").unwrap_or_else(default).join("hub")
+        });
+        let endpoint = self.variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
+        Hub { cache, endpoint, offline: self.is_set("HF_HUB_OFFLINE") }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.places
+            .variables
+            .get(std::ffi::OsStr::new(name))
+            .and_then(|value| value.to_str())
+            .filter(|value| !value.is_empty())
+            .map(str::to_owned)
+    }
+
+    /// Whether an environment variable is switched on.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.variable(name).is_some_and(|value| !matches!(value.to_lowercase().as_str(), "0" | "false" | "no" | "off"))
+    }
+
+    fn lock_file(&self, lock: Lock) -> io::Result<File> {
+        File::options().create(true).append(true).read(true).open(self.folder.join(format!("{lock}.lock")))
+    }
+
+    /// Waits for the lock. It is held until the file is dropped.
+    pub fn lock(&self, lock: Lock) -> Result<File> {
+        self.create()?;
+        let file = self.lock_file(lock)?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    /// None if another process holds it.
+    pub fn try_lock(&self, lock: Lock) -> io::Result<Option<File>> {
+        let file = self.lock_file(lock)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub fn is_locked(&self, lock: Lock) -> bool {
+        matches!(self.try_lock(lock), Ok(None))
+    }
+
+    fn flag_path(&self, flag: Flag) -> PathBuf {
+        self.folder.join(format!("{flag}.flag"))
+    }
+
+    pub fn flag(&self, flag: Flag) -> Option<String> {
+        fs::read_to_string(self.flag_path(flag)).ok()
+    }
+
+    pub fn flag_age(&self, flag: Flag) -> Option<Duration> {
+        Some(self.flag_path(flag).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+    }
+
+    /// Flags are advisory, so a failure to write one is not an error.
+    pub fn raise(&self, flag: Flag, text: &str) {
+        let _ = fs::write(self.flag_path(flag), text);
+    }
+
+    pub fn lower(&self, flag: Flag) {
+        let _ = fs::remove_file(self.flag_path(flag));
+    }
+
+    /// Logs a failure, and keeps it for `status` to show.
+    pub fn report(&self, flag: Flag, error: &anyhow::Error) {
+        self.raise(flag, &self.log(&format!("{error:#}")));
+    }
+
+    pub fn log_files(&self) -> [PathBuf; 2] {
+        ["hansard.log", "hansard.log.old"].map(|name| self.folder.join(name))
+    }
+
+    /// Appends a line to the log, of which the last two files are kept. Returns it as written, without secrets.
+    pub fn log(&self, message: &str) -> String {
+        let [path, old] = self.log_files();
+        if path.metadata().is_ok_and(|log| log.len() > LOG_BYTES) {
+            let _ = fs::rename(&path, old);
+        }
+        let line = one_line(&Redactor::default().cleaned(message), 1000);
+        let _ = File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(format!("{} {line}\n", Time::now()).as_bytes()));
+        line
+    }
+
+    /// Deletes the generations of something derived that `keep` does not name.
+    pub(crate) fn sweep(&self, prefix: &str, keep: &[&str]) -> io::Result<()> {
+        for name in self.generations(prefix)? {
+            if !keep.contains(&name.as_str()) {
+                // Windows refuses while a search has the files open. The next sweep tries again.
+                let _ = fs::remove_dir_all(self.folder.join(name));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn generations(&self, prefix: &str) -> io::Result<Vec<String>> {
+        let names = fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        names.filter(|name| name.as_ref().map_or(true, |name| name.starts_with(&format!("{prefix}-")))).collect()
+    }
+}
+
+/// A name for a new generation's folder.
+pub(crate) fn new_generation(prefix: &str) -> String {
+    format!("{prefix}-{:08x}", fastrand::u32(..))
+}

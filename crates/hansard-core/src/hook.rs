@@ -1,0 +1,196 @@
+//! What happens when an agent calls a hook: leave a hint, wake the worker, and perhaps say something.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use hansard_model::text::without_spans;
+use hansard_model::{RECALL_TAG, Time, Uid};
+use hansard_sources::Source;
+use serde_json::{Value, json};
+
+use crate::config::Config;
+use crate::home::Flag;
+use crate::recall::{Injection, Moment};
+use crate::spool::Hint;
+use crate::{Hansard, Home};
+
+/// Set this to keep one run of an agent out of the record, and to have nothing injected into it.
+pub const OFF_SWITCH: &str = "HANSARD_OFF";
+/// A hint that has waited this long shows that no worker gets anywhere.
+const STALLED_AFTER: Duration = Duration::from_secs(300);
+
+/// One call of a hook, in the terms that all agents share.
+#[derive(Debug)]
+pub struct Call {
+    source: &'static Source,
+    event: String,
+    session: String,
+    transcripts: Vec<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    /// The moments at which this call may inject, each with its prompt or output.
+    moments: Vec<(Moment, String)>,
+    ended: bool,
+    /// Cursor ran a hook that was installed for Claude Code.
+    pub borrowed: bool,
+}
+
+impl Call {
+    /// None for an unknown agent, or a payload that is not a JSON object.
+    pub fn parse(agent: &str, payload: &[u8]) -> Option<Self> {
+        let payload: Value =
+            serde_json::from_str(&hansard_sources::mended_json(payload)).ok().filter(Value::is_object)?;
+        let text = |pointers: &[&str]| {
+            pointers
+                .iter()
+                .find_map(|pointer| payload.pointer(pointer)?.as_str().filter(|text| !text.is_empty()))
+                .map(str::to_owned)
+        };
+        let borrowed = agent != "cursor" && payload.get("cursor_version").is_some();
+        let event = text(&["/hook_event_name"]).unwrap_or_default();
+        let prompt = || {
+            (
+                Moment::Prompt,
+                without_spans(
+                    without_spans(text(&["/prompt", "/extra/user_message"]).unwrap_or_default(), "hook_context"),
+                    RECALL_TAG,
+                ),
+            )
+        };
+        let output = || text(&["/error", "/tool_response", "/tool_response/llmContent"]).unwrap_or_default();
+        let is_shell = matches!(payload["tool_name"].as_str(), Some("Bash" | "Shell" | "run_shell_command"));
+        let moments = match event.to_ascii_lowercase().as_str() {
+            "sessionstart" if payload["source"] == "compact" => vec![(Moment::Compaction, String::new())],
+            // Gemini drops messages that begin with start context when it resumes, so it gets that with its first prompt.
+            "sessionstart" if agent != "gemini" => vec![(Moment::Start, String::new())],
+            "userpromptsubmit" | "beforesubmitprompt" => vec![prompt()],
+            "beforeagent" | "pre_llm_call" => vec![(Moment::Start, String::new()), prompt()],
+            "posttoolusefailure" if is_shell && payload["is_interrupt"] != true => vec![(Moment::Failure, output())],
+            "posttooluse" | "aftertool"
+                if is_shell
+                    && crate::graph::looks_failed(
+                        payload["tool_input"]["command"].as_str().unwrap_or_default(),
+                        &output(),
+                    ) =>
+            {
+                vec![(Moment::Failure, output())]
+            }
+            _ => Vec::new(),
+        };
+        Some(Self {
+            source: Source::named(if borrowed { "cursor" } else { agent })?,
+            ended: matches!(event.to_ascii_lowercase().as_str(), "sessionend" | "on_session_finalize"),
+            session: text(&["/session_id", "/conversation_id"]).unwrap_or_default(),
+            transcripts: ["/transcript_path", "/agent_transcript_path"]
+                .iter()
+                .filter_map(|pointer| text(&[pointer]))
+                .map(PathBuf::from)
+                .collect(),
+            cwd: text(&["/cwd", "/workspace_roots/0"]).map(PathBuf::from).filter(|cwd| cwd.is_absolute()),
+            event,
+            moments,
+            borrowed,
+        })
+    }
+
+    pub fn may_inject(&self) -> bool {
+        !self.moments.is_empty()
+    }
+
+    /// Leaves the hints and wakes the worker. This opens nothing but the spool. False if the session is off the record.
+    pub fn announce(&self, home: &Home) -> Result<bool> {
+        let (session, is_off) = (Uid::session(self.source.name, &self.session), home.is_set(OFF_SWITCH));
+        let mut hints = Vec::new();
+        if is_off {
+            hints.push(Hint::Private(session));
+        } else if Config::load(&home.config).map_or(true, |config| config.capture.enabled) {
+            // An agent with a database names no file, and its variables are ours but perhaps not the worker's.
+            let named = self.transcripts.iter().filter(|path| path.is_absolute() && (self.source.owns)(path)).cloned();
+            let paths = named.chain(
+                (self.source.roots)(&home.places)
+                    .into_iter()
+                    .filter(|root| self.transcripts.is_empty() && root.is_file()),
+            );
+            hints.extend(paths.map(|path| Hint::Changed { source: self.source.name.to_owned(), path }));
+            hints.extend(hints.is_empty().then_some(Hint::Scan));
+            hints.extend(self.ended.then_some(Hint::Ended(session)));
+        }
+        hints.iter().try_for_each(|hint| home.leave(hint))?;
+        if !hints.is_empty() {
+            home.note_fired(self.source.name);
+            home.wake()?;
+        }
+        Ok(!is_off)
+    }
+
+    /// What to say to the model. Nothing is noted as injected until [`Call::reply`].
+    pub fn recall(&self, home: Home) -> Result<Vec<(Moment, Injection)>> {
+        let store = Hansard::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
+        let live = Some((self.source.name, self.session.as_str()));
+        // Some agents offer no start hook that can inject, so each prompt offers the start again until it has been given.
+        let is_repeat = |moment: Moment| {
+            moment == Moment::Start
+                && self.moments.len() > 1
+                && store.home.has_injected(self.source.name, &self.session)
+        };
+        let due = self.moments.iter().filter(|(moment, _)| !is_repeat(*moment));
+        due.map(|(moment, text)| Ok((*moment, store.context(*moment, text, live)?))).collect()
+    }
+
+    /// What to print, in the shape that the agent expects.
+    pub fn reply(&self, home: &Home, injections: &[(Moment, Injection)]) -> Option<Value> {
+        for (moment, injection) in injections {
+            let _ = home.note_injected(self.source.name, &self.session, *moment, &injection.refs);
+        }
+        let text = injections
+            .iter()
+            .map(|(_, injection)| injection.text.as_str())
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n");
+        let text = hansard_model::text::head(&text, 9500);
+        let warning = self.event.eq_ignore_ascii_case("SessionStart").then(|| home.stall()).flatten();
+        let warning = warning.map(|why| {
+            format!("Hansard is not recording: {}. Run `hansard doctor`.", hansard_model::text::one_line(&why, 200))
+        });
+        let mut reply = match self.source.name {
+            _ if text.is_empty() => json!({}),
+            "cursor" => json!({ "additional_context": text }),
+            "hermes" | "pi" | "opencode" => json!({ "context": text }),
+            _ => json!({ "hookSpecificOutput": { "hookEventName": self.event, "additionalContext": text } }),
+        };
+        if let Some(warning) = warning {
+            reply["systemMessage"] = warning.into();
+        }
+        Some(reply).filter(|reply| *reply != json!({}))
+    }
+}
+
+impl Home {
+    fn fired_file(&self, agent: &str) -> PathBuf {
+        self.folder.join(format!("fired-{agent}.flag"))
+    }
+
+    fn note_fired(&self, agent: &str) {
+        let file = std::fs::File::options().create(true).append(true).open(self.fired_file(agent));
+        let _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
+    }
+
+    pub(crate) fn last_fired(&self, agent: &str) -> Option<Time> {
+        Some(self.fired_file(agent).metadata().ok()?.modified().ok()?.into())
+    }
+
+    /// Why capture is not getting anywhere, if it is not.
+    pub(crate) fn stall(&self) -> Option<String> {
+        let waited = self.oldest_hint().filter(|waited| *waited > STALLED_AFTER);
+        let waiting = waited.map(|waited| {
+            self.flag(Flag::Activity)
+                .unwrap_or_else(|| format!("a turn has waited {} minutes to be read", waited.as_secs() / 60))
+        });
+        Config::load(&self.config)
+            .err()
+            .map(|error| format!("{error:#}"))
+            .or_else(|| self.flag(Flag::Trouble))
+            .or(waiting)
+    }
+}

@@ -1,0 +1,225 @@
+//! The API behind every interface. It never prints: the CLI, the hook, MCP and HTTP are thin layers over [`Hansard`].
+
+pub mod capture;
+pub mod config;
+pub mod curate;
+mod derive;
+pub mod graph;
+mod home;
+pub mod hook;
+mod ingest;
+pub mod notes;
+pub mod platform;
+mod project;
+pub mod recall;
+pub mod redact;
+mod spool;
+pub mod status;
+mod upkeep;
+pub mod when;
+pub mod worker;
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use hansard_model::{Ref, RefKind, Uid};
+use hansard_store::{Project, Record, Session};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use hansard_sources::{Places, SOURCES, mended_json};
+
+use crate::config::Config;
+pub use crate::derive::vectors::unload_model_idle_for;
+pub use crate::home::Home;
+use crate::project::Place;
+
+/// A store, opened for one request. Opening is cheap, so a server opens it anew for each and always sees the current
+/// settings. It reads through a connection that cannot write, and opens another when it has to.
+pub struct Hansard {
+    pub home: Home,
+    pub config: Config,
+    record: Record,
+}
+
+/// A request that cannot be met, as opposed to a store that has failed.
+#[derive(Debug, strum::Display)]
+pub enum Refusal {
+    #[strum(to_string = "{0}")]
+    NotFound(String),
+    #[strum(to_string = "{0}")]
+    Invalid(String),
+    /// It will work once the worker has caught up.
+    #[strum(to_string = "{0}")]
+    NotYet(String),
+}
+
+impl std::error::Error for Refusal {}
+
+impl Refusal {
+    pub fn not_found(message: impl Into<String>) -> anyhow::Error {
+        Self::NotFound(message.into()).into()
+    }
+
+    pub fn invalid(message: impl Into<String>) -> anyhow::Error {
+        Self::Invalid(message.into()).into()
+    }
+}
+
+/// What long work is doing, for a caller that shows progress.
+#[derive(Clone, Copy, Debug)]
+pub enum Step<'a> {
+    /// For another process, which is doing this.
+    Waiting(&'a str),
+    Reading {
+        done: u64,
+        total: u64,
+    },
+    Indexing {
+        done: u64,
+        total: u64,
+    },
+    /// The model with this name.
+    Downloading(&'a str),
+    Embedding {
+        done: u64,
+        total: u64,
+    },
+    Linking {
+        done: u64,
+        total: u64,
+    },
+}
+
+pub type Progress<'a> = &'a (dyn Fn(Step) + Sync);
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The cursor for the next page, if there is one.
+    pub next: Option<String>,
+}
+
+/// No page is longer, whatever limit is asked for.
+pub const MAX_LIMIT: usize = 500;
+
+impl<T> Page<T> {
+    /// Takes a fetch of one more than `limit`, which shows whether there is a next page.
+    pub(crate) fn of<S>(
+        mut fetched: Vec<S>,
+        limit: usize,
+        cursor: impl Fn(&S) -> String,
+        view: impl FnMut(S) -> Result<T>,
+    ) -> Result<Self> {
+        let has_more = fetched.len() > limit;
+        fetched.truncate(limit);
+        let next = fetched.last().filter(|_| has_more).map(cursor);
+        Ok(Self { items: fetched.into_iter().map(view).collect::<Result<_>>()?, next })
+    }
+}
+
+pub(crate) fn page_size(limit: Option<usize>, default: usize) -> usize {
+    limit.unwrap_or(default).clamp(1, MAX_LIMIT)
+}
+
+/// The numbers in a cursor, which are joined by `_`.
+pub(crate) fn cursor_numbers<const N: usize>(cursor: Option<&str>) -> Result<Option<[i64; N]>> {
+    let parse = |cursor: &str| {
+        let numbers = cursor.trim().split('_').map(|number| number.parse().ok()).collect::<Option<Vec<i64>>>();
+        numbers
+            .and_then(|numbers| numbers.try_into().ok())
+            .ok_or_else(|| Refusal::invalid(format!("`{cursor}` is not a cursor of this list")))
+    };
+    cursor.filter(|cursor| !cursor.is_empty()).map(parse).transpose()
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(8)
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Hansard {
+    pub fn open(home: Home) -> Result<Self> {
+        let config = Config::load(&home.config)?;
+        let record = if home.record().try_exists()? { Record::open_to_read(&home.record())? } else { Record::empty()? };
+        Ok(Self { home, config, record })
+    }
+
+    /// A connection for small writes. This creates the store if need be.
+    pub(crate) fn writable(&self) -> Result<Record> {
+        self.home.create()?;
+        Ok(Record::open_to_write(&self.home.record())?)
+    }
+
+    pub(crate) fn place(&self, folder: &Path) -> Place {
+        let folder = std::path::absolute(self.home.cwd.join(folder)).unwrap_or_default();
+        let folder = if folder.components().any(|part| part.as_os_str() == "..") {
+            dunce::canonicalize(&folder).unwrap_or(folder)
+        } else {
+            folder
+        };
+        Place::of(&folder.to_string_lossy(), None, false, &self.home.places.home)
+    }
+
+    /// The project of the current folder, if it has any history.
+    pub(crate) fn current_project(&self) -> Result<Option<Project>> {
+        Ok(self.place(Path::new("")).project(&self.record)?)
+    }
+
+    /// The projects that a folder, a name or a remote stands for. A folder without history stands for none.
+    pub(crate) fn projects_called(&self, name: &str) -> Result<Vec<Project>> {
+        let is_path = name.starts_with(['.', '/', '\\']) || Path::new(name).is_absolute();
+        let named = if is_path { Vec::new() } else { self.record.projects_named(name.trim_end_matches('/'))? };
+        if !named.is_empty() {
+            return Ok(named);
+        } else if !is_path && !self.home.cwd.join(name).is_dir() {
+            return Err(Refusal::not_found(format!("no project is called `{name}`; `hansard projects` lists them")));
+        }
+        Ok(self.place(Path::new(name)).project(&self.record)?.into_iter().collect())
+    }
+
+    /// The id behind a ref of the given kind.
+    pub(crate) fn resolve(&self, reference: &str, kind: RefKind) -> Result<Uid> {
+        let parsed: Ref = reference.parse().map_err(Refusal::invalid)?;
+        if parsed.kind != kind {
+            return Err(Refusal::invalid(format!(
+                "{parsed} is of the wrong kind; this takes a ref that starts with `{kind}-`"
+            )));
+        }
+        self.record
+            .resolve(parsed)?
+            .ok_or_else(|| Refusal::not_found(format!("{parsed} is not in the record; it may have been forgotten")))
+    }
+
+    /// The session with this ref, this event, or an id that starts like this.
+    pub(crate) fn session_called(&self, name: &str) -> Result<Session> {
+        let name = name.trim();
+        let found = match name.parse::<Ref>().map(|reference| reference.kind) {
+            Ok(RefKind::Event) => match self.record.event_row_by_uid(self.resolve(name, RefKind::Event)?)? {
+                Some(row) => self.record.session(row.session)?,
+                None => None,
+            },
+            Ok(_) => self.record.session_by_uid(self.resolve(name, RefKind::Session)?)?,
+            Err(_) => {
+                let mut sessions = self.record.sessions_named(name)?;
+                let is_exact = sessions.iter().any(|session| session.native == name);
+                sessions.retain(|session| if is_exact { session.native == name } else { name.len() >= 4 });
+                if sessions.len() > 1 {
+                    let refs =
+                        sessions.iter().map(|session| session.reference().to_string()).collect::<Vec<_>>().join(", ");
+                    return Err(Refusal::invalid(format!("`{name}` fits several sessions; use one of {refs}")));
+                }
+                sessions.pop()
+            }
+        };
+        found.ok_or_else(|| {
+            Refusal::not_found(format!(
+                "`{name}` is not a ref or a session's id; `hansard search` and `hansard sessions` print them"
+            ))
+        })
+    }
+}

@@ -1,0 +1,401 @@
+//! Notes: what someone chose to keep. Every change is a new revision, so any can be undone.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result};
+use hansard_model::text::one_line;
+use hansard_model::{Kind, Note, NoteKind, NoteState, Origin, Ref, RefKind, TaskStatus, Time, Uid};
+use hansard_store::{NoteOrder, ProjectId, Tx};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::recall::{Paging, Scope, SearchRequest};
+use crate::redact::Redactor;
+use crate::{Hansard, Page, Refusal, cursor_numbers, page_size, when};
+
+const MAX_NOTE_BYTES: usize = 1 << 20;
+const TITLE_BYTES: usize = 120;
+const MAX_LISTED: usize = 64;
+/// The share of their words that two notes must have in common to be near-duplicates.
+pub(crate) const NEAR_DUPLICATE: f32 = 0.55;
+
+/// A new note, or the changes to one. What is left out stays as it is.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+pub struct NoteFields {
+    /// The first line is the title, and the rest the body.
+    #[arg(skip)]
+    pub text: Option<String>,
+    /// A one-line title, if the text's first line is not one
+    #[arg(long)]
+    pub title: Option<String>,
+    /// decision, preference, fact, fix, pattern, diary or task [default: fact]
+    #[arg(long)]
+    pub kind: Option<NoteKind>,
+    /// A tag; repeat it for more
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
+    pub tags: Option<Vec<String>>,
+    /// From 1 to 5 [default: 3]
+    #[arg(long, value_name = "N")]
+    pub importance: Option<u8>,
+    /// Make it a standing rule, given to every session
+    #[arg(long = "pin", num_args = 0, default_missing_value = "true")]
+    pub pinned: Option<bool>,
+    /// For every project, not just this one
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub global: Option<bool>,
+    /// When it stops being recalled: a date, 30d, or never
+    #[arg(long, value_name = "TIME")]
+    pub expires: Option<String>,
+    /// A task's status: open, doing, done or dropped
+    #[arg(long)]
+    pub status: Option<TaskStatus>,
+    /// The agent or person that a task is for
+    #[arg(long = "for", value_name = "WHO")]
+    pub recipient: Option<String>,
+    /// An event that it came from
+    #[arg(long = "source", value_name = "REF")]
+    pub sources: Vec<String>,
+    /// A related note
+    #[arg(long = "link", value_name = "REF")]
+    pub links: Vec<String>,
+    /// A note that this one replaces
+    #[arg(long, value_name = "REF")]
+    pub supersedes: Vec<String>,
+    /// `rejected` withdraws the note, and `active` brings it back.
+    #[arg(skip)]
+    pub state: Option<NoteState>,
+}
+
+impl NoteFields {
+    /// For a note that takes another's place.
+    pub fn like(note: &Note) -> Self {
+        let Note { kind, tags, importance, pinned, project, .. } = note.clone();
+        Self {
+            kind: Some(kind),
+            tags: Some(tags),
+            importance: Some(importance),
+            pinned: Some(pinned),
+            global: Some(project.is_none()),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+pub struct NoteFilter {
+    /// This project instead of the current one: a folder, a name or a remote
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+    /// Every project's notes
+    #[arg(long, conflicts_with = "project")]
+    pub all: bool,
+    /// Only this kind
+    #[arg(long)]
+    pub kind: Option<NoteKind>,
+    /// Only notes with this tag
+    #[arg(long)]
+    pub tag: Option<String>,
+    /// Only pinned notes
+    #[arg(long)]
+    pub pinned: bool,
+    /// Also superseded, rejected and expired notes, and finished tasks
+    #[arg(long)]
+    pub past: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct NoteView {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    #[serde(flatten)]
+    pub note: Note,
+    /// Why it no longer holds.
+    pub fate: Option<String>,
+    /// It was edited in two places at once. The next edit settles that.
+    pub conflict: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct NoteHistory {
+    #[serde(flatten)]
+    pub current: NoteView,
+    /// The other revisions, latest first.
+    pub earlier: Vec<Note>,
+    pub source_refs: Vec<Ref>,
+    pub link_refs: Vec<Ref>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Saved {
+    #[serde(flatten)]
+    pub note: NoteView,
+    /// Standing notes that say nearly the same.
+    pub similar: Vec<NoteView>,
+}
+
+fn random_id() -> Uid {
+    Uid::of(&[&fastrand::u128(..).to_string(), &format!("{:?} {}", std::time::SystemTime::now(), std::process::id())])
+}
+
+/// The share of their distinct terms that two texts have in common.
+pub(crate) fn similarity(one: &str, other: &str) -> f32 {
+    let [one, other] = [one, other].map(|text| hansard_search::terms(text).into_iter().collect::<HashSet<_>>());
+    one.intersection(&other).count() as f32 / one.union(&other).count().max(1) as f32
+}
+
+/// Stores `note` as the revision after all of its heads. A note without an id is new.
+pub(crate) fn save(tx: &Tx, mut note: Note, origin: Origin, now: Time) -> Result<Note> {
+    Redactor::of(tx)?.clean_all(note.texts_mut());
+    let heads = tx.heads(note.id)?;
+    note.id = if note.id == Uid::default() { random_id() } else { note.id };
+    // A clock that is behind must not put a revision before its parent.
+    note.time = heads.iter().map(|head| Time(head.note.time.0 + 1)).fold(now, Time::max);
+    (note.revision, note.parents) = (random_id(), heads.iter().map(|head| head.note.revision).collect());
+    (note.origin, note.author) = (origin, None);
+    tx.add_revision(&note)?.then_some(note).ok_or_else(|| Refusal::not_found("the note has just been forgotten"))
+}
+
+pub(crate) fn supersede(tx: &Tx, old: Uid, by: Uid, origin: Origin, now: Time) -> Result<()> {
+    let Some(old) = tx.note(old)?.filter(|old| old.note.id != by) else { return Ok(()) };
+    save(tx, Note { state: NoteState::Superseded, superseded_by: Some(by), ..old.note }, origin, now).map(drop)
+}
+
+/// A title and a body. The text is redacted first, since a cut could leave half a secret that no rule knows.
+pub(crate) fn titled(text: &str, title: Option<&str>, redactor: &Redactor) -> (String, String) {
+    let text = redactor.cleaned(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim());
+    let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
+    match title.map(|title| one_line(&redactor.cleaned(title), 2 * TITLE_BYTES)).filter(|title| !title.is_empty()) {
+        Some(title) => (title, text.clone()),
+        None if first.len() <= TITLE_BYTES => (first.trim().to_owned(), rest.trim().to_owned()),
+        None => (one_line(first, TITLE_BYTES), text.clone()),
+    }
+}
+
+impl Hansard {
+    /// Saves a new note, and points out those that say nearly the same.
+    pub fn remember(&self, fields: &NoteFields, origin: Origin) -> Result<Saved> {
+        let note = self.write_note(
+            Note { importance: 3, ..Note::default() },
+            &NoteFields { global: fields.global.or(Some(false)), ..fields.clone() },
+            origin,
+        )?;
+        let reopened = Self::open(self.home.clone())?;
+        // The note is saved, so an index that is being rebuilt must not make this look like a failure.
+        let similar = reopened.similar_notes(&note.text(), note.project.as_deref(), 4).unwrap_or_default().into_iter();
+        let similar =
+            similar.filter(|other| other.id != note.id && similarity(&other.text(), &note.text()) >= NEAR_DUPLICATE);
+        Ok(Saved {
+            similar: similar.map(|other| reopened.note_view(other)).collect::<Result<_>>()?,
+            note: reopened.note_view(note)?,
+        })
+    }
+
+    pub fn edit_note(&self, reference: &str, fields: &NoteFields, origin: Origin) -> Result<NoteView> {
+        self.note_view(self.write_note(self.note_called(reference)?, fields, origin)?)
+    }
+
+    /// Brings back the revision before the current one, as a new revision.
+    pub fn undo_note(&self, reference: &str) -> Result<NoteView> {
+        let current = self.note_called(reference)?;
+        let parent = self
+            .record
+            .revisions(current.id)?
+            .into_iter()
+            .rfind(|stored| current.parents.contains(&stored.note.revision));
+        let parent = parent.ok_or_else(|| {
+            Refusal::invalid(format!("{reference} has no earlier revision; `hansard notes reject` withdraws it"))
+        })?;
+        self.note_view(self.write_note(parent.note, &NoteFields::default(), Origin::Person)?)
+    }
+
+    pub(crate) fn note_called(&self, reference: &str) -> Result<Note> {
+        Ok(self.record.note(self.resolve(reference, RefKind::Note)?)?.context("the note has just been forgotten")?.note)
+    }
+
+    fn write_note(&self, mut note: Note, fields: &NoteFields, origin: Origin) -> Result<Note> {
+        let was_pinned = note.pinned;
+        self.apply(&mut note, fields)?;
+        let replaced = fields.supersedes.iter().map(|old| self.note_called(old)).collect::<Result<Vec<_>>>()?;
+        if origin != Origin::Person && (was_pinned || note.pinned || replaced.iter().any(|old| old.pinned)) {
+            return Err(Refusal::invalid(
+                "pinned notes are the user's standing rules, and only the user can pin or change them",
+            ));
+        }
+        let saved = self.writable()?.write(|tx| {
+            match fields.global {
+                Some(true) => note.project = None,
+                Some(false) => note.project = Some(self.place("".as_ref()).settle(tx)?.0.key),
+                None => {}
+            }
+            let saved = save(tx, note, origin, Time::now())?;
+            replaced.iter().try_for_each(|old| supersede(tx, old.id, saved.id, origin, Time::now()))?;
+            anyhow::Ok(saved)
+        })?;
+        self.home.nudge();
+        Ok(saved)
+    }
+
+    fn apply(&self, note: &mut Note, fields: &NoteFields) -> Result<()> {
+        let NoteFields { text, title, tags, recipient, sources, links, supersedes, .. } = fields;
+        let size =
+            [text, title, recipient].into_iter().flatten().chain(tags.iter().flatten()).map(String::len).sum::<usize>();
+        if size > MAX_NOTE_BYTES
+            || [sources.len(), links.len(), supersedes.len(), tags.as_ref().map_or(0, Vec::len)]
+                .iter()
+                .any(|count| *count > MAX_LISTED)
+        {
+            return Err(Refusal::invalid(format!(
+                "a note holds at most {} MB, and {MAX_LISTED} tags, sources or links; `hansard ingest FILE` takes documents",
+                MAX_NOTE_BYTES >> 20
+            )));
+        } else if fields.importance.is_some_and(|importance| !(1..=5).contains(&importance)) {
+            return Err(Refusal::invalid("importance goes from 1 to 5"));
+        }
+        if text.is_some() || title.is_some() {
+            (note.title, note.body) =
+                titled(text.as_deref().unwrap_or(&note.body), title.as_deref(), &Redactor::of(&self.record)?);
+        }
+        if note.title.is_empty() {
+            return Err(Refusal::invalid("a note needs some text"));
+        }
+        note.kind = fields
+            .kind
+            .or((fields.status.is_some() || recipient.is_some()).then_some(NoteKind::Task))
+            .unwrap_or(note.kind);
+        note.status = (note.kind == NoteKind::Task).then(|| fields.status.or(note.status).unwrap_or_default());
+        note.recipient = recipient.clone().or(note.recipient.take()).filter(|recipient| !recipient.is_empty());
+        note.importance = fields.importance.unwrap_or(note.importance);
+        note.pinned = fields.pinned.unwrap_or(note.pinned);
+        note.state = fields.state.unwrap_or(note.state);
+        note.superseded_by = note.superseded_by.filter(|_| note.state == NoteState::Superseded);
+        if let Some(tags) = tags {
+            note.tags = tags
+                .iter()
+                .map(|tag| tag.trim().trim_start_matches('#').to_lowercase())
+                .filter(|tag| !tag.is_empty())
+                .collect();
+        }
+        if let Some(expires) = &fields.expires {
+            note.expires = (!expires.eq_ignore_ascii_case("never")).then(|| when::parse_future(expires)).transpose()?;
+        }
+        for (refs, kind, list) in
+            [(sources, RefKind::Event, &mut note.sources), (links, RefKind::Note, &mut note.links)]
+        {
+            for reference in refs {
+                let id = self.resolve(reference, kind)?;
+                list.extend((!list.contains(&id)).then_some(id));
+            }
+        }
+        Ok(())
+    }
+
+    /// The standing notes of a project, and the global ones, that best match a text.
+    pub(crate) fn similar_notes(&self, text: &str, project: Option<&str>, limit: usize) -> Result<Vec<Note>> {
+        let scope = Scope { project: project.map(str::to_owned), ..Scope::default() };
+        let request = SearchRequest {
+            query: text.replace('"', " "),
+            scope,
+            kinds: vec![Kind::Note],
+            limit: Some(limit),
+            lexical: true,
+            strict: true,
+            brief: true,
+            ..SearchRequest::default()
+        };
+        let notes =
+            self.search_quietly(&request)?.hits.into_iter().filter_map(|hit| self.record.note_at(hit.seq).transpose());
+        Ok(notes
+            .map(|stored| stored.map(|stored| stored.note))
+            .filter(|note| note.as_ref().map_or(true, |note| note.stands(Time::now())))
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// The notes that belong in a session's context, most useful first.
+    pub(crate) fn standing_notes(&self, project: Option<ProjectId>, now: Time) -> Result<Vec<Note>> {
+        let mut notes = self.record.notes(NoteOrder::Standing(None), 60)?;
+        notes.extend(
+            project.map(|_| self.record.notes(NoteOrder::Standing(project), 60)).transpose()?.into_iter().flatten(),
+        );
+        let mut notes: Vec<Note> =
+            notes.into_iter().map(|stored| stored.note).filter(|note| note.stands(now)).collect();
+        notes.sort_by_key(|note| {
+            std::cmp::Reverse((note.pinned, note.importance, note.origin != Origin::Curator, note.time))
+        });
+        Ok(notes)
+    }
+
+    /// Notes, latest first: the project's and the global ones.
+    pub fn notes(&self, filter: &NoteFilter, paging: &Paging) -> Result<Page<NoteView>> {
+        let projects =
+            (!filter.all).then(|| self.projects_called(filter.project.as_deref().unwrap_or("."))).transpose()?;
+        let (limit, now, mut found) = (page_size(paging.limit, 30), Time::now(), Vec::new());
+        let mut before = cursor_numbers(paging.cursor.as_deref())?.map(|[time, seq]| (Time(time), seq));
+        while found.len() <= limit {
+            let page = self.record.notes(NoteOrder::Latest(before), 200)?;
+            let Some(last) = page.last() else { break };
+            before = Some((last.note.time, last.seq));
+            found.extend(page.into_iter().filter(|stored| {
+                let note = &stored.note;
+                stored
+                    .project
+                    .zip(projects.as_ref())
+                    .is_none_or(|(own, wanted)| wanted.iter().any(|project| project.id == own))
+                    && filter.kind.map_or(note.kind != NoteKind::Skill, |kind| kind == note.kind)
+                    && filter.tag.as_ref().is_none_or(|tag| note.tags.contains(&tag.to_lowercase()))
+                    && (note.pinned || !filter.pinned)
+                    && (filter.past
+                        || (note.stands(now) && !matches!(note.status, Some(TaskStatus::Done | TaskStatus::Dropped))))
+            }));
+        }
+        Page::of(
+            found,
+            limit,
+            |last| format!("{}_{}", last.note.time.0, last.seq),
+            |stored| self.note_view(stored.note),
+        )
+    }
+
+    pub fn note_history(&self, reference: &str) -> Result<NoteHistory> {
+        let note = self.note_called(reference)?;
+        let earlier = self
+            .record
+            .revisions(note.id)?
+            .into_iter()
+            .rev()
+            .map(|stored| stored.note)
+            .filter(|other| other.revision != note.revision);
+        let refs = |ids: &[Uid], kind| ids.iter().map(|id| Ref::new(kind, *id)).collect();
+        let (source_refs, link_refs) = (refs(&note.sources, RefKind::Event), refs(&note.links, RefKind::Note));
+        Ok(NoteHistory {
+            earlier: earlier.take(MAX_LISTED).collect(),
+            source_refs,
+            link_refs,
+            current: self.note_view(note)?,
+        })
+    }
+
+    pub(crate) fn note_view(&self, note: Note) -> Result<NoteView> {
+        Ok(NoteView {
+            reference: note.reference(),
+            fate: self.fate(&note)?,
+            conflict: self.record.heads(note.id)?.len() > 1,
+            note,
+        })
+    }
+
+    /// Why a note no longer holds, as in "superseded by n-…: its title".
+    pub(crate) fn fate(&self, note: &Note) -> Result<Option<String>> {
+        let successor = note.superseded_by.map(|id| self.record.note(id)).transpose()?.flatten();
+        Ok(match (note.state, successor) {
+            (NoteState::Superseded, Some(new)) => {
+                Some(format!("superseded by {}: {}", new.note.reference(), one_line(&new.note.title, TITLE_BYTES)))
+            }
+            (NoteState::Active, _) => {
+                note.expires.filter(|_| !note.stands(Time::now())).map(|end| format!("expired on {}", end.day()))
+            }
+            (state, _) => Some(state.to_string()),
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! Everything that differs between operating systems.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+pub use system::*;
+
+/// Starts a process that shares nothing with this one, and that a signal to this one's group does not reach.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    detach(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())).spawn()
+}
+
+/// Writes a file so that readers see the old contents or the new, never a part.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut draft = tempfile::Builder::new().prefix(".").tempfile_in(path.parent().unwrap_or(path))?;
+    io::Write::write_all(&mut draft, contents)?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::{fs, io};
+
+    use rustix::process::{Pid, Signal};
+
+    use super::{Command, Path};
+
+    /// Makes every file that this process creates its owner's alone.
+    pub fn keep_files_private() {
+        rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+    }
+
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        if is_private(path)? { Ok(()) } else { fs::set_permissions(path, fs::Permissions::from_mode(0o700)) }
+    }
+
+    pub fn is_private(path: &Path) -> io::Result<bool> {
+        Ok(path.metadata()?.permissions().mode() & 0o077 == 0)
+    }
+
+    pub fn free_bytes(path: &Path) -> Option<u64> {
+        rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    /// Gives the child a session, and so a process group, of its own.
+    #[expect(unsafe_code, reason = "setsid is safe to call between fork and exec")]
+    pub fn detach(command: &mut Command) -> &mut Command {
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+    }
+
+    /// Call this before starting threads, which inherit it.
+    pub fn lower_priority() {
+        let _ = rustix::process::nice(10);
+    }
+
+    /// Ends a detached process and all that it started.
+    pub fn kill_group(leader: u32) {
+        if let Some(leader) = Pid::from_raw(leader as i32) {
+            let _ = rustix::process::kill_process_group(leader, Signal::KILL);
+        }
+    }
+
+    /// The command that shows a URL in the user's browser.
+    pub fn browser_command() -> Command {
+        Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" })
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::io;
+    use std::os::windows::process::CommandExt;
+
+    use super::{Command, Path};
+
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x0000_4000;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+    /// Files below the user's profile inherit its owner-only access list.
+    pub fn keep_files_private() {}
+
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        std::fs::create_dir_all(path)
+    }
+
+    pub fn is_private(path: &Path) -> io::Result<bool> {
+        path.try_exists()
+    }
+
+    pub fn free_bytes(_: &Path) -> Option<u64> {
+        None
+    }
+
+    pub fn detach(command: &mut Command) -> &mut Command {
+        command.creation_flags(CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS | CREATE_NO_WINDOW)
+    }
+
+    /// The priority is set when the process is started.
+    pub fn lower_priority() {}
+
+    pub fn kill_group(leader: u32) {
+        let _ = detach(Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()])).output();
+    }
+
+    pub fn browser_command() -> Command {
+        Command::new("explorer")
+    }
+}

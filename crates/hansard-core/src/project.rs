@@ -1,0 +1,221 @@
+//! Which project a folder belongs to. A project is a repository: its worktrees, subfolders and clones are one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hansard_store::{Folder, Project, Record, Result, Tx};
+
+/// Folders in which agents and people keep a repository's worktrees.
+const WORKTREE_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.worktrees/"];
+
+/// What the disk and the transcript say of a working folder.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The top of this checkout, to which its files' paths are relative.
+    pub checkout: String,
+    /// The top of the main checkout, which differs for a worktree.
+    pub main: String,
+    pub remote: Option<String>,
+    versioned: bool,
+    /// `main` was seen to be the top of a repository.
+    certain: bool,
+}
+
+/// A path with forward slashes and none at its end, so that paths from any system compare as text.
+pub fn slashed(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    if path.len() > 1 { path.trim_end_matches('/').to_owned() } else { path }
+}
+
+fn shown(path: &Path) -> String {
+    slashed(&path.to_string_lossy())
+}
+
+impl Place {
+    /// `remote` and `versioned` are what the transcript recorded, which is all there is once the folder is gone.
+    pub fn of(cwd: &str, remote: Option<&str>, versioned: bool, user: &Path) -> Self {
+        let recorded = remote.and_then(remote_key);
+        let given = Path::new(cwd);
+        let real = given.is_absolute().then(|| dunce::canonicalize(given).ok()).flatten();
+        // A repository of dotfiles does not make everything in the home folder one project.
+        let folders = real.as_deref().unwrap_or(given).ancestors().enumerate();
+        let mut folders = folders.take_while(|(up, folder)| folder.is_absolute() && (*up == 0 || *folder != user));
+        let cwd = slashed(cwd);
+        let worktree_of =
+            WORKTREE_FOLDERS.iter().find_map(|marker| cwd.split_once(marker)).map(|(main, _)| main.to_owned());
+        let Some((top, common)) = folders.find_map(|(_, folder)| Some((folder, common_git_folder(folder)?))) else {
+            let versioned = versioned || recorded.is_some() || worktree_of.is_some();
+            return Self {
+                main: worktree_of.unwrap_or_else(|| cwd.clone()),
+                checkout: cwd,
+                remote: recorded,
+                versioned,
+                certain: false,
+            };
+        };
+        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
+        // The transcript's own spelling of the top, which differs from the real one behind a symbolic link.
+        let spelt =
+            given.ancestors().find(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == top)).unwrap_or(top);
+        let checkout = if real.is_none() && worktree_of.is_some() { cwd } else { shown(spelt) };
+        Self { checkout, main: shown(main), remote: origin(&common).or(recorded), versioned: true, certain: true }
+    }
+
+    /// A place known only by its project's key, as in an export.
+    pub fn keyed(key: &str, checkout: Option<&str>) -> Self {
+        let checkout = checkout.unwrap_or_default().to_owned();
+        Self { checkout, main: String::new(), remote: Some(key.to_owned()), versioned: true, certain: true }
+    }
+
+    /// The known folder whose project this place is in: itself, or the nearest one above that can contain it.
+    fn known_folder(&self, record: &Record) -> Result<Option<Folder>> {
+        if let Some(own) = record.folder(&self.main)? {
+            return Ok(Some(own));
+        }
+        let above = self
+            .main
+            .rmatch_indices('/')
+            .map(|(at, _)| &self.main[..at])
+            .filter(|folder| !self.certain && can_contain(folder));
+        for folder in above {
+            if let Some(known) = record.folder(folder)?.filter(|known| known.versioned || !self.versioned) {
+                return Ok(Some(known));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The key of the project, whether or not the record has it yet.
+    pub fn key(&self, record: &Record) -> Result<String> {
+        Ok(match &self.remote {
+            Some(remote) => remote.clone(),
+            None => self.known_folder(record)?.map_or_else(|| self.main.clone(), |known| known.project.key),
+        })
+    }
+
+    /// The project, if the record has it: by remote, or by folder if the remote is newer than the history.
+    pub fn project(&self, record: &Record) -> Result<Option<Project>> {
+        let by_folder =
+            || Ok(record.folder(&self.main)?.map(|known| known.project).filter(|project| project.key == self.main));
+        record.project_by_key(&self.key(record)?)?.map_or_else(by_folder, |project| Ok(Some(project)))
+    }
+
+    /// Enters the place in the record, and returns its project and the top of its checkout. Projects that turn out to
+    /// be part of it are merged in, so the order in which sessions are read does not matter.
+    pub fn settle(&self, tx: &Tx) -> Result<(Project, String)> {
+        let (known, project) = (self.known_folder(tx)?, tx.ensure_project(&self.key(tx)?)?);
+        if self.main.is_empty() {
+            return Ok((project, self.checkout.clone()));
+        }
+        let own = known.as_ref().filter(|known| known.path == self.main);
+        if own.is_none_or(|own| own.project != project || own.versioned < self.versioned) {
+            if let Some(own) = own.filter(|own| own.project != project && own.project.key == self.main) {
+                tx.merge_project(&own.project, &project, None)?;
+            }
+            tx.put_folder(&Folder {
+                path: self.main.clone(),
+                project: project.clone(),
+                versioned: self.versioned,
+                certain: self.certain,
+            })?;
+            for below in tx.folders_below(&self.main)?.into_iter().filter(|_| can_contain(&self.main)) {
+                if !below.certain && below.project.key == below.path && (self.versioned || !below.versioned) {
+                    tx.merge_project(&below.project, &project, Some(&self.main))?;
+                }
+            }
+        }
+        let mut checkout = self.checkout.clone();
+        if !self.certain && self.checkout == self.main {
+            for (at, _) in self.main.rmatch_indices('/') {
+                if tx.folder(&self.main[..at])?.is_some_and(|above| above.project == project) {
+                    checkout.truncate(at);
+                }
+            }
+        }
+        Ok((project, checkout))
+    }
+}
+
+/// A session in a home folder or a top-level one says nothing about the folders below it.
+fn can_contain(folder: &str) -> bool {
+    let parts: Vec<&str> = folder.split('/').filter(|part| !part.is_empty() && !part.ends_with(':')).collect();
+    !matches!(parts[..], [] | [_] | ["home" | "Users" | "private" | "var" | "mnt", _])
+}
+
+/// The git folder that all of a repository's worktrees share, if `folder` is the top of one of them.
+fn common_git_folder(folder: &Path) -> Option<PathBuf> {
+    let mut git = folder.join(".git");
+    if git.is_file() {
+        git = folder.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
+        git.push(fs::read_to_string(git.join("commondir")).unwrap_or_default().trim());
+    }
+    dunce::canonicalize(git).ok()
+}
+
+/// The key of the remote called `origin`, or else of the first one.
+fn origin(git: &Path) -> Option<String> {
+    let config = fs::read_to_string(git.join("config")).ok()?;
+    let sections = config.split("[remote \"").skip(1).filter_map(|section| {
+        let (name, body) = section.split_once("\"]")?;
+        let settings = body.lines().map(str::trim).take_while(|line| !line.starts_with('['));
+        let url = settings.filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "url")?.1;
+        Some((name != "origin", url.trim().trim_matches('"')))
+    });
+    remote_key(sections.min_by_key(|(is_other, _)| *is_other)?.1)
+}
+
+/// `host/owner/name`, however the address is spelt. A remote on this disk is keyed by its path, as its own sessions are.
+fn remote_key(url: &str) -> Option<String> {
+    let url = slashed(url.trim().trim_start_matches("file://"));
+    let url = url.trim_end_matches(".git").trim_end_matches('/');
+    if url.starts_with('/') || url.get(1..3) == Some(":/") {
+        return Some(url.to_owned());
+    }
+    let (host, path) = url.split_once("://").map_or_else(|| url.split_once(':'), |(_, rest)| rest.split_once('/'))?;
+    let (host, path) = (host.rsplit('@').next()?.split(':').next()?, path.trim_matches('/'));
+    path.contains(char::is_alphanumeric).then(|| format!("{host}/{path}").to_lowercase())
+}
+
+/// A file's path within its project, which is the same in every worktree and clone. A file outside keeps its own.
+pub fn relative(file: &str, cwd: Option<&str>, checkout: Option<&str>) -> String {
+    let file = slashed(file);
+    let is_absolute = file.starts_with(['/', '~']) || file.get(1..3) == Some(":/");
+    let joined = cwd.filter(|_| !is_absolute).map_or(file.clone(), |cwd| format!("{}/{file}", slashed(cwd)));
+    let mut parts: Vec<&str> = Vec::new();
+    for part in joined.split('/') {
+        match part {
+            ".." if parts.len() > 1 => drop(parts.pop()),
+            "." => {}
+            _ => parts.push(part),
+        }
+    }
+    let whole = parts.join("/");
+    let main =
+        checkout.and_then(|checkout| Some(WORKTREE_FOLDERS.iter().find_map(|marker| checkout.split_once(marker))?.0));
+    let mut tops = [checkout, main].into_iter().flatten().filter(|top| !top.is_empty());
+    tops.find_map(|top| whole.strip_prefix(top)?.strip_prefix('/')).unwrap_or(&whole).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_remote_has_one_key() {
+        for url in [
+            "git@example.com:Dev/Shop.git",
+            "https://me:pw@example.com/dev/shop/",
+            "ssh://git@example.com:2222/dev/shop.git",
+        ] {
+            assert_eq!(remote_key(url).as_deref(), Some("example.com/dev/shop"));
+        }
+    }
+
+    #[test]
+    fn paths_are_relative_to_the_checkout() {
+        assert_eq!(relative("../lib/./a.rs", Some("/w/shop/web"), Some("/w/shop")), "lib/a.rs");
+        assert_eq!(relative("/w/shop/a.rs", None, Some("/w/shop/.worktrees/x")), "a.rs");
+        assert_eq!(relative(r"C:\w\shop\a.rs", None, Some("C:/w/shop")), "a.rs");
+        assert_eq!(relative("/w/shopping/a.rs", None, Some("/w/shop")), "/w/shopping/a.rs");
+    }
+}

@@ -1,0 +1,157 @@
+//! What a session was about, with no model. Its parts are the two ends of the conversation and the session's edges in
+//! the graph, which grow as events arrive, so a digest costs the same however long the session is.
+
+use anyhow::Result;
+use hansard_model::text::{clip, one_line};
+use hansard_model::{Kind, Ref, RefKind, Time};
+use hansard_store::{Direction, Session, SessionFilter, StoredEvent};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::sessions::resume_command;
+use super::{EventView, SessionView};
+use crate::graph::{Edge, Node, Relation};
+use crate::notes::NoteView;
+use crate::{Hansard, Refusal, curate};
+
+const LISTED: usize = 12;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CommandRun {
+    pub command: String,
+    /// Its latest result.
+    #[serde(rename = "ref")]
+    pub reference: Option<Ref>,
+    pub failures: u32,
+    /// Whether it passed the last time.
+    pub passed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Digest {
+    pub session: SessionView,
+    /// The first prompt.
+    pub asked: Option<String>,
+    /// The last answer.
+    pub outcome: Option<String>,
+    /// The curator's, if there is one.
+    pub summary: Option<String>,
+    /// The latest first.
+    pub files_changed: Vec<String>,
+    /// Those that failed at some point, then the latest builds and tests that passed.
+    pub commands: Vec<CommandRun>,
+    pub commits: Vec<String>,
+    pub pull_requests: Vec<String>,
+    /// Unfinished items of the last plan, commands that still fail, and a last prompt that got no answer.
+    pub open: Vec<String>,
+    /// Why the lists may be incomplete.
+    pub notice: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Handoff {
+    pub digest: Digest,
+    /// The last prompts and answers, in order.
+    pub latest: Vec<EventView>,
+    /// The project's pinned notes and open tasks.
+    pub notes: Vec<NoteView>,
+    pub resume: Option<String>,
+}
+
+impl Hansard {
+    pub fn digest(&self, session: Option<&str>) -> Result<Digest> {
+        self.digest_of(&self.session_or_latest(session)?)
+    }
+
+    /// The session named, or else the project's latest that a person drove and that has got somewhere.
+    fn session_or_latest(&self, session: Option<&str>) -> Result<Session> {
+        if let Some(name) = session {
+            return self.session_called(name);
+        }
+        let latest = self.current_project()?.map(|project| {
+            self.latest_sessions(project.id, self.home.variable("CLAUDE_CODE_SESSION_ID").as_deref(), 1)
+        });
+        latest
+            .transpose()?
+            .and_then(|mut latest| latest.pop())
+            .ok_or_else(|| Refusal::not_found("this project has no earlier session; name one from `hansard sessions`"))
+    }
+
+    /// Automated sessions come after those of people.
+    pub(crate) fn latest_sessions(&self, project: u32, except: Option<&str>, count: usize) -> Result<Vec<Session>> {
+        let filter = SessionFilter {
+            projects: vec![project],
+            not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()),
+            ..SessionFilter::default()
+        };
+        let mut sessions = self.record.sessions(&filter, None, count + 8)?;
+        sessions
+            .retain(|session| Some(session.native.as_str()) != except && session.answers > 0 && session.prompts > 0);
+        let latest = sessions.first().map(|session| session.id);
+        sessions.sort_by_key(|session| super::is_automated(session) && Some(session.id) != latest);
+        sessions.truncate(count);
+        Ok(sessions)
+    }
+
+    pub(crate) fn digest_of(&self, session: &Session) -> Result<Digest> {
+        let text = |stored: &StoredEvent| clip(stored.event.text.trim(), 600).into_owned();
+        let last = self.end_of(session, Direction::Backward, &[Kind::Prompt, Kind::Answer], 3)?;
+        let graph = self.graph()?;
+        let latest = |relation| -> Result<Vec<(Edge, Node)>> { graph.latest_of_session(session.id, relation, 400) };
+        let names = |relation| -> Result<Vec<String>> {
+            Ok(latest(relation)?
+                .into_iter()
+                .filter(|(edge, _)| edge.count > edge.failures)
+                .take(4 * LISTED)
+                .map(|(_, node)| node.name)
+                .collect())
+        };
+        let mut ran = latest(Relation::Ran)?;
+        ran.retain(|(edge, node)| edge.failures > 0 || (edge.passed > 0 && crate::graph::is_check(&node.name)));
+        ran.sort_by_key(|(edge, _)| edge.failures == 0);
+        let run = |(edge, node): (Edge, Node)| -> Result<CommandRun> {
+            let reference = self.record.event_row(edge.passed.max(edge.failed))?.map(|row| row.reference());
+            Ok(CommandRun { command: node.name, reference, failures: edge.failures, passed: edge.passed > edge.failed })
+        };
+        let mut open = match graph.latest_plan(session.id)? {
+            Some(seq) => self.record.event(seq)?.and_then(|call| call.event.details.todo).unwrap_or_default(),
+            None => Vec::new(),
+        };
+        open.extend(
+            graph.still_failing(session.id)?.into_iter().take(3).map(|command| format!("still failing: {command}")),
+        );
+        open.extend(
+            last.first()
+                .filter(|last| last.row.kind == Kind::Prompt)
+                .map(|prompt| format!("unanswered: {}", prompt.event.text)),
+        );
+        Ok(Digest {
+            session: self.session_view(session)?,
+            asked: self.end_of(session, Direction::Forward, &[Kind::Prompt], 1)?.first().map(text),
+            outcome: last.iter().find(|stored| stored.row.kind == Kind::Answer).map(text),
+            summary: self.record.event_by_uid(curate::summary_id(session.uid))?.map(|summary| summary.event.text),
+            files_changed: names(Relation::Edited)?,
+            commands: ran.into_iter().take(LISTED).map(run).collect::<Result<_>>()?,
+            commits: names(Relation::Committed)?,
+            pull_requests: names(Relation::Opened)?,
+            open: open.iter().take(LISTED).map(|item| one_line(item, 200)).collect(),
+            notice: graph.notice(),
+        })
+    }
+
+    /// A session's working state, for another agent to take over.
+    pub fn handoff(&self, session: Option<&str>) -> Result<Handoff> {
+        let session = self.session_or_latest(session)?;
+        let latest = self.end_of(&session, Direction::Backward, &[Kind::Prompt, Kind::Answer], 4)?;
+        let standing = self.standing_notes(Some(session.project.id), Time::now())?.into_iter();
+        let notes =
+            standing.filter(|note| note.pinned || note.status.is_some()).take(LISTED).map(|note| self.note_view(note));
+        self.note_opened(&Ref::new(RefKind::Session, session.uid).to_string());
+        Ok(Handoff {
+            digest: self.digest_of(&session)?,
+            latest: latest.into_iter().rev().map(|stored| EventView::new(stored, "", 0, 900)).collect(),
+            notes: notes.collect::<Result<_>>()?,
+            resume: resume_command(&session),
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! What was injected into which session, and whether the agent then opened it.
+//!
+//! Hooks write this and must never wait, so it is kept apart from the record: one small file per live session, of refs
+//! and times only.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use hansard_model::{Ref, Time, Uid};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Moment, Paging};
+use crate::{Hansard, Home, Page, cursor_numbers, page_size};
+
+const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+const OPENED: &str = "opened";
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Recall {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub time: Time,
+    pub moment: Moment,
+    /// The agent and session that received it.
+    pub agent: String,
+    pub session: String,
+    /// Whether it was read afterwards.
+    #[serde(default)]
+    pub opened: bool,
+}
+
+fn lines<T: serde::de::DeserializeOwned>(path: &Path) -> Vec<T> {
+    fs::read_to_string(path).unwrap_or_default().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+fn append(path: &Path, items: &[impl Serialize]) -> Result<()> {
+    let text = items.iter().map(|item| Ok(serde_json::to_string(item)? + "\n")).collect::<Result<String>>()?;
+    Ok(File::options().create(true).append(true).open(path)?.write_all(text.as_bytes())?)
+}
+
+impl Home {
+    fn recalls(&self) -> PathBuf {
+        self.folder.join("recalls")
+    }
+
+    fn recall_file(&self, agent: &str, session: &str) -> PathBuf {
+        self.recalls().join(Uid::session(agent, session).to_string())
+    }
+
+    /// Each file with the time of its last entry, latest first.
+    fn recall_files(&self) -> Vec<(Time, PathBuf)> {
+        let entries = fs::read_dir(self.recalls()).into_iter().flatten().flatten();
+        let mut files: Vec<_> =
+            entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?.into(), entry.path()))).collect();
+        files.sort_by(|a, b| b.cmp(a));
+        files
+    }
+
+    /// What a session has been given since its context was last compacted.
+    pub(super) fn still_visible(&self, agent: &str, session: &str) -> HashSet<Ref> {
+        let given: Vec<Recall> = lines(&self.recall_file(agent, session));
+        let compacted =
+            given.iter().rfind(|recall| recall.moment == Moment::Compaction).map_or(Time::MIN, |recall| recall.time);
+        given
+            .into_iter()
+            .filter(|recall| recall.time >= compacted || !recall.moment.is_opening())
+            .map(|recall| recall.reference)
+            .collect()
+    }
+
+    pub(crate) fn has_injected(&self, agent: &str, session: &str) -> bool {
+        self.recall_file(agent, session).exists()
+    }
+
+    pub(crate) fn note_injected(&self, agent: &str, session: &str, moment: Moment, refs: &[Ref]) -> Result<()> {
+        let (time, agent, session) = (Time::now(), agent.to_owned(), session.to_owned());
+        let recall = |reference: &Ref| Recall {
+            reference: *reference,
+            time,
+            moment,
+            agent: agent.clone(),
+            session: session.clone(),
+            opened: false,
+        };
+        crate::platform::create_private_folder(&self.recalls())?;
+        append(&self.recall_file(&agent, &session), &refs.iter().map(recall).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn prune_recalls(&self, now: Time) {
+        let is_big = |path: &Path| path.metadata().is_ok_and(|file| file.len() > 1 << 20);
+        self.recall_files()
+            .iter()
+            .filter(|(time, path)| *time < now - KEPT_FOR || is_big(path))
+            .for_each(|(_, path)| drop(fs::remove_file(path)));
+    }
+}
+
+impl Hansard {
+    /// A sandbox may forbid this, which is no reason for a read to fail.
+    pub(super) fn note_opened(&self, reference: &str) {
+        let _ = reference
+            .parse::<Ref>()
+            .map(|reference| append(&self.home.recalls().join(OPENED), &[(reference, Time::now())]));
+    }
+
+    /// What was injected in the last 30 days, latest first.
+    pub fn recalls(&self, paging: &Paging) -> Result<Page<Recall>> {
+        let (skip, limit) = (
+            cursor_numbers(paging.cursor.as_deref())?.map_or(0, |[skip]| skip.clamp(0, 100_000) as usize),
+            page_size(paging.limit, 30),
+        );
+        let opened: Vec<(Ref, Time)> = lines(&self.home.recalls().join(OPENED));
+        let mut recalls: Vec<Recall> = Vec::new();
+        for (last_entry, path) in self.home.recall_files() {
+            if recalls.get(skip + limit).is_some_and(|oldest| oldest.time > last_entry + Duration::from_secs(1)) {
+                break;
+            }
+            recalls.extend(lines(&path));
+            recalls.sort_by_key(|recall| std::cmp::Reverse(recall.time));
+            recalls.truncate(skip + limit + 1);
+        }
+        Page::of(
+            recalls.into_iter().enumerate().skip(skip).collect(),
+            limit,
+            |(at, _)| (at + 1).to_string(),
+            |(_, recall)| {
+                Ok(Recall {
+                    opened: opened
+                        .iter()
+                        .any(|(reference, time)| *reference == recall.reference && *time >= recall.time),
+                    ..recall
+                })
+            },
+        )
+    }
+}

@@ -1,0 +1,168 @@
+//! Lists of sessions and projects.
+
+use anyhow::Result;
+use hansard_model::text::one_line;
+use hansard_model::{Kind, Ref, Time, Tokens};
+use hansard_sources::{DOCUMENTS, Source};
+use hansard_store::{Direction, Session, StoredEvent};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Scope;
+use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+pub struct Paging {
+    /// How many to list
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Where an earlier page ended
+    #[arg(long)]
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SessionView {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// The agent's own id.
+    pub session: String,
+    pub agent: String,
+    pub project: String,
+    /// The agent's title for it, or else its first prompt.
+    pub title: String,
+    pub cwd: Option<String>,
+    pub branch: Option<String>,
+    pub model: Option<String>,
+    pub author: Option<String>,
+    pub forked_from: Option<String>,
+    pub automated: bool,
+    pub started: Time,
+    pub ended: Time,
+    pub events: u64,
+    pub prompts: u64,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ProjectView {
+    pub name: String,
+    /// Its remote, or else its folder.
+    pub key: String,
+    pub sessions: u64,
+}
+
+impl Hansard {
+    /// Sessions, latest first. Documents are listed only when asked for as the agent.
+    pub fn sessions(&self, scope: &Scope, paging: &Paging) -> Result<Page<SessionView>> {
+        let limit = page_size(paging.limit, 20);
+        let before = cursor_numbers(paging.cursor.as_deref())?.map(|[ended, id]| (Time(ended), id as u32));
+        let mut fetched = Vec::new();
+        if let Some(mut filter) = self.session_filter(scope)? {
+            filter.not_agent = filter.agent.is_none().then(|| DOCUMENTS.name.to_owned());
+            fetched = self.record.sessions(&filter, before, limit + 1)?;
+        }
+        Page::of(fetched, limit, |last| format!("{}_{}", last.ended.0, last.id), |session| self.session_view(&session))
+    }
+
+    pub fn projects(&self, paging: &Paging) -> Result<Page<ProjectView>> {
+        let limit = page_size(paging.limit, 100);
+        let view = |(project, sessions): (hansard_store::Project, u64)| {
+            Ok(ProjectView { name: project.name, key: project.key, sessions })
+        };
+        Page::of(self.record.projects(paging.cursor.as_deref(), limit + 1)?, limit, |(last, _)| last.key.clone(), view)
+    }
+
+    /// The first or the last few events of these kinds in a session's main conversation, from that end.
+    pub(crate) fn end_of(
+        &self,
+        session: &Session,
+        from: Direction,
+        kinds: &[Kind],
+        count: usize,
+    ) -> Result<Vec<StoredEvent>> {
+        let Some(main) = self.record.threads(session.id)?.into_iter().next() else { return Ok(Vec::new()) };
+        Ok(self.record.thread_events(
+            main.id,
+            if from == Direction::Forward { 0 } else { i64::MAX },
+            from,
+            kinds,
+            count,
+        )?)
+    }
+
+    pub(crate) fn session_view(&self, session: &Session) -> Result<SessionView> {
+        let title = match &session.title {
+            Some(title) => title.clone(),
+            None => self
+                .end_of(session, Direction::Forward, &[Kind::Prompt, Kind::Answer], 1)?
+                .pop()
+                .map(|first| first.event.text)
+                .unwrap_or_default(),
+        };
+        let Session {
+            agent,
+            native,
+            project,
+            cwd,
+            branch,
+            model,
+            author,
+            forked_from,
+            started,
+            ended,
+            events,
+            prompts,
+            ..
+        } = session.clone();
+        Ok(SessionView {
+            reference: session.reference(),
+            session: native,
+            project: project.name,
+            title: one_line(&title, 100),
+            automated: super::is_automated(session),
+            tokens: self
+                .record
+                .threads(session.id)?
+                .iter()
+                .fold(Tokens::default(), |sum, thread| sum.plus(thread.tokens)),
+            agent,
+            cwd,
+            branch,
+            model,
+            author,
+            forked_from,
+            started,
+            ended,
+            events,
+            prompts,
+        })
+    }
+
+    /// The shell command that resumes a session in the agent that made it.
+    pub fn resume(&self, session: &str) -> Result<String> {
+        let session = self.session_called(session)?;
+        let refusal = || {
+            Refusal::invalid(format!(
+                "{} cannot resume this session; `hansard handoff {}` passes it to any agent",
+                session.agent,
+                session.reference()
+            ))
+        };
+        resume_command(&session).ok_or_else(refusal)
+    }
+}
+
+pub(super) fn resume_command(session: &Session) -> Option<String> {
+    let words = Source::named(&session.agent)
+        .map(|source| source.resume)
+        .filter(|words| !words.is_empty() && session.author.is_none())?;
+    let command =
+        shlex::try_join(words.iter().copied().chain(Some(session.native.as_str()).filter(|id| !id.starts_with('-'))))
+            .ok()?;
+    Some(match &session.cwd {
+        Some(cwd) => format!("cd {} && {command}", shlex::try_quote(cwd).ok()?),
+        None => command,
+    })
+}

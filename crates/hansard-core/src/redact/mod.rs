@@ -1,0 +1,217 @@
+//! The one boundary at which secrets are removed, before anything is stored, indexed, logged or sent.
+
+mod assignment;
+mod rules;
+
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use hansard_model::Uid;
+use hansard_model::text::head;
+use hansard_store::{Erasure, Record};
+use regex::bytes::{Regex, RegexBuilder};
+
+use self::rules::RULES;
+
+/// Raise this when the rules find more: the worker then cleans what is already stored.
+pub const VERSION: u32 = 1;
+
+const REDACTED: &str = "[redacted]";
+/// No credential is longer, and it keeps a hostile text from costing more than a scan.
+const LONGEST_SECRET: usize = 16 << 10;
+const ROLLING_BASE: u32 = 0x0100_0193;
+
+/// Every rule's anchors, each with its rule, and then the assignments' anchors.
+static ANCHORS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+    let of_rules = RULES.iter().enumerate().flat_map(|(at, rule)| rule.anchors.iter().map(move |anchor| (*anchor, at)));
+    let (anchors, rules): (Vec<&str>, Vec<usize>) = of_rules.unzip();
+    let finder = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(anchors.iter().chain(assignment::ANCHORS));
+    (finder.expect("a small set of literals"), rules)
+});
+
+/// Compiled on first use, since most texts need none of them.
+fn pattern(rule: usize) -> &'static Regex {
+    static PATTERNS: LazyLock<Vec<OnceLock<Regex>>> = LazyLock::new(|| RULES.iter().map(|_| OnceLock::new()).collect());
+    PATTERNS[rule].get_or_init(|| {
+        RegexBuilder::new(&format!("^(?:{})", RULES[rule].pattern)).unicode(false).build().expect("a valid pattern")
+    })
+}
+
+/// Applies the rules, and removes the strings that the user asked a store to forget.
+#[derive(Clone, Debug, Default)]
+pub struct Redactor {
+    forgotten: Vec<Erasure>,
+}
+
+impl Redactor {
+    pub fn of(record: &Record) -> hansard_store::Result<Self> {
+        Ok(Self { forgotten: record.erasures()?.into_iter().map(|(_, rule)| rule).collect() })
+    }
+
+    /// The rule that removes `text` without holding it.
+    pub fn rule_for(text: &str) -> Erasure {
+        let rolling = text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(ROLLING_BASE).wrapping_add(byte.into()));
+        Erasure::Literal { len: text.len(), rolling: (rolling >> 8) as u16, hash: Uid::of(&["forgotten", text]) }
+    }
+
+    pub fn cleaned(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.clean(&mut text);
+        text
+    }
+
+    /// True if any of them changed.
+    pub fn clean_all<'a>(&self, texts: impl Iterator<Item = &'a mut String>) -> bool {
+        texts.fold(false, |changed, text| self.clean(text) | changed)
+    }
+
+    /// True if it changed.
+    pub fn clean(&self, text: &mut String) -> bool {
+        let mut spans = secrets(text);
+        spans.extend(private_spans(text));
+        self.forgotten.iter().for_each(|rule| find_forgotten(text, rule, &mut spans));
+        spans.retain(|span| text.get(span.clone()).is_some_and(|secret| secret != REDACTED));
+        if spans.is_empty() {
+            return false;
+        }
+        spans.sort_by_key(|span| span.start);
+        let (mut clean, mut done) = (String::with_capacity(text.len()), 0);
+        for span in spans {
+            if span.start >= done {
+                clean.extend([&text[done..span.start], REDACTED]);
+            }
+            done = done.max(span.end);
+        }
+        *text = clean + &text[done..];
+        true
+    }
+}
+
+fn secrets(text: &str) -> Vec<Range<usize>> {
+    let (finder, rules) = &*ANCHORS;
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for anchor in finder.find_overlapping_iter(text) {
+        let at = anchor.start();
+        if spans.last().is_some_and(|last| last.contains(&at)) {
+            continue;
+        }
+        spans.extend(match rules.get(anchor.pattern().as_usize()) {
+            None => assignment::value(text, at),
+            Some(_) if is_inside_word(text.as_bytes(), at) => None,
+            Some(&rule) => {
+                let window = head(&text[at..], LONGEST_SECRET).as_bytes();
+                let found = pattern(rule).is_match(window).then(|| pattern(rule).captures(window)).flatten();
+                found
+                    .and_then(|found| found.get(1).or(found.get(0)))
+                    .map(|secret| at + secret.start()..at + secret.end())
+            }
+        });
+    }
+    spans
+}
+
+/// The `sk-` of `task-` is, but not that of an escaped `\nsk-`.
+fn is_inside_word(text: &[u8], at: usize) -> bool {
+    text[at].is_ascii_alphanumeric()
+        && text[..at].last().is_some_and(u8::is_ascii_alphanumeric)
+        && !matches!(text[..at], [.., b'\\', _] | [.., b'%', _, _])
+}
+
+/// From each `<private>` to its own `</private>`. One that is never closed is left: macOS logs are full of them.
+fn private_spans(text: &str) -> Vec<Range<usize>> {
+    static TAGS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().ascii_case_insensitive(true).build(["<private>", "</private>"]).expect("two literals")
+    });
+    let (mut spans, mut open) = (Vec::new(), Vec::new());
+    for tag in TAGS.find_iter(text) {
+        match tag.pattern().as_usize() {
+            0 => open.push(tag.start()),
+            _ => spans.extend(open.pop().map(|start| start..tag.end())),
+        }
+    }
+    spans
+}
+
+fn find_forgotten(text: &str, rule: &Erasure, spans: &mut Vec<Range<usize>>) {
+    let Erasure::Literal { len, rolling, .. } = *rule else { return };
+    let (bytes, leaving, mut hash) = (text.as_bytes(), ROLLING_BASE.wrapping_pow(len as u32), 0_u32);
+    for (at, byte) in bytes.iter().enumerate() {
+        let left = at.checked_sub(len).map_or(0, |old| u32::from(bytes[old]).wrapping_mul(leaving));
+        hash = hash.wrapping_mul(ROLLING_BASE).wrapping_add((*byte).into()).wrapping_sub(left);
+        if (hash >> 8) as u16 == rolling
+            && let Some(start) = (at + 1).checked_sub(len)
+            && text.get(start..=at).is_some_and(|candidate| Redactor::rule_for(candidate) == *rule)
+        {
+            spans.push(start..at + 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn cleaned(text: &str) -> String {
+        Redactor::default().cleaned(text)
+    }
+
+    #[test]
+    fn every_rule_removes_its_sample() {
+        for rule in RULES {
+            let (prefix, length, suffix) = rule.sample;
+            let filler: String = "Zq7x".chars().cycle().take(length).collect();
+            let clean = cleaned(&format!("see {prefix}{filler}{suffix} there"));
+            assert!(clean.contains(REDACTED) && !clean.contains("Zq7x") && clean.ends_with(" there"), "{clean}");
+        }
+    }
+
+    #[test]
+    fn assigned_secrets_go() {
+        for (text, expected) in [
+            ("export SOME_TOKEN=madeupvalue", "export SOME_TOKEN=[redacted]"),
+            ("DB_PASSWORD='two words'", "DB_PASSWORD='[redacted]'"),
+            (r#"{"apiKey": "abcdefgh"}"#, r#"{"apiKey": "[redacted]"}"#),
+            (r#"{\"client_secret\":\"abcdefgh\"}"#, r#"{\"client_secret\":\"[redacted]\"}"#),
+            ("password: hunter2\n", "password: [redacted]\n"),
+            ("aws_secret_access_key = wJalr/K7MDENG/bPx", "aws_secret_access_key = [redacted]"),
+            ("login --token abc123def now", "login --token [redacted] now"),
+            ("GET /x?access_token=abc123def&page=2", "GET /x?access_token=[redacted]&page=2"),
+            ("X-Api-Key: 9f8e7d6c5b4a", "X-Api-Key: [redacted]"),
+            ("redis://:p@ss@host:6379", "redis://:[redacted]@host:6379"),
+            ("a <private>b <PRIVATE>c</private> d</private> e", "a [redacted] e"),
+        ] {
+            assert_eq!(cleaned(text), expected);
+        }
+    }
+
+    #[test]
+    fn code_hashes_and_ids_stay() {
+        for text in [
+            "commit 6d21440c3673971c721d7b6b18ab7f08840a6aba in 189bd547-f878-4f51-b66f-e356c566c917",
+            "let token = parse_token(input); token := cfg.OAuth2Token",
+            "max_tokens: 1200000, key: \"primary-colour\", password: string",
+            "API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }} apiKey: process.env.KEY1",
+            "task-0123456789012345678901234567890123456789 https://host:8080/a@b",
+            "--- PASS: TestThing2 (0.01s) PWD=/home/dev <private> unclosed",
+            "if token == other1234 { use a Bearer token }",
+        ] {
+            assert_eq!(cleaned(text), text);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn a_forgotten_string_is_found_anywhere(before in "(\\PC|token=|://|\"){0,30}", secret in "[a-zé漢0-9]{6,20}", after in "\\PC{0,30}") {
+            let redactor = Redactor { forgotten: vec![Redactor::rule_for(&secret)] };
+            let clean = redactor.cleaned(&format!("{before}{secret}{after}{secret}"));
+            prop_assert!(!clean.contains(&secret));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What the store holds, and whether capture is keeping up.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use hansard_model::Time;
+use hansard_sources::{DOCUMENTS, SOURCES, Stamp};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::Hansard;
+use crate::derive::{vectors, words};
+use crate::home::{Flag, Lock};
+
+const LISTED_UNREAD: usize = 20;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Status {
+    pub sessions: u64,
+    pub events: u64,
+    pub notes: u64,
+    pub documents: u64,
+    pub facts: u64,
+    pub store: String,
+    /// Of event text, before compression.
+    pub text_bytes: u64,
+    /// Bytes by what they are for: record, log, words, vectors, graph and other.
+    pub disk: BTreeMap<String, u64>,
+    pub worker_running: bool,
+    /// What whoever is writing is doing, or waiting for.
+    pub activity: Option<String>,
+    /// Why capture is not getting anywhere.
+    pub trouble: Option<String>,
+    pub capture_enabled: bool,
+    /// The state of search by word, in words.
+    pub word_search: String,
+    /// The state of search by meaning, and if it is not available, why.
+    pub meaning_search: String,
+    pub agents: Vec<AgentStatus>,
+    pub unread_records: u64,
+    /// The first few of them.
+    pub unread: Vec<UnreadView>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct AgentStatus {
+    pub agent: String,
+    pub sessions: u64,
+    pub latest_event: Option<Time>,
+    pub last_hook: Option<Time>,
+    /// Transcripts that are newer than the record.
+    pub behind: u64,
+    /// Whether its hooks are installed. None if Hansard does not wire it, or it is not on this machine.
+    pub wired: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct UnreadView {
+    pub file: String,
+    /// None if it is about the whole file.
+    pub line: Option<u64>,
+    pub reason: String,
+}
+
+fn size(path: &Path) -> u64 {
+    match path.read_dir() {
+        Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
+        Err(_) => path.metadata().map_or(0, |file| file.len()),
+    }
+}
+
+impl Hansard {
+    /// `wired` says of an agent whether its hooks are installed.
+    pub fn status(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Result<Status> {
+        let (totals, counted) = self.record.snapshot(|| anyhow::Ok((self.record.totals()?, self.record.agents()?)))?;
+        let documents = counted.iter().find(|(agent, ..)| agent == DOCUMENTS.name).map_or(0, |(_, count, _)| *count);
+        let (unread_records, unread) = self.record.unread(LISTED_UNREAD)?;
+        let mut disk = BTreeMap::new();
+        for entry in self.home.folder.read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let purposes = [
+                ("hansard.db-", "log"),
+                ("hansard.db", "record"),
+                ("words-", "words"),
+                ("vectors-", "vectors"),
+                ("graph-", "graph"),
+            ];
+            let purpose =
+                purposes.into_iter().find(|(start, _)| name.starts_with(start)).map_or("other", |(_, purpose)| purpose);
+            *disk.entry(purpose.to_owned()).or_default() += size(&entry.path());
+        }
+        let worker_running = self.home.is_locked(Lock::Worker);
+        // A hook that met our probe of the lock took it for a worker.
+        if !worker_running && self.home.has_hints() {
+            let _ = self.home.wake();
+        }
+        Ok(Status {
+            sessions: totals.sessions as u64 - documents,
+            events: totals.events as u64,
+            notes: self.record.note_count()?,
+            documents,
+            facts: self.record.fact_count()?,
+            store: self.home.folder.display().to_string(),
+            text_bytes: totals.bytes as u64,
+            disk,
+            worker_running,
+            activity: self.home.flag(Flag::Activity).filter(|_| self.home.is_locked(Lock::Capture)),
+            trouble: self.home.stall(),
+            capture_enabled: self.config.capture.enabled,
+            word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
+            meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
+            agents: self.agents(&counted, wired)?,
+            unread_records,
+            unread: unread
+                .into_iter()
+                .map(|found| UnreadView {
+                    file: found.path,
+                    line: Some(found.unread.line).filter(|line| *line > 0),
+                    reason: found.unread.reason,
+                })
+                .collect(),
+        })
+    }
+
+    fn word_search(&self, head: i64) -> Result<String> {
+        let mark = words::open(&self.home, &self.record)?.map(|index| index.mark()).transpose()?.unwrap_or_default();
+        Ok(if mark.seq >= head {
+            "up to date".to_owned()
+        } else {
+            format!("catching up, {}% indexed", 100 * mark.seq / head)
+        })
+    }
+
+    fn meaning_search(&self) -> Result<String> {
+        let model = &self.config.semantic.model;
+        if !self.config.semantic.enabled {
+            return Ok("switched off in config.toml".to_owned());
+        } else if let Some(trouble) = self.home.flag(Flag::ModelTrouble) {
+            return Ok(format!("unavailable: {trouble}"));
+        } else if self.home.hub().find(model).is_none() {
+            return Ok(format!("waiting for {model}, which the worker downloads once there is text"));
+        }
+        let vectors = vectors::open(&self.home, &self.record, model)?;
+        Ok(format!(
+            "{:.0}% embedded with {model}, {} passages",
+            (100.0 * vectors::share_done(&vectors, &self.record)?).floor(),
+            vectors.count()
+        ))
+    }
+
+    fn agents(
+        &self,
+        counted: &[(String, u64, Time)],
+        wired: &dyn Fn(&str) -> Option<bool>,
+    ) -> Result<Vec<AgentStatus>> {
+        let mut behind: BTreeMap<&str, u64> = counted.iter().map(|(agent, ..)| (agent.as_str(), 0)).collect();
+        let exclusions = crate::capture::Exclusions::new(&self.config, &self.home)?;
+        for source in SOURCES {
+            let count = behind.entry(source.name).or_default();
+            for found in hansard_sources::scan(source, &self.home.places)
+                .flatten()
+                .filter(|found| !exclusions.covers(&found.path.to_string_lossy()))
+            {
+                let read = self
+                    .record
+                    .file(&found.path.to_string_lossy())?
+                    .map(|file| Stamp { size: file.size, modified: file.modified });
+                *count += u64::from(Stamp::of(&found.path).ok() != read);
+            }
+        }
+        let status = |(agent, behind): (&str, u64)| {
+            let known = counted.iter().find(|(name, ..)| name == agent);
+            let (sessions, latest_event) = (known.map_or(0, |(_, count, _)| *count), known.map(|(.., time)| *time));
+            AgentStatus {
+                agent: agent.to_owned(),
+                sessions,
+                latest_event,
+                last_hook: self.home.last_fired(agent),
+                behind,
+                wired: wired(agent),
+            }
+        };
+        Ok(behind
+            .into_iter()
+            .map(status)
+            .filter(|agent| agent.sessions + agent.behind > 0 || agent.wired.is_some())
+            .collect())
+    }
+}

@@ -1,0 +1,115 @@
+//! Dates as people type them, in the user's zone.
+
+use anyhow::Result;
+use hansard_model::Time;
+use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
+use jiff::{Span, ZonedDateTime};
+
+use crate::Refusal;
+
+/// A day named without a time of day is the whole of it: `--since` takes its start, and `--until` its end.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Edge {
+    Start,
+    End,
+}
+
+/// Reads a date, a time, a span such as `3d`, or words such as "last tuesday".
+pub fn parse(text: &str, edge: Edge) -> Result<Time> {
+    parse_at(text, edge, &Time::now().timestamp().to_zoned_datetime(TimeZone::system()))
+}
+
+pub fn parse_optional(text: Option<&str>, edge: Edge) -> Result<Option<Time>> {
+    text.map(|text| parse(text, edge)).transpose()
+}
+
+/// As [`parse`], but a bare span lies ahead.
+pub fn parse_future(text: &str) -> Result<Time> {
+    let now = Time::now().timestamp().to_zoned_datetime(TimeZone::system());
+    match text.trim().parse::<Span>().ok().and_then(|span| now.checked_add(span).ok()) {
+        Some(later) => Ok(later.timestamp().into()),
+        None => parse_at(text, Edge::End, &now),
+    }
+}
+
+fn parse_at(text: &str, edge: Edge, now: &ZonedDateTime) -> Result<Time> {
+    let words = text.trim().to_lowercase();
+    if let Ok(instant) = text.trim().parse::<Time>() {
+        return Ok(instant);
+    }
+    let numbers: Vec<&str> = words.split_whitespace().next().unwrap_or_default().split(['/', '.', '-']).collect();
+    let words = match numbers[..] {
+        [year, month, day] if year.len() == 4 && !day.contains('t') => words.replacen(
+            &words[..year.len() + month.len() + day.len() + 2],
+            &format!("{year}-{month:0>2}-{day:0>2}"),
+            1,
+        ),
+        [first, second, _]
+            if [first, second].iter().all(|number| number.len() <= 2 && number.parse::<u8>().is_ok()) =>
+        {
+            return Err(Refusal::invalid(format!(
+                "`{text}` could have the day or the month first; write it as 2026-03-14"
+            )));
+        }
+        _ => words,
+    };
+    read(&words, edge, now).ok_or_else(|| {
+        Refusal::invalid(format!(
+            "`{text}` is not a time; try 2026-03-14, \"2026-03-14 09:30\", 3d or \"last tuesday\""
+        ))
+    })
+}
+
+fn read(words: &str, edge: Edge, now: &ZonedDateTime) -> Option<Time> {
+    if let Ok(span) = words.parse::<Span>() {
+        return Some(now.checked_sub(span.abs()).ok()?.timestamp().into());
+    }
+    let name = words.strip_prefix("last ").unwrap_or(words);
+    let weekday = Weekday::Monday
+        .cycle_forward()
+        .take(7)
+        .find(|day| name.len() >= 3 && format!("{day:?}").to_lowercase().starts_with(name));
+    let found = match weekday {
+        Some(weekday) => now.nth_weekday(-1, weekday).ok()?,
+        None if words.is_empty() || words.bytes().all(|byte| byte.is_ascii_digit()) && words.len() != 8 => return None,
+        None => parse_datetime::parse_datetime_at_date(now.clone(), words).ok()?.into_zoned()?,
+    };
+    let has_time_of_day = words.contains(':')
+        || ["now", "am", "pm", "noon", "hour", "minute"].iter().any(|word| words.contains(word))
+        || words.starts_with('@');
+    let moment = match edge {
+        _ if has_time_of_day => found,
+        Edge::Start => found.start_of_day().ok()?,
+        Edge::End => found.tomorrow().ok()?.start_of_day().ok()?,
+    };
+    Some(moment.timestamp().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_read_in_the_users_zone() {
+        let tokyo = TimeZone::fixed(jiff::tz::offset(9));
+        let saturday = "2026-03-14T03:00:00Z".parse::<Time>().unwrap().timestamp().to_zoned_datetime(tokyo);
+        for (text, edge, expected) in [
+            ("2026-03-01", Edge::Start, "2026-02-28T15:00:00Z"),
+            ("2026/3/1", Edge::End, "2026-03-01T15:00:00Z"),
+            ("1 March 2026", Edge::Start, "2026-02-28T15:00:00Z"),
+            ("2026-03-01 09:30", Edge::End, "2026-03-01T00:30:00Z"),
+            ("2026-03-01T09:30:00Z", Edge::End, "2026-03-01T09:30:00Z"),
+            ("3d", Edge::Start, "2026-03-11T03:00:00Z"),
+            ("2 hours ago", Edge::Start, "2026-03-14T01:00:00Z"),
+            ("Last Tuesday", Edge::Start, "2026-03-09T15:00:00Z"),
+            ("today", Edge::Start, "2026-03-13T15:00:00Z"),
+            ("yesterday", Edge::End, "2026-03-13T15:00:00Z"),
+        ] {
+            assert_eq!(parse_at(text, edge, &saturday).unwrap(), expected.parse().unwrap(), "{text}");
+        }
+        for text in ["01/02/2026", "soon", "", "2026", "2026-13-01"] {
+            assert!(parse_at(text, Edge::Start, &saturday).is_err(), "{text}");
+        }
+    }
+}

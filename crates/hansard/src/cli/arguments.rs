@@ -1,0 +1,31 @@
+//! People search for flags, so where a command takes free text, a word that is not one of its options is text.
+
+use std::ffi::OsString;
+
+const TAKES_TEXT: &[&str] = &["search", "fix", "how", "remember"];
+
+/// Moves the text behind `--`, and leaves the command's own options in front of it.
+pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> clap::Command) -> Vec<OsString> {
+    let at = arguments.iter().skip(1).position(|word| word != "--json").map(|at| at + 1);
+    let Some(at) = at.filter(|at| TAKES_TEXT.iter().any(|name| arguments[*at] == *name)) else { return arguments };
+    let definition = definition();
+    let options = || definition.find_subcommand(&arguments[at]).into_iter().flat_map(clap::Command::get_arguments);
+    let (mut front, mut text) = (arguments[..=at].to_vec(), vec![OsString::from("--")]);
+    let mut rest = arguments[at + 1..].iter().cloned();
+    while let Some(word) = rest.next() {
+        let spelt = word.to_string_lossy().into_owned();
+        let name = spelt.strip_prefix("--").map(|option| option.split('=').next().unwrap_or(option));
+        match options().find(|option| name.is_some() && option.get_long() == name) {
+            Some(option) => {
+                let takes_value =
+                    option.get_num_args().map_or(option.get_action().takes_values(), |range| range.takes_values());
+                front.push(word);
+                front.extend((takes_value && !spelt.contains('=')).then(|| rest.next()).flatten());
+            }
+            None if spelt == "--" => text.extend(rest.by_ref()),
+            None if spelt == "--json" || spelt == "--help" || (spelt == "-h" && text.len() == 1) => front.push(word),
+            None => text.push(spelt.into()),
+        }
+    }
+    [front, text].concat()
+}

@@ -1,0 +1,223 @@
+//! The command line. Help, man pages, completions and the command reference all come from these definitions.
+
+mod arguments;
+mod graph;
+mod notes;
+mod progress;
+mod terminal;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use hansard_core::notes::NoteFields;
+use hansard_core::recall::{Moment, Paging, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::{Hansard, Home};
+
+pub use self::progress::Bar;
+pub use self::terminal::Terminal;
+use self::terminal::text_or_stdin;
+
+#[derive(Parser)]
+#[command(version, about = "A memory for coding agents: keeps what they said and did, and hands it back when it helps")]
+#[command(after_help = "New here? `hansard demo` shows what it does, and `hansard setup` wires up your agents.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Search everything, by word and by meaning
+    Search {
+        /// Any text, flags and pasted errors too; double quotes mark a phrase
+        #[arg(required = true)]
+        query: Vec<String>,
+        #[command(flatten)]
+        request: SearchRequest,
+    },
+    /// Read an event among its neighbours, a session, or a note
+    Show(ShowRequest),
+    /// List sessions, latest first
+    Sessions {
+        #[command(flatten)]
+        scope: Scope,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List projects
+    Projects(Paging),
+    /// Say what a session asked, changed and left open
+    Digest {
+        /// A session's id or ref [default: this project's latest]
+        session: Option<String>,
+    },
+    /// Which sessions changed or read a file, and what was said then
+    Blame {
+        /// The file
+        path: String,
+        #[command(flatten)]
+        question: Question,
+    },
+    /// Where an error was seen before, and what was done before it went away
+    Fix {
+        /// The error's text, or - to read it from stdin
+        #[arg(required = true)]
+        error: Vec<String>,
+        #[command(flatten)]
+        question: Question,
+    },
+    /// Commands that have really worked here
+    How {
+        /// What the command does, or part of it
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[command(flatten)]
+        question: Question,
+    },
+    /// Print a session's working state, for another agent to take over
+    Handoff {
+        /// A session's id or ref [default: this project's latest]
+        session: Option<String>,
+    },
+    /// Print the agent's own command that resumes a session
+    Resume {
+        /// A session's id or ref
+        session: String,
+    },
+    /// Keep a note
+    Remember {
+        /// The note, or - to read it from stdin; its first line is the title
+        #[arg(required = true, id = "note", value_name = "TEXT")]
+        text: Vec<String>,
+        #[command(flatten)]
+        fields: NoteFields,
+    },
+    /// List, edit, pin, link and supersede notes
+    Notes(notes::Notes),
+    /// Print what would be injected at the start of a session here
+    Context {
+        /// For this prompt instead
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        prompt: Option<String>,
+        /// After a command that failed with this output instead
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "prompt")]
+        failure: Option<String>,
+    },
+    /// List what was injected, and whether the agent then opened it
+    Recalls(Paging),
+    /// Explore how sessions, files, commands and errors are connected
+    #[command(subcommand)]
+    Graph(graph::Graph),
+    /// Assert facts, and ask what held when
+    #[command(subcommand)]
+    Facts(graph::Facts),
+    /// Read transcripts, exports or folders of documents
+    Ingest {
+        /// Files or folders [default: every agent's own folders]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Also make the vectors now, on every core
+        #[arg(long)]
+        embed: bool,
+    },
+    /// Say what the store holds, and whether capture keeps up
+    Status,
+    /// Try Hansard on a small made-up history, in a temporary store
+    Demo,
+    /// Serve the Model Context Protocol on stdin and stdout
+    Mcp,
+    /// What an agent's hooks call, with the payload on stdin; always exits 0
+    Hook {
+        /// claude-code, codex, gemini, cursor, pi, opencode or hermes
+        agent: String,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write man pages into a folder
+    Man { folder: PathBuf },
+    /// The background process, which hooks start
+    #[command(hide = true)]
+    Worker,
+}
+
+pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    let Cli { command, json } = Cli::parse_from(arguments::with_text_last(arguments, Cli::command));
+    let (terminal, home) = (Terminal { json }, Home::from_environment()?);
+    let store = || Hansard::open(home.clone());
+    let Some(command) = command else {
+        Cli::command().print_help()?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    match command {
+        Command::Search { query, request } => {
+            let mut store = store()?;
+            if store.is_unscanned()? {
+                home.ingest(&[], false, &Bar::new().reporter())?;
+                store = Hansard::open(home.clone())?;
+            }
+            let results = store.search(&SearchRequest { query: query.join(" "), ..request })?;
+            results.notices.iter().for_each(|notice| crate::render::tell(notice));
+            terminal.print(&results)?;
+        }
+        Command::Show(request) => terminal.page(&store()?.show(&request)?)?,
+        Command::Sessions { scope, paging } => terminal.print(&store()?.sessions(&scope, &paging)?)?,
+        Command::Projects(paging) => terminal.print(&store()?.projects(&paging)?)?,
+        Command::Digest { session } => terminal.print(&store()?.digest(session.as_deref())?)?,
+        Command::Blame { path, question } => terminal.print(&store()?.blame(&Question { about: path, ..question })?)?,
+        Command::Fix { error, question } => {
+            terminal.print(&store()?.fix(&Question { about: text_or_stdin(&error)?, ..question })?)?
+        }
+        Command::How { words, question } => {
+            terminal.print(&store()?.how(&Question { about: words.join(" "), ..question })?)?
+        }
+        Command::Handoff { session } => terminal.print(&store()?.handoff(session.as_deref())?)?,
+        Command::Resume { session } => terminal.say("command", &store()?.resume(&session)?)?,
+        Command::Remember { text, fields } => {
+            terminal.print(
+                &store()?
+                    .remember(&NoteFields { text: Some(text_or_stdin(&text)?), ..fields }, notes::origin(&home))?,
+            )?;
+        }
+        Command::Notes(notes) => notes.run(&store()?, terminal)?,
+        Command::Context { prompt, failure } => {
+            let moment = prompt.map(|text| (Moment::Prompt, text)).or(failure.map(|text| (Moment::Failure, text)));
+            let (moment, text) = moment.unwrap_or_default();
+            terminal.print(&store()?.context(moment, &text, None)?)?;
+        }
+        Command::Recalls(paging) => terminal.print(&store()?.recalls(&paging)?)?,
+        Command::Graph(graph) => graph.run(&store()?, terminal)?,
+        Command::Facts(facts) => facts.run(&store()?, terminal)?,
+        Command::Ingest { paths, embed } => return ingest(&home, &paths, embed, terminal),
+        Command::Status => terminal.print(&store()?.status(&|_| None)?)?,
+        Command::Demo => crate::demo::run(terminal)?,
+        Command::Mcp => crate::mcp::serve_stdio(home)?,
+        Command::Hook { agent } => crate::hook::run(&agent),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Cli::command(), "hansard", &mut std::io::stdout())
+        }
+        Command::Man { folder } => {
+            std::fs::create_dir_all(&folder)?;
+            clap_mangen::generate_to(Cli::command(), folder)?;
+        }
+        Command::Worker => hansard_core::worker::run(&home)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Fails if a path that the user named could not be read. A scan reports such files and goes on.
+pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, terminal: Terminal) -> Result<ExitCode> {
+    let summary = home.ingest(paths, embed, &Bar::new().reporter())?;
+    summary.failures.iter().for_each(|failure| crate::render::tell(&format!("cannot read {failure}")));
+    terminal.print(&summary)?;
+    Ok(if paths.is_empty() || (summary.failures.is_empty() && (summary.unread == 0 || summary.events > 0)) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,108 @@
+//! `hansard notes`.
+
+use anyhow::Result;
+use hansard_core::notes::{NoteFields, NoteFilter};
+use hansard_core::recall::Paging;
+use hansard_core::{Hansard, Home};
+use hansard_model::{NoteState, Origin, TaskStatus};
+
+use super::terminal::{Terminal, text_or_stdin};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Notes {
+    #[command(subcommand)]
+    change: Option<Change>,
+    #[command(flatten)]
+    filter: NoteFilter,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The note's ref
+    #[arg(value_name = "REF")]
+    note: String,
+}
+
+#[derive(clap::Subcommand)]
+enum Change {
+    /// Change a note's text or anything about it
+    Edit {
+        #[command(flatten)]
+        target: Target,
+        /// The new text, or - to read it from stdin
+        #[arg(id = "new", value_name = "TEXT")]
+        text: Vec<String>,
+        #[command(flatten)]
+        fields: Box<NoteFields>,
+    },
+    /// Replace a note with another, or with new text
+    Supersede {
+        #[command(flatten)]
+        target: Target,
+        /// The ref of the note that replaces it, or the new note's text
+        #[arg(required = true)]
+        with: Vec<String>,
+    },
+    /// Make a note a standing rule, given to every session
+    Pin(Target),
+    /// Make a pinned note an ordinary one
+    Unpin(Target),
+    /// Mark a note as related to another
+    Link {
+        #[command(flatten)]
+        target: Target,
+        /// The other note's ref
+        other: String,
+    },
+    /// Mark a task as done
+    Done(Target),
+    /// Withdraw a note that is wrong, keeping its history
+    Reject(Target),
+    /// Go back to a note's revision before the last
+    Undo(Target),
+}
+
+/// Agents mark the shells that they start.
+pub fn origin(home: &Home) -> Origin {
+    let is_agent = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "OPENCODE"]
+        .iter()
+        .any(|name| home.is_set(name));
+    if is_agent && !std::io::IsTerminal::is_terminal(&std::io::stdin()) { Origin::Agent } else { Origin::Person }
+}
+
+impl Notes {
+    pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        let (origin, none) = (origin(&store.home), NoteFields::default());
+        let (note, fields) = match self.change {
+            None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
+            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note)?),
+            Some(Change::Supersede { target, with })
+                if with.len() == 1 && with[0].parse::<hansard_model::Ref>().is_ok() =>
+            {
+                (with.concat(), NoteFields { supersedes: vec![target.note], ..none })
+            }
+            Some(Change::Supersede { target, with }) => {
+                let old = store.note_history(&target.note)?.current.note;
+                let fields = NoteFields {
+                    text: Some(text_or_stdin(&with)?),
+                    supersedes: vec![target.note],
+                    ..NoteFields::like(&old)
+                };
+                return terminal.print(&store.remember(&fields, origin)?);
+            }
+            Some(Change::Edit { target, text, fields }) => (
+                target.note,
+                NoteFields { text: (!text.is_empty()).then(|| text_or_stdin(&text)).transpose()?, ..*fields },
+            ),
+            Some(Change::Pin(target)) => (target.note, NoteFields { pinned: Some(true), ..none }),
+            Some(Change::Unpin(target)) => (target.note, NoteFields { pinned: Some(false), ..none }),
+            Some(Change::Link { target, other }) => (target.note, NoteFields { links: vec![other], ..none }),
+            Some(Change::Done(target)) => (target.note, NoteFields { status: Some(TaskStatus::Done), ..none }),
+            Some(Change::Reject(target)) => (target.note, NoteFields { state: Some(NoteState::Rejected), ..none }),
+        };
+        terminal.print(&store.edit_note(&note, &fields, origin)?)
+    }
+}

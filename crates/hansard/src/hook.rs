@@ -1,0 +1,35 @@
+//! `hansard hook AGENT`: whatever is broken, it returns in time and exits 0.
+
+use std::io::{Read, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use hansard_core::Home;
+use hansard_core::hook::Call;
+
+/// Past this the hook says nothing. Codex kills a hook at the end of a session after one second.
+const DEADLINE: Duration = Duration::from_millis(700);
+/// A larger payload is a tool's huge output. It is dropped, and the next hook or scan finds the turn.
+const MAX_PAYLOAD_BYTES: u64 = 16 << 20;
+
+pub fn run(agent: &str) {
+    std::panic::set_hook(Box::new(|_| {}));
+    let ((answer, answered), agent) = (mpsc::channel(), agent.to_owned());
+    let work = move || {
+        let mut payload = Vec::new();
+        std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload).ok()?;
+        let (home, call) = (Home::from_environment().ok()?, Call::parse(&agent, &payload)?);
+        let logged = |error: anyhow::Error| drop(home.log(&format!("hook: {error:#}")));
+        // A store that cannot be written can still be read.
+        let is_recorded = call.announce(&home).map_err(logged).unwrap_or(!home.is_set(hansard_core::hook::OFF_SWITCH));
+        let injections =
+            (is_recorded && call.may_inject()).then(|| call.recall(home.clone()).map_err(logged).unwrap_or_default());
+        answer.send((home, call, injections.unwrap_or_default())).ok()
+    };
+    if std::thread::Builder::new().spawn(work).is_ok()
+        && let Ok((home, call, injections)) = answered.recv_timeout(DEADLINE)
+        && let Ok(Some(reply)) = std::panic::catch_unwind(|| call.reply(&home, &injections))
+    {
+        let _ = writeln!(std::io::stdout(), "{reply}");
+    }
+}

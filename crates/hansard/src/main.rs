@@ -1,0 +1,40 @@
+//! The `hansard` binary: the command line, the hook and the servers, all thin layers over `hansard-core`.
+
+mod cli;
+mod demo;
+mod hook;
+mod mcp;
+mod render;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    hansard_core::platform::keep_files_private();
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    // The argument parser exits with 2 on a mistake, which would make the agent drop the user's prompt.
+    if arguments.get(1).is_some_and(|command| command == "hook")
+        && arguments.get(2).is_none_or(|agent| agent != "--help" && agent != "-h")
+    {
+        hook::run(arguments.get(2).and_then(|agent| agent.to_str()).unwrap_or_default());
+        return ExitCode::SUCCESS;
+    }
+    match cli::run(arguments) {
+        Ok(code) => code,
+        Err(error)
+            if error.chain().any(|cause| {
+                cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+            }) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            render::tell(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the real binary, each in a sealed home folder. They are one crate so that they link once.
+
+mod support;
