@@ -5,12 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 use hansard_embed::Hub;
 use hansard_model::Time;
 use hansard_model::text::one_line;
 use hansard_sources::Places;
+use hansard_store::Record;
 
 use crate::platform;
 use crate::redact::Redactor;
@@ -100,6 +101,32 @@ impl Home {
 
     pub fn record(&self) -> PathBuf {
         self.folder.join("hansard.db")
+    }
+
+    /// A record that is gone from a store that has had one must not pass for an empty store.
+    fn has_record(&self) -> Result<bool> {
+        let is_used = || self.generations("words").is_ok_and(|names| !names.is_empty());
+        if self.record().try_exists()? {
+            return Ok(true);
+        }
+        // The record is made before the index, so if the index is there the record must be by now.
+        ensure!(
+            !is_used() || self.record().exists(),
+            "{} is missing; run `hansard restore BACKUP`, or move the folder away to start again",
+            self.record().display()
+        );
+        Ok(false)
+    }
+
+    pub(crate) fn open_record(&self) -> Result<Record> {
+        Ok(if self.has_record()? { Record::open_to_read(&self.record())? } else { Record::empty()? })
+    }
+
+    /// Opens the record for writing, and creates the store if need be.
+    pub(crate) fn write_record(&self) -> Result<Record> {
+        self.create()?;
+        self.has_record()?;
+        Ok(Record::open_to_write(&self.record())?)
     }
 
     pub fn hub(&self) -> Hub {

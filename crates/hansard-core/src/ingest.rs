@@ -9,7 +9,7 @@ use crate::capture::{Ingested, Targets, Writer};
 use crate::config::Config;
 use crate::derive::vectors;
 use crate::home::Lock;
-use crate::{Home, Progress, Refusal};
+use crate::{Home, Progress, Refusal, upkeep};
 
 impl Home {
     /// Reads the paths, or with none every agent's own folders, and returns once the text is searchable. With `embed`
@@ -26,6 +26,7 @@ impl Home {
         }
         let targets = Targets::named(paths)?;
         let mut summary = Writer::acquire(self, &config, progress)?.capture(targets, &mut Vec::new())?;
+        upkeep::tidy(self, &config, true, progress)?;
         if embed {
             let (_lock, record) = (self.lock(Lock::Vectors)?, Record::open_to_read(&self.record())?);
             while vectors::embed_some(self, &config, &record, crate::cores(), progress)? {}
@@ -42,8 +43,7 @@ impl Home {
                 config.semantic.model
             ));
         }
-        let has_slow_work =
-            (config.semantic.enabled && !embed) || config.curate.provider.is_some() || !config.retention.is_empty();
+        let has_slow_work = (config.semantic.enabled && !embed) || config.curate.provider.is_some();
         if has_slow_work || self.has_hints() {
             self.wake()?;
         }

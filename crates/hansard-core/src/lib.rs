@@ -4,6 +4,8 @@ pub mod capture;
 pub mod config;
 pub mod curate;
 mod derive;
+pub mod doctor;
+pub mod forget;
 pub mod graph;
 mod home;
 pub mod hook;
@@ -15,6 +17,7 @@ pub mod recall;
 pub mod redact;
 mod spool;
 pub mod status;
+pub mod transfer;
 mod upkeep;
 pub mod when;
 pub mod worker;
@@ -145,14 +148,13 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Hansard {
     pub fn open(home: Home) -> Result<Self> {
         let config = Config::load(&home.config)?;
-        let record = if home.record().try_exists()? { Record::open_to_read(&home.record())? } else { Record::empty()? };
+        let record = home.open_record()?;
         Ok(Self { home, config, record })
     }
 
     /// A connection for small writes. This creates the store if need be.
     pub(crate) fn writable(&self) -> Result<Record> {
-        self.home.create()?;
-        Ok(Record::open_to_write(&self.home.record())?)
+        self.home.write_record()
     }
 
     pub(crate) fn place(&self, folder: &Path) -> Place {

@@ -1,6 +1,6 @@
 //! The word index: one Tantivy document per passage, with frequencies but no positions and no text.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hansard_model::{Kind, Seq, Time, Watermark};
 use serde::{Deserialize, Serialize};
@@ -75,12 +75,12 @@ struct Payload {
     tokenizer: u32,
 }
 
-pub struct Index(tantivy::Index);
+pub struct Index(tantivy::Index, PathBuf);
 
 impl Index {
     pub fn create(folder: &Path) -> Result<Self> {
         std::fs::create_dir_all(folder)?;
-        Ok(Self::with_tokenizer(tantivy::Index::create(Self::directory(folder)?, schema(), Self::settings())?))
+        Ok(Self::with_tokenizer(tantivy::Index::create(Self::directory(folder)?, schema(), Self::settings())?, folder))
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
@@ -88,7 +88,7 @@ impl Index {
         if index.schema() != schema() {
             return Err(Error::Damaged("the word index has another layout"));
         }
-        Ok(Self::with_tokenizer(index))
+        Ok(Self::with_tokenizer(index, folder))
     }
 
     fn directory(folder: &Path) -> tantivy::Result<Unlocked> {
@@ -99,9 +99,9 @@ impl Index {
         IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() }
     }
 
-    fn with_tokenizer(index: tantivy::Index) -> Self {
+    fn with_tokenizer(index: tantivy::Index, folder: &Path) -> Self {
         index.tokenizers().register("words", Terms::default());
-        Self(index)
+        Self(index, folder.to_owned())
     }
 
     fn state(&self) -> Result<(IndexMeta, Watermark)> {
@@ -121,6 +121,18 @@ impl Index {
     /// Reads every file and compares its checksum.
     pub fn verify(&self) -> Result<()> {
         self.searcher()?;
+        self.compare_checksums()
+    }
+
+    /// Files never change once a commit lists them, so one that is younger than the commit has been written to by
+    /// something else.
+    fn was_touched(&self, meta: &IndexMeta) -> bool {
+        let modified = |name: &Path| self.1.join(name).metadata().and_then(|file| file.modified()).ok();
+        let committed = modified(Path::new("meta.json"));
+        meta.list_segment_files().iter().any(|name| modified(name) > committed)
+    }
+
+    fn compare_checksums(&self) -> Result<()> {
         self.0
             .validate_checksum()?
             .is_empty()
@@ -133,6 +145,9 @@ impl Index {
         let mut tries = 0..4;
         loop {
             let (meta, mark) = self.state()?;
+            if self.was_touched(&meta) {
+                self.compare_checksums()?;
+            }
             match meta.segments.into_iter().map(|segment| SegmentReader::open(&self.0.segment(segment))).collect() {
                 Ok(segments) => return Ok(Searcher { segments, mark }),
                 // A merge deleted it, and the next list of segments has its replacement.
@@ -146,7 +161,7 @@ impl Index {
     pub fn writer(&self, threads: usize) -> Result<IndexWriter> {
         let options =
             IndexWriterOptions::builder().num_worker_threads(threads).memory_budget_per_thread(MEMORY_PER_THREAD);
-        let writer = self.0.writer_with_options(options.num_merge_threads(1).build())?;
+        let writer = self.0.writer_with_options(options.num_merge_threads(threads).build())?;
         let mut policy = LogMergePolicy::default();
         // By default all segments under 10,000 documents are one level, so each few turns would rewrite that many.
         policy.set_min_layer_size(200);
@@ -158,8 +173,8 @@ impl Index {
     }
 
     /// Rewrites the segments that still hold the terms of deleted passages, and deletes the old files.
-    pub fn purge(&self) -> Result<()> {
-        let mut writer = self.writer(1)?;
+    pub fn purge(&self, threads: usize) -> Result<()> {
+        let mut writer = self.writer(threads)?;
         writer.0.set_merge_policy(Box::new(tantivy::indexer::NoMergePolicy));
         let ids: Vec<_> = self
             .state()?
@@ -169,9 +184,8 @@ impl Index {
             .filter(|segment| segment.has_deletes())
             .map(|segment| segment.id())
             .collect();
-        for id in ids {
-            writer.0.merge(&[id]).wait()?;
-        }
+        let merges: Vec<_> = ids.into_iter().map(|id| writer.0.merge(&[id])).collect();
+        merges.into_iter().try_for_each(|merge| merge.wait().map(drop))?;
         writer.0.garbage_collect_files().wait()?;
         writer.finish()
     }

@@ -63,6 +63,11 @@ impl Record {
         self.first(&format!("{FOLDERS} WHERE path = ?"), [path], folder)
     }
 
+    /// A page of folders in order of path.
+    pub fn folders_after(&self, path: &str) -> Result<Vec<Folder>> {
+        self.all(&format!("{FOLDERS} WHERE path > ? ORDER BY path LIMIT 1000"), [path], folder)
+    }
+
     pub fn folders_below(&self, path: &str) -> Result<Vec<Folder>> {
         self.all(&format!("{FOLDERS} WHERE path > ?1 || '/' AND path < ?1 || '0'"), [path], folder)
     }

@@ -51,6 +51,14 @@ impl Record {
         }
     }
 
+    /// Opens for reading whatever can still be read, even of a file that was cut short.
+    pub fn open_damaged(path: &Path) -> Result<Self> {
+        let record = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        record.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
+        record.value::<i64>("SELECT count(*) FROM sqlite_schema", [])?;
+        Ok(record)
+    }
+
     /// A record with nothing in it, which stands in for a store that does not exist yet.
     pub fn empty() -> Result<Self> {
         let record = Self::connect(Path::new(":memory:"), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -68,16 +76,18 @@ impl Record {
             Self::create(path, migrations)?;
         }
         let record = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if record.format()? == 0 {
+            return Err(damaged("the file is empty"));
+        }
         // The indexes always sync, so the record must too, or they could outrun it.
         record.connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;
              PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8000000; PRAGMA wal_autocheckpoint = 2000;",
         )?;
         match record.format()? {
-            0 => return Err(damaged("the file is empty")),
             newer if newer as usize > migrations.len() => return Err(Error::Newer(newer)),
             older if (older as usize) < migrations.len() => {
-                record.copy_to(&path.with_extension(format!("format-{older}.backup")))?;
+                record.copy_to(&path.with_extension(format!("format-{older}.backup")), |_| Ok::<_, Error>(()))?;
                 record.migrate(migrations)?;
             }
             _ => {}
@@ -133,20 +143,19 @@ impl Record {
         Ok(transaction.commit()?)
     }
 
-    /// Writes a consistent copy, whatever else is running. The copy appears whole or not at all.
-    pub fn copy_to(&self, path: &Path) -> Result<()> {
+    /// Writes a consistent copy, whatever else is running. It takes its name only once it is whole and has passed `check`.
+    pub fn copy_to<E: From<Error>>(&self, path: &Path, check: impl FnOnce(&Self) -> Result<(), E>) -> Result<(), E> {
         let draft = path.with_added_extension("partial");
-        File::create(&draft)?;
-        let copied = (|| {
+        let write = || -> Result<Self> {
+            File::create(&draft)?;
             self.connection.execute("VACUUM INTO ?", [draft.to_string_lossy()])?;
-            Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_WRITE)?
-                .connection
-                .execute_batch("PRAGMA journal_mode = DELETE")?;
             File::options().write(true).open(&draft)?.sync_all()?;
-            fault::point()?;
-            Ok(std::fs::rename(&draft, path)?)
-        })();
-        copied.inspect_err(|_| drop(std::fs::remove_file(&draft)))
+            Self::connect(&draft, OpenFlags::SQLITE_OPEN_READ_ONLY)
+        };
+        let checked = write().map_err(E::from).and_then(|copy| check(&copy));
+        let named = checked
+            .and_then(|()| Ok(fault::point().and_then(|()| std::fs::rename(&draft, path)).map_err(Error::from)?));
+        named.inspect_err(|_| drop(std::fs::remove_file(&draft)))
     }
 
     /// Replaces everything with the contents of `other`, in one transaction.
@@ -263,6 +272,11 @@ impl Tx<'_> {
         change(&mut totals);
         self.totals.set(totals);
         totals
+    }
+
+    /// The totals with this transaction's changes so far.
+    pub fn running_totals(&self) -> Totals {
+        self.totals.get()
     }
 
     pub(crate) fn next_seq(&self) -> Seq {

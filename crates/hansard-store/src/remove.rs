@@ -20,7 +20,7 @@ pub enum Erasure {
 }
 
 impl Erasure {
-    pub(crate) fn covers(&self, of: &Session, time: Time) -> bool {
+    pub fn covers(&self, of: &Session, time: Time) -> bool {
         match self {
             Self::Span { session, project, since, until } => {
                 (*since..*until).contains(&time)

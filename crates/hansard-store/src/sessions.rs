@@ -228,7 +228,7 @@ impl Tx<'_> {
     pub(crate) fn describe(&self, session: SessionId, info: &SessionInfo) -> Result<ThreadId> {
         let update = match info.thread.is_empty() {
             true => {
-                "branch = coalesce(?2, branch), model = coalesce(?3, model), title = coalesce(?4, title),
+                "branch = coalesce(?2, branch), model = coalesce(?3, model), title = iif(title = '', '', coalesce(?4, title)),
                      forked_from = coalesce(?5, forked_from), automated = ?6"
             }
             false => {

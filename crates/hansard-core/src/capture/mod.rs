@@ -27,7 +27,7 @@ use crate::config::Config;
 use crate::derive::words::{Follower, Signal};
 use crate::home::{Flag, Home, Lock};
 use crate::spool::Hint;
-use crate::{Progress, Refusal, Step, curate, graph};
+use crate::{Progress, Refusal, Step, curate, forget, graph};
 
 /// Above this, bulk writes wait for whichever reader pins the log. The transcripts can wait; notes still get in.
 const LOG_LIMIT: u64 = 56 << 20;
@@ -114,12 +114,13 @@ impl<'a> Writer<'a> {
             std::thread::sleep(Duration::from_millis(5));
         };
         home.lower(Flag::Activity);
-        Ok(Self { home, config, record: Record::open_to_write(&home.record())?, progress, _lock: lock })
+        Ok(Self { home, config, record: home.write_record()?, progress, _lock: lock })
     }
 
     /// Reads what is new in the targets, and returns once it is searchable. The files that hooks named are added to `hinted`.
     pub fn capture(&self, mut targets: Targets, hinted: &mut Vec<Found>) -> Result<Ingested> {
         let mut summary = Ingested::default();
+        forget::enforce(self)?;
         let outcome = self.with_index(|index| {
             let reader = Reader::new(self)?;
             targets.scan |= self.obey_hints(&reader, &Mutex::default(), hinted, &mut summary)?;

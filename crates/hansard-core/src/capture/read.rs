@@ -103,7 +103,7 @@ impl Reader {
                 if batch.last { left } else { batch.cursor.offset.saturating_sub(cursor.offset).min(left) };
             left -= bytes_read;
             cursor.clone_from(&batch.cursor);
-            batch.unread.iter_mut().for_each(|unread| drop(self.redactor.clean(&mut unread.reason)));
+            self.redactor.clean_all(batch.unread.iter_mut().map(|unread| &mut unread.reason));
             if self.redactor.clean(&mut batch.cursor.state) {
                 batch.cursor = Cursor::default();
             }

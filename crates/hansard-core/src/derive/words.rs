@@ -31,6 +31,28 @@ pub fn open(home: &Home, record: &Record) -> Result<Option<Index>> {
     Ok(Some(index))
 }
 
+/// Compares every file of the index with its checksum.
+pub fn verify(home: &Home, record: &Record) -> Result<()> {
+    let verify = || open(home, record)?.map_or(Ok(()), |index| Ok(index.verify()?));
+    // A merge or a rebuild can delete a file while it is being read.
+    verify().or_else(|_| verify())
+}
+
+/// Counts the record's passages, and fails if the index has another number though nothing was written meanwhile.
+pub fn compare(home: &Home, record: &Record) -> Result<()> {
+    let Some(searcher) = open(home, record)?.map(|index| index.searcher()).transpose()? else { return Ok(()) };
+    let (mut after, mut expected) = (0, 0);
+    while let Some(delta) = record.delta(after)? {
+        after = delta.reached.seq;
+        let entries = delta.events.into_iter().map(event_entry).chain(delta.notes.into_iter().map(note_entry));
+        expected += entries.map(|entry| hansard_search::passages(&entry.text, entry.kind).count() as u64).sum::<u64>();
+    }
+    if after == searcher.mark.seq && expected != searcher.passage_count() {
+        bail!("it has {} passages, and the record {expected}", searcher.passage_count());
+    }
+    Ok(())
+}
+
 /// Makes an empty generation the live one. The next catch-up fills it.
 pub fn start_again(writer: &Writer) -> Result<Index> {
     let name = new_generation(NAME);

@@ -410,7 +410,7 @@ impl Hansard {
             agent,
             project,
             time: row.time,
-            title: session.title,
+            title: session.title.filter(|title| !title.is_empty()),
             author: session.author,
             remark,
             ..hit(row.reference())

@@ -93,7 +93,7 @@ impl Hansard {
     }
 
     pub(crate) fn session_view(&self, session: &Session) -> Result<SessionView> {
-        let title = match &session.title {
+        let title = match session.title.as_ref().filter(|title| !title.is_empty()) {
             Some(title) => title.clone(),
             None => self
                 .end_of(session, Direction::Forward, &[Kind::Prompt, Kind::Answer], 1)?

@@ -45,11 +45,17 @@ fn pattern(rule: usize) -> &'static Regex {
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
     forgotten: Vec<Erasure>,
+    without_rules: bool,
 }
 
 impl Redactor {
     pub fn of(record: &Record) -> hansard_store::Result<Self> {
-        Ok(Self { forgotten: record.erasures()?.into_iter().map(|(_, rule)| rule).collect() })
+        Ok(Self { forgotten: record.erasures()?.into_iter().map(|(_, rule)| rule).collect(), without_rules: false })
+    }
+
+    /// Removes one forgotten string and nothing else.
+    pub fn only(rule: Erasure) -> Self {
+        Self { forgotten: vec![rule], without_rules: true }
     }
 
     /// The rule that removes `text` without holding it.
@@ -71,8 +77,7 @@ impl Redactor {
 
     /// True if it changed.
     pub fn clean(&self, text: &mut String) -> bool {
-        let mut spans = secrets(text);
-        spans.extend(private_spans(text));
+        let mut spans = if self.without_rules { Vec::new() } else { [secrets(text), private_spans(text)].concat() };
         self.forgotten.iter().for_each(|rule| find_forgotten(text, rule, &mut spans));
         spans.retain(|span| text.get(span.clone()).is_some_and(|secret| secret != REDACTED));
         if spans.is_empty() {
@@ -209,7 +214,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn a_forgotten_string_is_found_anywhere(before in "(\\PC|token=|://|\"){0,30}", secret in "[a-zé漢0-9]{6,20}", after in "\\PC{0,30}") {
-            let redactor = Redactor { forgotten: vec![Redactor::rule_for(&secret)] };
+            let redactor = Redactor { without_rules: false, ..Redactor::only(Redactor::rule_for(&secret)) };
             let clean = redactor.cleaned(&format!("{before}{secret}{after}{secret}"));
             prop_assert!(!clean.contains(&secret));
         }

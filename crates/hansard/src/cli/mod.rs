@@ -1,6 +1,7 @@
 //! The command line. Help, man pages, completions and the command reference all come from these definitions.
 
 mod arguments;
+mod data;
 mod graph;
 mod notes;
 mod progress;
@@ -128,6 +129,8 @@ enum Command {
     },
     /// Say what the store holds, and whether capture keeps up
     Status,
+    #[command(flatten)]
+    Data(data::Data),
     /// Try Hansard on a small made-up history, in a temporary store
     Demo,
     /// Serve the Model Context Protocol on stdin and stdout
@@ -195,6 +198,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Facts(facts) => facts.run(&store()?, terminal)?,
         Command::Ingest { paths, embed } => return ingest(&home, &paths, embed, terminal),
         Command::Status => terminal.print(&store()?.status(&|_| None)?)?,
+        Command::Data(data) => return data.run(&home, terminal),
         Command::Demo => crate::demo::run(terminal)?,
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),

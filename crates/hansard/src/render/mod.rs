@@ -1,5 +1,6 @@
 //! Results as text, for a person at a terminal and for a model over MCP alike.
 
+mod data;
 mod graph;
 mod notes;
 mod recall;
@@ -10,6 +11,8 @@ use std::fmt::{Display, Write};
 use anstyle::{AnsiColor, Style};
 use hansard_core::Page;
 use hansard_model::text::{harmless, one_line};
+
+pub use self::data::describe_forgotten;
 
 pub const PLAIN: Style = Style::new();
 pub const DIM: Style = Style::new().dimmed();

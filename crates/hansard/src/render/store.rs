@@ -21,7 +21,9 @@ impl Render for Ingested {
                 ),
             );
         }
-        self.notice.iter().for_each(|notice| drop(text.line(notice)));
+        if let Some(notice) = &self.notice {
+            text.line(notice);
+        }
     }
 }
 

@@ -1,0 +1,126 @@
+//! Checks a store from end to end, and names the remedy for each fault.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use hansard_store::Record;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::capture::Writer;
+use crate::config::Config;
+use crate::derive::{vectors, words};
+use crate::home::Flag;
+use crate::status::AgentStatus;
+use crate::{Hansard, Home, Progress, graph, platform};
+
+const LEAST_FREE_BYTES: u64 = 100 << 20;
+const LARGEST_LOG_BYTES: u64 = 100 << 20;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Check {
+    pub name: &'static str,
+    /// None if all is well.
+    pub fault: Option<String>,
+    pub remedy: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Diagnosis {
+    pub sound: bool,
+    pub checks: Vec<Check>,
+    pub agents: Vec<AgentStatus>,
+    /// What the user should know, though the store is sound.
+    pub warnings: Vec<String>,
+}
+
+impl Diagnosis {
+    fn check<T>(&mut self, name: &'static str, remedy: &'static str, outcome: Result<T>) -> Option<T> {
+        let fault = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        self.checks.push(Check { name, remedy: fault.as_ref().map(|_| remedy), fault });
+        outcome.ok()
+    }
+}
+
+fn private(path: &Path) -> Result<()> {
+    ensure!(!path.exists() || platform::is_private(path)?, "others can read {}", path.display());
+    Ok(())
+}
+
+impl Home {
+    /// `wired` says of an agent whether its hooks are installed.
+    pub fn doctor(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Diagnosis {
+        let mut diagnosis = Diagnosis::default();
+        let config = diagnosis.check(
+            "settings",
+            "correct config.toml; docs/configuration.md lists its keys",
+            Config::load(&self.config),
+        );
+        let sound = self.open_record().and_then(|record| {
+            let faults = record.faults()?;
+            ensure!(faults.is_empty(), "{}", faults.join("; "));
+            Ok(record)
+        });
+        let remedy = "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store";
+        if let Some(record) = diagnosis.check("record", remedy, sound).filter(|_| self.record().exists()) {
+            diagnosis.check(
+                "permissions",
+                "chmod -R go-rwx on the store's folder",
+                private(&self.folder).and_then(|()| private(&self.record())),
+            );
+            let room = platform::free_bytes(&self.folder).filter(|free| *free < LEAST_FREE_BYTES);
+            diagnosis.check(
+                "free space",
+                "free some space on this disk",
+                room.map_or(Ok(()), |free| Err(anyhow::anyhow!("{} MB is free", free >> 20))),
+            );
+            let log = Some(record.log_bytes()).filter(|bytes| *bytes > LARGEST_LOG_BYTES);
+            diagnosis.check(
+                "log",
+                "close the program that has hansard.db open, then run `hansard ingest`",
+                log.map_or(Ok(()), |bytes| Err(anyhow::anyhow!("it has grown to {} MB", bytes >> 20))),
+            );
+            self.check_derived(&record, config.as_ref(), &mut diagnosis);
+        }
+        if let Ok(status) = Hansard::open(self.clone()).and_then(|store| store.status(wired)) {
+            diagnosis.warnings.extend(
+                status.trouble.map(|trouble| format!("capture has stalled: {trouble}; `hansard ingest` tries again")),
+            );
+            diagnosis.warnings.extend((status.unread_records > 0).then(|| {
+                format!(
+                    "{} could not be read; `hansard status` lists them",
+                    hansard_model::text::count(status.unread_records, "record")
+                )
+            }));
+            diagnosis.warnings.extend(self.flag(Flag::ModelTrouble).map(|trouble| {
+                format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again")
+            }));
+            diagnosis.agents = status.agents;
+        }
+        diagnosis.sound = diagnosis.checks.iter().all(|check| check.fault.is_none());
+        diagnosis
+    }
+
+    fn check_derived(&self, record: &Record, config: Option<&Config>, diagnosis: &mut Diagnosis) {
+        let words = words::verify(self, record).and_then(|()| words::compare(self, record));
+        let words = diagnosis.check("word index", "the worker is rebuilding it; `hansard reindex` does so now", words);
+        let graph = diagnosis.check(
+            "graph",
+            "the worker is rebuilding it; `hansard graph rebuild` does so now",
+            graph::verify(self, record),
+        );
+        let vectors = config.filter(|config| config.semantic.enabled).map(|config| {
+            let sound = vectors::open(self, record, &config.semantic.model).and_then(|vectors| Ok(vectors.verify()?));
+            diagnosis.check("vectors", "the worker is making them again; `hansard ingest --embed` does so now", sound)
+        });
+        if words.is_none() || graph.is_none() || vectors == Some(None) {
+            self.lower(Flag::Verified);
+            self.nudge();
+        }
+    }
+
+    /// Builds a new word index beside the live one, then swaps. Returns the number of passages.
+    pub fn reindex(&self, progress: Progress) -> Result<u64> {
+        words::rebuild(&Writer::acquire(self, &Config::load(&self.config)?, progress)?)
+    }
+}

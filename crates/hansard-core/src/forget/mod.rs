@@ -1,0 +1,257 @@
+//! Forgetting. The decision is stored first, as a rule or a tombstone, and then carried out; a kill in between leaves
+//! work that the next capture finishes. The same rules and tombstones keep the text from coming back.
+
+mod erase;
+mod retention;
+mod scrub;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use hansard_model::{Ref, RefKind, Time, Uid};
+use hansard_store::{Erasure, Record, Tx};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::erase::erase_item;
+pub(crate) use self::retention::apply as apply_retention;
+use crate::capture::Writer;
+use crate::derive::{vectors, words};
+use crate::home::Lock;
+use crate::redact::{self, Redactor};
+use crate::transfer::Line;
+use crate::when::{self, Edge};
+use crate::{Hansard, Progress, Refusal, graph};
+
+/// The setting with the number of the last rule that has been carried out.
+const ENFORCED: &str = "forget.enforced";
+/// The setting that says deleted text may still be in an index or a log.
+const UNPURGED: &str = "forget.unpurged";
+/// The setting with the version of the redaction rules that all stored text has passed.
+const REDACTED: &str = "redaction.version";
+/// A shorter string would be cut out of innocent words everywhere.
+const SHORTEST_LITERAL: usize = 5;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+#[group(required = true)]
+pub struct ForgetRequest {
+    /// A ref from a search, or a session's id
+    #[arg(value_name = "REF", conflicts_with_all = ["project", "since", "until", "text"])]
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// A project: a folder, a name or a remote
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+    /// Everything from this time on
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Everything up to this time; a date includes that day
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+    /// An exact string, cut out wherever it occurs, now and in future; - reads it from stdin
+    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["project", "since", "until"])]
+    pub text: Option<String>,
+}
+
+/// What goes, or for a string what it is cut out of.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Forgotten {
+    pub events: u64,
+    /// The sessions that those events are in.
+    pub sessions: u64,
+    pub notes: u64,
+    pub facts: u64,
+    /// Events that stay because a fork holds them too.
+    pub kept_by_forks: u64,
+    /// Another program is reading the store, so the text is in a log until it stops.
+    pub lingers: bool,
+}
+
+impl Forgotten {
+    pub fn is_empty(&self) -> bool {
+        self.events + self.sessions + self.notes + self.facts == 0
+    }
+}
+
+enum Target {
+    Item(Uid),
+    Rule(Erasure),
+}
+
+impl Hansard {
+    fn target(&self, request: &ForgetRequest) -> Result<Target> {
+        let (since, until) = (
+            when::parse_optional(request.since.as_deref(), Edge::Start)?,
+            when::parse_optional(request.until.as_deref(), Edge::End)?,
+        );
+        let is_span = request.project.is_some() || since.is_some() || until.is_some();
+        // What is said from now on is not covered: forgetting is not a way to stop recording.
+        let now = Time(Time::now().0 + 1);
+        Ok(match (&request.reference, &request.text, is_span) {
+            (Some(name), None, false) => match name.parse::<Ref>().map(|reference| reference.kind) {
+                Ok(RefKind::Session) | Err(_) => {
+                    let session = self.session_called(name)?;
+                    Target::Rule(Erasure::Span {
+                        session: Some(session.uid),
+                        project: None,
+                        since: Time::MIN,
+                        until: now.max(Time(session.ended.0 + 1)),
+                    })
+                }
+                Ok(kind) => Target::Item(self.resolve(name, kind)?),
+            },
+            (None, Some(text), false) if text.len() >= SHORTEST_LITERAL => Target::Rule(Redactor::rule_for(text)),
+            (None, Some(_), false) => {
+                return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
+            }
+            (None, None, true) => {
+                let project = match request
+                    .project
+                    .as_deref()
+                    .map(|name| self.projects_called(name))
+                    .transpose()?
+                    .as_deref()
+                {
+                    None => None,
+                    Some([only]) => Some(only.clone()),
+                    Some([]) => return Err(Refusal::not_found("that folder has no history, so nothing was forgotten")),
+                    Some(several) => {
+                        let keys = several.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
+                        return Err(Refusal::invalid(format!("several projects have that name; use one of {keys}")));
+                    }
+                };
+                let filter = hansard_store::SessionFilter {
+                    projects: project.iter().map(|project| project.id).collect(),
+                    ..Default::default()
+                };
+                let latest = self
+                    .record
+                    .sessions(&filter, None, 1)?
+                    .first()
+                    .map_or(now, |session| now.max(Time(session.ended.0 + 1)));
+                Target::Rule(Erasure::Span {
+                    session: None,
+                    project: project.map(|project| project.key),
+                    since: since.unwrap_or(Time::MIN),
+                    until: until.unwrap_or(latest).min(latest),
+                })
+            }
+            _ => return Err(Refusal::invalid("name one thing to forget: a ref, a string, or a project and times")),
+        })
+    }
+
+    /// What [`Hansard::forget`] would remove. No match is an error.
+    pub fn forget_preview(&self, request: &ForgetRequest) -> Result<Forgotten> {
+        let found = match self.target(request)? {
+            Target::Item(id) => erase::preview_item(&self.record, id)?,
+            Target::Rule(rule @ Erasure::Literal { .. }) => scrub::scrub(&self.record, &Redactor::only(rule), None)?,
+            Target::Rule(span) => erase::preview_span(&self.record, &span)?,
+        };
+        if found.is_empty() { Err(Refusal::not_found("nothing matches, so nothing was forgotten")) } else { Ok(found) }
+    }
+
+    /// Removes the text from the record and from all that was derived from it. The agent's own transcript is untouched.
+    pub fn forget(&self, request: &ForgetRequest, progress: Progress) -> Result<Forgotten> {
+        let target = self.target(request)?;
+        let (_rebuild, writer) = (self.home.lock(Lock::Rebuild)?, Writer::acquire(&self.home, &self.config, progress)?);
+        enforce(&writer)?;
+        let mut forgotten = Forgotten::default();
+        match target {
+            Target::Item(id) => writer.record.write(|tx| erase_item(tx, id, &mut forgotten))?,
+            Target::Rule(rule) => {
+                writer.record.write(|tx| tx.add_erasure(&rule))?;
+                forgotten = enforce(&writer)?;
+            }
+        }
+        forgotten.lingers = !purge(&writer)?;
+        self.home.nudge();
+        Ok(forgotten)
+    }
+}
+
+/// Whether a rule, or a newer version of the redaction rules, has yet to be applied to what is stored.
+fn pending(record: &Record) -> Result<(Vec<(i64, Erasure)>, bool)> {
+    let enforced = record.setting(ENFORCED)?.and_then(|seq| seq.parse().ok()).unwrap_or(0);
+    let rules = record.erasures()?.into_iter().filter(|(seq, _)| *seq > enforced).collect();
+    Ok((
+        rules,
+        record
+            .setting(REDACTED)?
+            .and_then(|version| version.parse().ok())
+            .is_none_or(|version: u32| version < redact::VERSION),
+    ))
+}
+
+/// Whether [`enforce`] or [`purge`] has work to do.
+pub(crate) fn is_unfinished(record: &Record) -> Result<bool> {
+    let (rules, is_outdated) = pending(record)?;
+    Ok(!rules.is_empty() || is_outdated || record.setting(UNPURGED)?.as_deref() == Some("yes"))
+}
+
+/// Carries out the rules that have not been yet.
+pub(crate) fn enforce(writer: &Writer) -> Result<Forgotten> {
+    let ((rules, is_outdated), mut forgotten) = (pending(&writer.record)?, Forgotten::default());
+    if is_outdated {
+        scrub::scrub(&writer.record, &Redactor::default(), Some(writer))?;
+        writer.record.write(|tx| tx.set(REDACTED, &redact::VERSION.to_string()))?;
+    }
+    for (seq, rule) in rules {
+        forgotten = match rule {
+            Erasure::Literal { .. } => scrub::scrub(&writer.record, &Redactor::only(rule), Some(writer))?,
+            Erasure::Span { .. } => erase::erase_span(writer, &rule)?,
+        };
+        writer.record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
+    }
+    Ok(forgotten)
+}
+
+pub(crate) fn count_as_enforced(tx: &Tx) -> Result<()> {
+    Ok(tx.set(ENFORCED, &tx.running_totals().seq.to_string())?)
+}
+
+fn mark_unpurged(tx: &Tx) -> Result<()> {
+    Ok(tx.set(UNPURGED, "yes")?)
+}
+
+/// Applies one store's rule or tombstone to another, as a restore must. Rules wait for [`enforce`].
+pub(crate) fn reapply(tx: &Tx, line: Line) -> Result<()> {
+    match line {
+        Line::Erasure(rule) => Ok(tx.add_erasure(&rule).map(drop)?),
+        Line::Tombstone { id, local: false, .. } => erase_item(tx, id, &mut Forgotten::default()),
+        _ => Ok(()),
+    }
+}
+
+/// Removes deleted text from the indexes, the logs and free pages, and returns the space. False if a reader still pins a
+/// log. Call it with the rebuild lock.
+pub(crate) fn purge(writer: &Writer) -> Result<bool> {
+    let Writer { home, record, .. } = writer;
+    if record.setting(UNPURGED)?.as_deref() != Some("yes") {
+        return Ok(true);
+    }
+    writer.catch_up()?;
+    let index = words::open(home, record)?;
+    let is_graph_clean = std::thread::scope(|scope| {
+        let merging = scope.spawn(|| index.map(|index| index.purge(crate::cores())).transpose());
+        words::sweep(writer)?;
+        vectors::purge(home, record)?;
+        let is_graph_clean = graph::purge(writer)?;
+        record.shrink()?;
+        merging.join().map_err(|_| anyhow::anyhow!("the word index is damaged; run `hansard reindex`"))??;
+        anyhow::Ok(is_graph_clean)
+    })?;
+    // Copies that an upgrade or a restore left hold the text too.
+    let copies = home
+        .folder
+        .read_dir()?
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains(".backup")));
+    copies.chain(home.log_files()).for_each(|path| drop(std::fs::remove_file(path)));
+    let is_clean = record.empty_log(Duration::from_secs(5))? && is_graph_clean;
+    if is_clean {
+        record.write(|tx| tx.set(UNPURGED, "no"))?;
+    }
+    Ok(is_clean)
+}

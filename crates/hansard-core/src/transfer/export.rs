@@ -1,0 +1,102 @@
+//! The record as lines, in an order that does not depend on how it was filled.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hansard_store::{Record, Session, SessionFilter, Thread};
+
+use super::{Copied, FORMAT, Line};
+use crate::Hansard;
+
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(Line) -> Result<()>;
+
+impl Line {
+    pub(crate) fn of_thread(session: &Session, thread: &Thread) -> Self {
+        Self::Session { project: session.project.key.clone(), root: session.root.clone(), info: session.info(thread) }
+    }
+}
+
+/// What must not come back. It goes first, so that it applies to all that follows.
+pub(super) fn forgotten(record: &Record, emit: Emit) -> Result<()> {
+    record.erasures()?.into_iter().try_for_each(|(_, rule)| emit(Line::Erasure(rule)))?;
+    let mut after = 0;
+    while let page @ [.., last] = &record.tombstones(after)?[..] {
+        after = last.seq;
+        page.iter().try_for_each(|stone| {
+            emit(Line::Tombstone { id: stone.uid, project: stone.project.clone(), local: stone.local })
+        })?;
+    }
+    Ok(())
+}
+
+pub(super) fn folders(record: &Record, emit: Emit) -> Result<()> {
+    let mut after = String::new();
+    while let page @ [.., last] = &record.folders_after(&after)?[..] {
+        after.clone_from(&last.path);
+        for folder in page.iter().cloned() {
+            emit(Line::Folder {
+                path: folder.path,
+                project: folder.project.key,
+                versioned: folder.versioned,
+                certain: folder.certain,
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn sessions(record: &Record, emit: Emit) -> Result<()> {
+    record.each_session(&SessionFilter::default(), |session| {
+        record.threads(session.id)?.iter().try_for_each(|thread| {
+            emit(Line::of_thread(&session, thread))?;
+            record.each_in_thread(thread.id, 0, |stored| emit(Line::Event(stored.event)))
+        })
+    })
+}
+
+pub(super) fn notes(record: &Record, emit: Emit) -> Result<()> {
+    let mut after = 0;
+    while let page @ [.., last] = &record.revisions_after(after)?[..] {
+        after = last.seq;
+        page.iter().try_for_each(|stored| emit(Line::Note(stored.note.clone())))?;
+    }
+    Ok(())
+}
+
+pub(super) fn facts(record: &Record, emit: Emit) -> Result<()> {
+    let mut after = 0;
+    while let page @ [.., (last, _)] = &record.facts_after(after)?[..] {
+        after = *last;
+        page.iter().try_for_each(|(_, fact)| emit(Line::Fact(fact.clone())))?;
+    }
+    Ok(())
+}
+
+impl Hansard {
+    pub fn export_to(&self, out: impl Write) -> Result<()> {
+        let mut out = BufWriter::with_capacity(256 << 10, out);
+        let mut emit = |line: Line| {
+            Ok(serde_json::to_writer(&mut out, &line)
+                .map_err(std::io::Error::from)
+                .and_then(|()| out.write_all(b"\n"))?)
+        };
+        emit(Line::Hansard { format: FORMAT })?;
+        [forgotten, folders, sessions, notes, facts].iter().try_for_each(|part| part(&self.record, &mut emit))?;
+        emit(Line::End {})?;
+        Ok(out.flush()?)
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn export(&self, path: &Path) -> Result<Copied> {
+        let path = self.outside_store(path)?;
+        let write = || -> Result<()> {
+            let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+            self.export_to(draft.as_file())?;
+            draft.as_file().sync_all()?;
+            Ok(draft.persist(&path).map(drop)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))?;
+        Copied::of(&self.record, &path)
+    }
+}

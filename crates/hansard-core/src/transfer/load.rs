@@ -1,0 +1,155 @@
+//! Stores lines, through the same redaction and the same checks for duplicates as capture. It only ever adds.
+
+use anyhow::{Context, Result};
+use hansard_model::{Run, SessionInfo};
+use hansard_store::{Folder, Tx};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Line;
+use crate::capture::{ReadyRun, Writer, store_run};
+use crate::derive::words::{Follower, Signal};
+use crate::forget;
+use crate::project::Place;
+use crate::redact::Redactor;
+
+const RUN_BYTES: usize = 1 << 20;
+const TRANSACTION_BYTES: usize = 6 << 20;
+
+/// What was new to the record.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Imported {
+    pub sessions: u64,
+    pub events: u64,
+    /// Revisions of notes.
+    pub notes: u64,
+    pub facts: u64,
+}
+
+enum Item {
+    Run(Box<ReadyRun>),
+    Other(Box<Line>),
+}
+
+pub struct Loader<'a> {
+    pub writer: &'a Writer<'a>,
+    index: &'a Follower<'a>,
+    redactor: Redactor,
+    /// The thread that events go to, with those that have gathered.
+    open: Option<(Run, Place)>,
+    run_bytes: usize,
+    items: Vec<Item>,
+    bytes: usize,
+    imported: Imported,
+}
+
+impl Loader<'_> {
+    /// Stores the lines that `fill` pushes, and returns once they are searchable.
+    pub fn run(writer: &Writer, fill: impl FnOnce(&mut Loader) -> Result<()>) -> Result<Imported> {
+        forget::enforce(writer)?;
+        writer.with_index(|index| {
+            let redactor = Redactor::of(&writer.record)?;
+            let mut loader = Loader {
+                writer,
+                index,
+                redactor,
+                open: None,
+                run_bytes: 0,
+                items: Vec::new(),
+                bytes: 0,
+                imported: Imported::default(),
+            };
+            fill(&mut loader)?;
+            loader.close_run()?;
+            loader.commit()?;
+            Ok(loader.imported)
+        })
+    }
+
+    pub fn push(&mut self, mut line: Line) -> Result<()> {
+        match line {
+            Line::Hansard { .. } | Line::End {} => {}
+            Line::Event(event) => {
+                anyhow::ensure!(event.kind != hansard_model::Kind::Note, "an event has the kind `note`");
+                self.run_bytes += event.text.len() + 128;
+                self.open.as_mut().context("an event comes before any session")?.0.events.push(event);
+                if self.run_bytes >= RUN_BYTES {
+                    self.close_run()?;
+                }
+            }
+            Line::Session { project, root, info } => self.enter(info, Place::keyed(&project, root.as_deref()))?,
+            _ => {
+                match &mut line {
+                    Line::Note(note) => {
+                        self.redactor.clean_all(note.texts_mut());
+                        self.bytes += note.body.len();
+                    }
+                    Line::Fact(fact) => drop(self.redactor.clean_all(fact.texts_mut())),
+                    _ => {}
+                }
+                self.close_run()?;
+                self.bytes += 512;
+                self.items.push(Item::Other(Box::new(line)));
+            }
+        }
+        if self.bytes >= TRANSACTION_BYTES {
+            self.index.expect(u64::MAX);
+            self.commit()?;
+        }
+        Ok(())
+    }
+
+    /// Directs the events that follow to this thread.
+    pub fn enter(&mut self, session: SessionInfo, place: Place) -> Result<()> {
+        self.close_run()?;
+        self.open = Some((Run { session, ..Run::default() }, place));
+        Ok(())
+    }
+
+    fn close_run(&mut self) -> Result<()> {
+        if let Some((run, place)) = self.open.as_mut().filter(|(run, _)| !run.events.is_empty()) {
+            let full = Run { events: std::mem::take(&mut run.events), ..run.clone() };
+            self.items.push(Item::Run(Box::new(ReadyRun::new(full, place.clone(), &self.redactor)?)));
+            self.bytes += std::mem::take(&mut self.run_bytes);
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.writer.wait_for_log()?;
+        self.bytes = 0;
+        self.writer.record.write_bulk(|tx| {
+            let sessions = tx.running_totals().sessions;
+            self.items.drain(..).try_for_each(|item| store(tx, item, &mut self.imported))?;
+            self.imported.sessions += (tx.running_totals().sessions - sessions).max(0) as u64;
+            // Another store's rules keep things out of this one, but take nothing out of it.
+            forget::count_as_enforced(tx)
+        })?;
+        self.index.send(Signal::Wrote);
+        Ok(())
+    }
+}
+
+fn store(tx: &Tx, item: Item, imported: &mut Imported) -> Result<()> {
+    let line = match item {
+        Item::Run(run) => {
+            return store_run(tx, *run).map(|stored| imported.events += stored.map_or(0, |(_, gained)| gained.new));
+        }
+        Item::Other(line) => *line,
+    };
+    match line {
+        Line::Note(note) => imported.notes += u64::from(tx.add_revision(&note)?),
+        Line::Fact(fact) => imported.facts += u64::from(tx.put_fact(&fact)?),
+        Line::Erasure(rule) => drop(tx.add_erasure(&rule)?),
+        Line::Tombstone { id, project, local }
+            if tx.event_row_by_uid(id)?.is_none() && tx.note(id)?.is_none() && tx.fact(id)?.is_none() =>
+        {
+            tx.bury(id, project.map(|key| tx.ensure_project(&key)).transpose()?.map(|project| project.id), local)?;
+        }
+        Line::Folder { path, project, versioned, certain } if tx.folder(&path)?.is_none() => {
+            tx.put_folder(&Folder { path, project: tx.ensure_project(&project)?, versioned, certain })?;
+        }
+        _ => {}
+    }
+    Ok(())
+}

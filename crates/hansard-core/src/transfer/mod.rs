@@ -1,0 +1,99 @@
+//! The whole record as a stream of [`Line`]s, which is how it is exported, imported and salvaged.
+
+mod backup;
+mod export;
+mod load;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hansard_model::{Event, Fact, Note, SessionInfo, Uid};
+use hansard_store::Erasure;
+use serde::{Deserialize, Serialize};
+
+pub use self::backup::{Copied, Salvaged};
+pub use self::load::Imported;
+pub(crate) use self::load::Loader;
+use crate::capture::Writer;
+use crate::{Hansard, Progress, Refusal};
+
+/// The version of the export format, which `docs/data.md` describes.
+const FORMAT: u32 = 1;
+/// An event of the largest size, with every byte escaped.
+const MAX_LINE_BYTES: u64 = 6 * hansard_sources::MAX_RECORD_BYTES;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Line {
+    /// The first line.
+    Hansard {
+        format: u32,
+    },
+    Erasure(Erasure),
+    Tombstone {
+        id: Uid,
+        project: Option<String>,
+        local: bool,
+    },
+    Folder {
+        path: String,
+        project: String,
+        versioned: bool,
+        certain: bool,
+    },
+    /// One thread of a session. The events that follow belong to it.
+    Session {
+        project: String,
+        root: Option<String>,
+        info: SessionInfo,
+    },
+    Event(Event),
+    Note(Note),
+    Fact(Fact),
+    /// The last line, by which a file that was cut short is known.
+    End {},
+}
+
+/// Reads an export from its first line to its last.
+fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
+    let (mut input, mut text, mut number) = (BufReader::with_capacity(256 << 10, File::open(path)?), Vec::new(), 0);
+    let (mut begun, mut ended) = (false, false);
+    while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)? > 0 {
+        number += 1;
+        let json = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
+        if !json.is_empty() {
+            let line = serde_json::from_slice(json);
+            match line {
+                Ok(Line::Hansard { format: FORMAT }) => begun = true,
+                Ok(Line::Hansard { format }) => {
+                    return Err(Refusal::invalid(format!("it has export format {format}, which needs a newer Hansard")));
+                }
+                _ if !begun => {
+                    return Err(Refusal::invalid(
+                        "it is not an export of Hansard; `hansard ingest` reads transcripts and chat exports",
+                    ));
+                }
+                Err(error) => {
+                    return Err(Refusal::invalid(format!("line {number} is not valid, at column {}", error.column())));
+                }
+                Ok(line) => {
+                    ended = matches!(line, Line::End {});
+                    visit(line)?;
+                }
+            }
+        }
+        text.clear();
+    }
+    ended.then_some(()).ok_or_else(|| Refusal::invalid("it was cut short: its last line is not {\"end\":{}}"))
+}
+
+impl Hansard {
+    /// Adds what an export has and the record lacks. The file is checked to its end before anything is stored.
+    pub fn import(&self, path: &Path, progress: Progress) -> Result<Imported> {
+        each_line(path, |_| Ok(())).with_context(|| format!("cannot import {}", path.display()))?;
+        let writer = Writer::acquire(&self.home, &self.config, progress)?;
+        Loader::run(&writer, |loader| each_line(path, |line| loader.push(line)))
+    }
+}

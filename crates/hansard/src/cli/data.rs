@@ -1,0 +1,111 @@
+//! The commands by which users own their data.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use hansard_core::forget::ForgetRequest;
+use hansard_core::{Hansard, Home};
+
+use super::terminal::text_or_stdin;
+use super::{Bar, Terminal};
+use crate::render::{describe_forgotten, tell};
+
+#[derive(clap::Subcommand)]
+pub enum Data {
+    /// Remove an event, note, session, project, span of time or string, for good
+    Forget {
+        #[command(flatten)]
+        request: ForgetRequest,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Write the whole record as JSON Lines
+    Export {
+        /// The file, or - for stdout
+        file: PathBuf,
+    },
+    /// Add what an export holds
+    Import {
+        /// The file
+        path: PathBuf,
+    },
+    /// Take a verified copy of the record, while everything runs
+    Backup {
+        /// Where to write it
+        file: PathBuf,
+    },
+    /// Replace the record with a backup
+    Restore {
+        /// The backup
+        file: PathBuf,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Check the store, and name the remedy for each fault; exits 0 if it is sound
+    Doctor {
+        /// Copy all that can be read of a damaged record into a new store here
+        #[arg(long, value_name = "NEW_FOLDER")]
+        salvage: Option<PathBuf>,
+    },
+    /// Build the word index again, while the old one still answers
+    Reindex,
+}
+
+impl Data {
+    pub fn run(self, home: &Home, terminal: Terminal) -> Result<ExitCode> {
+        let store = || Hansard::open(home.clone());
+        match self {
+            Self::Forget { mut request, yes } => {
+                request.text = request
+                    .text
+                    .map(|text| text_or_stdin(&[text]))
+                    .transpose()?
+                    .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
+                let preview = describe_forgotten(&store()?.forget_preview(&request)?);
+                if !yes {
+                    tell(&if request.text.is_some() {
+                        format!("This cuts the string out of {preview}.")
+                    } else {
+                        format!("This removes {preview}.")
+                    });
+                }
+                terminal.confirm("It cannot be undone. Go ahead?", yes)?;
+                let forgotten = store()?.forget(&request, &Bar::new().reporter())?;
+                terminal.print(&forgotten)?;
+            }
+            Self::Export { file } if file.as_os_str() == "-" => store()?.export_to(std::io::stdout().lock())?,
+            Self::Export { file } => terminal.print(&store()?.export(&file)?)?,
+            Self::Import { path } => {
+                let imported = store()?.import(&path, &Bar::new().reporter())?;
+                terminal.print(&imported)?;
+            }
+            Self::Backup { file } => terminal.print(&store()?.backup(&file)?)?,
+            Self::Restore { file, yes } => {
+                let is_empty = !home.record().exists();
+                terminal.confirm(
+                    "Replace the record with this backup? The present one is kept beside it.",
+                    yes || is_empty,
+                )?;
+                let restored = home.restore(&file, &Bar::new().reporter())?;
+                terminal.print(&restored)?;
+            }
+            Self::Doctor { salvage: Some(folder) } => {
+                let salvaged = home.salvage(&folder, &Bar::new().reporter())?;
+                terminal.print(&salvaged)?;
+            }
+            Self::Doctor { salvage: None } => {
+                let diagnosis = home.doctor(&|_| None);
+                terminal.print(&diagnosis)?;
+                return Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+            }
+            Self::Reindex => {
+                let passages = home.reindex(&Bar::new().reporter())?;
+                terminal.say("result", &format!("Indexed {}.", hansard_model::text::count(passages, "passage")))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
