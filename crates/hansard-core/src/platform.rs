@@ -57,6 +57,16 @@ mod system {
         let _ = rustix::process::nice(10);
     }
 
+    /// Has the kernel end the child if this process is killed, where it can.
+    #[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "prctl is safe to call between fork and exec"))]
+    pub fn tie(command: &mut Command) -> &mut Command {
+        #[cfg(target_os = "linux")]
+        unsafe {
+            command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
+        }
+        command
+    }
+
     /// Ends a detached process and all that it started.
     pub fn kill_group(leader: u32) {
         if let Some(leader) = Pid::from_raw(leader as i32) {
@@ -98,6 +108,10 @@ mod system {
 
     pub fn detach(command: &mut Command) -> &mut Command {
         command.creation_flags(CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS | CREATE_NO_WINDOW)
+    }
+
+    pub fn tie(command: &mut Command) -> &mut Command {
+        command
     }
 
     /// The priority is set when the process is started.

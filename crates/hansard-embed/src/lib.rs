@@ -5,7 +5,7 @@ mod hub;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rten::{Model, NodeId, RunOptions, ThreadPool};
+use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
 use rten_tensor::prelude::*;
 use tokenizers::{EncodeOptions, Override, Tokenizer, TruncationParams};
@@ -65,10 +65,12 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    pub fn load(files: &ModelFiles) -> Result<Self> {
+    /// With `for_bulk`, the weights are rearranged once instead of for each text, which pays after a few texts.
+    pub fn load(files: &ModelFiles, for_bulk: bool) -> Result<Self> {
         std::thread::scope(|scope| {
             let tokenizer = scope.spawn(|| tokenizers::from_file(&files.tokenizer).map_err(unusable));
-            let model = Model::load_file(&files.weights).map_err(unusable)?;
+            let model =
+                ModelOptions::with_all_ops().prepack_weights(for_bulk).load_file(&files.weights).map_err(unusable)?;
             Ok(Self { model, tokenizer: tokenizer.join().map_err(|_| unusable("its tokenizer is damaged"))?? })
         })
     }

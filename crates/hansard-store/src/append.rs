@@ -21,6 +21,11 @@ pub struct Appended {
 }
 
 impl Appended {
+    /// The time of the latest event gained.
+    pub fn latest(&self) -> Option<Time> {
+        self.times.map(|(_, last)| last)
+    }
+
     fn count(&mut self, seq: Seq, event: &Event, len: usize) {
         self.events += 1;
         self.prompts += u64::from(event.kind == Kind::Prompt);

@@ -39,6 +39,8 @@ pub struct Job {
     pub not_before: Time,
     /// Failures in a row.
     pub attempts: u32,
+    /// Those of them that came while the provider worked for other jobs.
+    pub strikes: u32,
     pub parked: bool,
     pub failure: Option<String>,
     /// The last event that has been curated.

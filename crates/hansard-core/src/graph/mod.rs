@@ -17,7 +17,7 @@ use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::extract::{changes_things, error_line, is_check, looks_failed};
+pub(crate) use self::extract::{changes_things, error_line, is_check, looks_failed, task};
 pub(crate) use self::facts::assert as assert_fact;
 pub use self::facts::{FactRequest, FactView};
 pub use self::query::{EdgeView, Format, NodeView};

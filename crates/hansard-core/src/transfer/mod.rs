@@ -68,7 +68,9 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<(
             match line {
                 Ok(Line::Hansard { format: FORMAT }) => begun = true,
                 Ok(Line::Hansard { format }) => {
-                    return Err(Refusal::invalid(format!("it has export format {format}, which needs a newer Hansard")));
+                    return Err(Refusal::invalid(format!(
+                        "it has export format {format}, which needs a newer Hansard"
+                    )));
                 }
                 _ if !begun => {
                     return Err(Refusal::invalid(

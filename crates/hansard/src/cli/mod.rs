@@ -1,6 +1,7 @@
 //! The command line. Help, man pages, completions and the command reference all come from these definitions.
 
 mod arguments;
+mod curation;
 mod data;
 mod graph;
 mod notes;
@@ -118,6 +119,8 @@ enum Command {
     /// Assert facts, and ask what held when
     #[command(subcommand)]
     Facts(graph::Facts),
+    #[command(flatten)]
+    Curation(curation::Curation),
     /// Read transcripts, exports or folders of documents
     Ingest {
         /// Files or folders [default: every agent's own folders]
@@ -147,6 +150,9 @@ enum Command {
     /// The background process, which hooks start
     #[command(hide = true)]
     Worker,
+    /// The process that ends a model's program when its time is up
+    #[command(hide = true)]
+    Mind,
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
@@ -199,6 +205,8 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Ingest { paths, embed } => return ingest(&home, &paths, embed, terminal),
         Command::Status => terminal.print(&store()?.status(&|_| None)?)?,
         Command::Data(data) => return data.run(&home, terminal),
+        Command::Curation(curation) => curation.run(&store()?, terminal)?,
+        Command::Mind => print!("{}", hansard_core::curate::mind(&home)?),
         Command::Demo => crate::demo::run(terminal)?,
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),

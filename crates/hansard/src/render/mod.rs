@@ -1,5 +1,6 @@
 //! Results as text, for a person at a terminal and for a model over MCP alike.
 
+mod curation;
 mod data;
 mod graph;
 mod notes;

@@ -1,0 +1,168 @@
+//! A procedure that recurs across sessions becomes a draft SKILL.md, kept as a note until the user installs it.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use hansard_model::text::{clip, one_line};
+use hansard_model::{Kind, Note, NoteKind, Origin, Ref, Time, Uid};
+use hansard_store::{Direction, Job, Tx};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::schedule::DAY;
+use super::{Task, decode};
+use crate::notes::{self, NoteFilter};
+use crate::recall::Paging;
+use crate::{Hansard, Page, Refusal, graph};
+
+/// A command must have worked in this many sessions.
+const SESSIONS: usize = 3;
+
+const INSTRUCTIONS: &str = r#"A JSON object with the field "skill". If these sessions follow one procedure of several steps that is worth writing down, it is {"name": a few lower-case words joined by hyphens, "description": one sentence on when to use it, "steps": the procedure as a Markdown list, with the real commands}. Otherwise it is null."#;
+
+#[derive(Deserialize)]
+struct Reply {
+    #[serde(deserialize_with = "Option::deserialize")]
+    skill: Option<Draft>,
+}
+
+#[derive(Deserialize)]
+struct Draft {
+    name: String,
+    description: String,
+    steps: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Skill {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub name: String,
+    pub description: String,
+    pub author: Option<String>,
+    /// The whole SKILL.md.
+    pub markdown: String,
+}
+
+impl Skill {
+    /// The note's title is the name, and its body is the description and then the steps.
+    fn of(note: &Note) -> Self {
+        let words = note.title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(6);
+        let name = Some(words.collect::<Vec<_>>().join("-").to_lowercase())
+            .filter(|name| (1..=64).contains(&name.len()))
+            .unwrap_or_else(|| note.reference().to_string());
+        let (description, steps) = note.body.split_once('\n').unwrap_or((&note.body, ""));
+        let markdown = format!(
+            "---\nname: {name}\ndescription: {}\n---\n\n{}\n",
+            serde_json::Value::from(description),
+            steps.trim()
+        );
+        Self {
+            reference: note.reference(),
+            name,
+            description: description.to_owned(),
+            author: note.author.clone(),
+            markdown,
+        }
+    }
+}
+
+pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
+    let Some(project) = store.record.project(job.subject)?.filter(|_| store.config.curate.skills) else {
+        return Ok(None);
+    };
+    let key = |command: &str| Uid::of(&[&graph::task(command)]);
+    let is_new = |command: &str| graph::changes_things(command) && !job.asked.contains(&key(command));
+    let recurring = store
+        .graph()?
+        .recurring_commands(project.id, 100)?
+        .into_iter()
+        .find(|(command, passes)| passes.len() >= SESSIONS && is_new(&command.name));
+    let Some((command, passes)) = recurring else { return Ok(None) };
+    let (mut prompt, mut sources, mut covered) = (String::new(), Vec::new(), vec![key(&command.name)]);
+    for (number, pass) in (1..).zip(passes.into_iter().take(SESSIONS)) {
+        let Some(row) = store.record.event_row(pass)? else { continue };
+        let around =
+            |direction, kind, count| store.record.thread_events(row.thread, row.seq, direction, &[kind], count);
+        let calls = around(Direction::Backward, Kind::ToolCall, 12)?.into_iter().rev().chain(around(
+            Direction::Forward,
+            Kind::ToolCall,
+            6,
+        )?);
+        writeln!(prompt, "# Session {number}")?;
+        for stored in around(Direction::Backward, Kind::Prompt, 1)?.into_iter().chain(calls) {
+            let line = match stored.event.details.command.filter(|command| graph::changes_things(command)) {
+                Some(command) => {
+                    covered.push(key(&command));
+                    format!("ran: {}", one_line(&command, 300))
+                }
+                None if stored.row.kind == Kind::Prompt => format!("developer: {}", one_line(&stored.event.text, 600)),
+                None => continue,
+            };
+            writeln!(prompt, "{line}")?;
+            sources.push(stored.row.uid);
+        }
+    }
+    let apply = move |tx: &Tx, answer: &str, job: &mut Job, now: Time| {
+        let Some(reply) = decode::<Reply>(answer) else { return Ok(None) };
+        let mut is_intact = true;
+        for event in &sources {
+            is_intact &= tx.event_row_by_uid(*event)?.is_some();
+        }
+        if let Some(draft) =
+            reply.skill.filter(|draft| is_intact && !draft.name.trim().is_empty() && !draft.steps.trim().is_empty())
+        {
+            let (title, body) = (
+                one_line(&draft.name, 64),
+                format!("{}\n{}", one_line(&draft.description, 400), clip(&draft.steps, 4000)),
+            );
+            notes::save(
+                tx,
+                Note {
+                    kind: NoteKind::Skill,
+                    title,
+                    body,
+                    importance: 2,
+                    project: Some(project.key),
+                    sources,
+                    ..Note::default()
+                },
+                Origin::Curator,
+                now,
+            )?;
+        }
+        job.asked.extend(
+            covered.into_iter().filter(|task| !job.asked.contains(task)).collect::<std::collections::BTreeSet<_>>(),
+        );
+        (job.due, job.not_before) = (None, now + DAY);
+        Ok(Some(()))
+    };
+    Ok(Some(Task { prompt: format!("{prompt}\n# Your reply\n{INSTRUCTIONS}\n"), apply: Box::new(apply) }))
+}
+
+impl Hansard {
+    pub fn skills(&self, paging: &Paging) -> Result<Page<Skill>> {
+        let drafts =
+            self.notes(&NoteFilter { all: true, kind: Some(NoteKind::Skill), ..NoteFilter::default() }, paging)?;
+        Ok(Page { items: drafts.items.iter().map(|view| Skill::of(&view.note)).collect(), next: drafts.next })
+    }
+
+    pub fn skill(&self, reference: &str) -> Result<Skill> {
+        let note = Some(self.note_called(reference)?).filter(|note| note.kind == NoteKind::Skill);
+        note.as_ref()
+            .map(Skill::of)
+            .ok_or_else(|| Refusal::invalid(format!("{reference} is not a skill; `hansard skills` lists the drafts")))
+    }
+
+    /// Writes `NAME/SKILL.md` below `folder`, by default Claude Code's. It never overwrites.
+    pub fn install_skill(&self, reference: &str, folder: Option<&Path>) -> Result<PathBuf> {
+        let skill = self.skill(reference)?;
+        let folder = folder.map_or_else(|| self.home.places.claude().join("skills"), Path::to_owned).join(&skill.name);
+        let path = folder.join("SKILL.md");
+        let written = std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::File::create_new(&path)?.write_all(skill.markdown.as_bytes()));
+        written.with_context(|| format!("cannot write {}", path.display())).map(|()| path)
+    }
+}

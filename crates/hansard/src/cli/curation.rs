@@ -1,0 +1,113 @@
+//! The commands for curation by a model.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use hansard_core::Hansard;
+use hansard_core::recall::{Paging, Scope};
+use hansard_model::text::count;
+
+use super::Terminal;
+use crate::render::{Text, tell};
+
+#[derive(clap::Subcommand)]
+pub enum Curation {
+    /// Have the model that you named summarise sessions and distil notes
+    Curate {
+        /// A session's id or ref [default: all that have not been curated]
+        session: Option<String>,
+        #[command(flatten)]
+        scope: Scope,
+        /// Only say how many calls and tokens it would take
+        #[arg(long)]
+        dry_run: bool,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// List what waits for the model, and why
+    #[command(args_conflicts_with_subcommands = true)]
+    Jobs {
+        #[command(subcommand)]
+        change: Option<JobChange>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Show the model calls made, against the daily budget
+    Usage(Paging),
+    /// List, show and install drafted skills
+    #[command(args_conflicts_with_subcommands = true)]
+    Skills {
+        #[command(subcommand)]
+        action: Option<SkillAction>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum JobChange {
+    /// Make a job due now, and end the provider's pause
+    Retry {
+        /// The job [default: all]
+        id: Option<String>,
+    },
+    /// Take a job off the queue
+    Cancel {
+        /// The job [default: all]
+        id: Option<String>,
+    },
+}
+
+#[derive(clap::Subcommand)]
+pub enum SkillAction {
+    /// Print a draft's SKILL.md
+    Show {
+        /// The draft's ref
+        #[arg(value_name = "REF")]
+        skill: String,
+    },
+    /// Write a draft where an agent will find it
+    Install {
+        /// The draft's ref
+        #[arg(value_name = "REF")]
+        skill: String,
+        /// The folder of skills [default: Claude Code's]
+        #[arg(long)]
+        dir: Option<PathBuf>,
+    },
+}
+
+impl Curation {
+    pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        match self {
+            Self::Curate { session, scope, dry_run, yes } => {
+                let estimate = store.curation_estimate(session.as_deref(), &scope)?;
+                if dry_run {
+                    return terminal.print(&estimate);
+                }
+                tell(Text::of(&estimate).plain().trim_end());
+                terminal.confirm(
+                    "Go ahead?",
+                    yes || session.is_some() || estimate.calls == 0 || store.config.curate.provider.is_none(),
+                )?;
+                terminal.print(&store.curate(session.as_deref(), &scope)?)
+            }
+            Self::Jobs { change: None, paging } => terminal.print(&store.jobs(&paging)?),
+            Self::Jobs { change: Some(JobChange::Retry { id }), .. } => {
+                terminal.say("result", &format!("{} due now.", count(store.change_jobs(id.as_deref(), false)?, "job")))
+            }
+            Self::Jobs { change: Some(JobChange::Cancel { id }), .. } => {
+                terminal.say("result", &format!("{} cancelled.", count(store.change_jobs(id.as_deref(), true)?, "job")))
+            }
+            Self::Usage(paging) => terminal.print(&store.usage(&paging)?),
+            Self::Skills { action: None, paging } => terminal.print(&store.skills(&paging)?),
+            Self::Skills { action: Some(SkillAction::Show { skill }), .. } => {
+                terminal.say("markdown", &store.skill(&skill)?.markdown)
+            }
+            Self::Skills { action: Some(SkillAction::Install { skill, dir }), .. } => {
+                terminal.say("path", &store.install_skill(&skill, dir.as_deref())?.display().to_string())
+            }
+        }
+    }
+}
