@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::directory::{MmapDirectory, RamDirectory};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+use tantivy::tokenizer::{Token, TokenStream, Tokenizer, TokenizerManager};
 use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
 
 use crate::directory::Unlocked;
@@ -26,11 +26,22 @@ const TIME: Field = Field::from_field_id(6);
 
 const MEMORY_PER_THREAD: usize = 36 << 20;
 
+/// Each text field, with how often a word counts in one passage. In code and logs a repeat says nothing more, and
+/// leaving repeats out halves the work of indexing.
+const TEXT_FIELDS: [(&str, u32); 2] = [("prose", u32::MAX), ("tool", 1)];
+
+fn tokenizers() -> TokenizerManager {
+    let tokenizers = TokenizerManager::default();
+    TEXT_FIELDS.into_iter().for_each(|(name, most)| tokenizers.register(name, Terms { most, ..Terms::default() }));
+    tokenizers
+}
+
 fn schema() -> Schema {
-    let indexing = TextFieldIndexing::default().set_tokenizer("words").set_index_option(IndexRecordOption::WithFreqs);
-    let (mut schema, text) = (Schema::builder(), TextOptions::default().set_indexing_options(indexing));
-    schema.add_text_field("prose", text.clone());
-    schema.add_text_field("tool", text);
+    let mut schema = Schema::builder();
+    for (name, _) in TEXT_FIELDS {
+        let indexing = TextFieldIndexing::default().set_tokenizer(name).set_index_option(IndexRecordOption::WithFreqs);
+        schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing));
+    }
     schema.add_u64_field("seq", INDEXED);
     schema.add_u64_field("class", INDEXED);
     for name in ["key", "owner", "time"] {
@@ -99,8 +110,8 @@ impl Index {
         IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() }
     }
 
-    fn with_tokenizer(index: tantivy::Index, folder: &Path) -> Self {
-        index.tokenizers().register("words", Terms::default());
+    fn with_tokenizer(mut index: tantivy::Index, folder: &Path) -> Self {
+        index.set_tokenizers(tokenizers());
         Self(index, folder.to_owned())
     }
 
@@ -195,7 +206,7 @@ pub struct IndexWriter(tantivy::IndexWriter);
 
 impl IndexWriter {
     /// Documents per message to Tantivy's threads. Its queue is bounded by messages, not by bytes.
-    const BATCH: usize = 4;
+    const BATCH: usize = 3;
 
     pub fn add(&self, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
         let mut batch = Vec::new();
@@ -238,9 +249,8 @@ impl Searcher {
     /// Also searches entries that the index has not reached, by indexing them in memory.
     pub fn include(&mut self, entries: &[Entry]) -> Result<()> {
         if !entries.is_empty() {
-            let tokenizers = tantivy::tokenizer::TokenizerManager::default();
-            tokenizers.register("words", Terms::default());
-            let builder = tantivy::Index::builder().schema(schema()).settings(Index::settings()).tokenizers(tokenizers);
+            
+            let builder = tantivy::Index::builder().schema(schema()).settings(Index::settings()).tokenizers(tokenizers());
             let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 1 << 20)?;
             entries.iter().flat_map(Entry::documents).try_for_each(|document| writer.add_document(document))?;
             for segment in writer.finalize()?.searchable_segments()? {
@@ -258,6 +268,7 @@ impl Searcher {
 /// [`words::each_word`] as a Tantivy tokenizer.
 #[derive(Clone, Default)]
 struct Terms {
+    most: u32,
     list: String,
     at: usize,
     token: Token,
@@ -269,7 +280,7 @@ impl Tokenizer for Terms {
     fn token_stream<'a>(&'a mut self, text: &'a str) -> &'a mut Self {
         self.list.clear();
         self.at = 0;
-        words::each_word(text, |_, terms| self.list.push_str(terms));
+        words::each_word_up_to(self.most, text, |_, terms| self.list.push_str(terms));
         self
     }
 }

@@ -18,7 +18,7 @@ pub const VERSION: u32 = 1;
 const MAX_TERM_BYTES: usize = 48;
 /// A longer run of letters is encoded data, whose parts mean nothing.
 const MAX_IDENTIFIER_BYTES: usize = 160;
-const REMEMBERED_WORDS: usize = 1 << 16;
+const REMEMBERED_WORDS: usize = 110_000;
 
 /// Ends each term in a list of terms.
 pub const END: u8 = b' ';
@@ -41,21 +41,59 @@ fn is_unspaced(c: char) -> bool {
 }
 
 fn is_letter(c: char) -> bool {
-    (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c) && c != '\u{fe0f}'
+    // Arrows, dashes and box drawing are most of what is not ASCII in tool output.
+    !matches!(c, '\u{2190}'..='\u{2bff}' | '\u{2000}'..='\u{206f}') && (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c) && c != '\u{fe0f}'
+}
+
+/// A word that has been analysed before. Stemming costs ten times as much as looking it up.
+struct Known {
+    terms: Box<str>,
+    /// The text in which it was last seen, and how often.
+    text: u32,
+    count: u32,
+}
+
+#[derive(Default)]
+struct Dictionary {
+    /// Keyed by the word's own bytes, so that a look-up follows no pointer.
+    short: HashMap<u128, Known>,
+    long: HashMap<Box<str>, Known>,
+    texts: u32,
+}
+
+impl Dictionary {
+    fn look_up(&mut self, text: &str, place: Range<usize>) -> &mut Known {
+        let word = &text[place.clone()];
+        let new = || Known { terms: analyse(word).into(), text: 0, count: 0 };
+        if word.len() <= 16 {
+            let bytes = text.as_bytes()[place.start..].first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *word.as_bytes().get(at).unwrap_or(&0)));
+            return self.short.entry(u128::from_le_bytes(bytes) << (128 - 8 * word.len())).or_insert_with(new);
+        }
+        let key = head(word, MAX_IDENTIFIER_BYTES + 4);
+        if !self.long.contains_key(key) {
+            self.long.insert(key.into(), new());
+        }
+        self.long.get_mut(key).expect("it was just inserted")
+    }
 }
 
 /// Calls `found` with each word's place and its list of terms.
-pub fn each_word(text: &str, mut found: impl FnMut(Range<usize>, &str)) {
-    // Stemming costs ten times as much as looking a word up.
-    thread_local!(static KNOWN: RefCell<HashMap<Box<str>, Box<str>>> = RefCell::default());
-    let (bytes, mut at, mut known) = (text.as_bytes(), 0, KNOWN.take());
-    let char_at = |at: usize| text[at..].chars().next();
-    while at < bytes.len() {
+pub fn each_word(text: &str, found: impl FnMut(Range<usize>, &str)) {
+    each_word_up_to(u32::MAX, text, found);
+}
+
+/// As [`each_word`], but a word is passed over once it has occurred `most` times.
+pub fn each_word_up_to(most: u32, text: &str, mut found: impl FnMut(Range<usize>, &str)) {
+    thread_local!(static DICTIONARY: RefCell<Dictionary> = RefCell::default());
+    let (bytes, mut at, mut dictionary) = (text.as_bytes(), 0, DICTIONARY.take());
+    if dictionary.short.len() + dictionary.long.len() > REMEMBERED_WORDS || dictionary.texts == u32::MAX {
+        dictionary = Dictionary::default();
+    }
+    dictionary.texts += 1;
+    let (this_text, char_at) = (dictionary.texts, |at: usize| text[at..].chars().next());
+    while let Some(gap) = bytes[at..].iter().position(|byte| *byte >= 0x80 || IS_WORD_BYTE[usize::from(*byte)]) {
+        at += gap;
         let start = at;
-        if bytes[at] < 0x80 && !IS_WORD_BYTE[usize::from(bytes[at])] {
-            at += 1;
-            continue;
-        }
         loop {
             at += bytes[at..].iter().take_while(|byte| IS_WORD_BYTE[usize::from(**byte)]).count();
             match bytes.get(at).filter(|byte| **byte >= 0x80).and_then(|_| char_at(at)).filter(|c| is_letter(*c)) {
@@ -63,27 +101,23 @@ pub fn each_word(text: &str, mut found: impl FnMut(Range<usize>, &str)) {
                 None => break,
             }
         }
-        let word = &text[start..at];
-        if word.is_empty() {
+        if at == start {
             let Some(c) = char_at(at) else { break };
             at += c.len_utf8();
             if is_unspaced(c) {
                 let pair = char_at(at).filter(|next| is_unspaced(*next)).map(|next| format!("{c}{next}+"));
                 found(start..at, &format!("{c} {}", pair.unwrap_or_default()));
             }
-        } else if bytes[start].is_ascii_digit() && is_line_number(text, start..at) {
-        } else if let Some(terms) = known.get(word) {
-            found(start..at, terms);
-        } else {
-            let terms = analyse(word);
-            found(start..at, &terms);
-            if known.len() >= REMEMBERED_WORDS {
-                known.clear();
+        } else if !(bytes[start].is_ascii_digit() && is_line_number(text, start..at)) {
+            let known = dictionary.look_up(text, start..at);
+            known.count = if known.text == this_text { known.count + 1 } else { 1 };
+            known.text = this_text;
+            if known.count <= most {
+                found(start..at, &known.terms);
             }
-            known.insert(head(word, MAX_IDENTIFIER_BYTES + 4).into(), terms.into());
         }
     }
-    KNOWN.set(known);
+    DICTIONARY.set(dictionary);
 }
 
 /// The numbers that tools put before each line of a file.

@@ -14,7 +14,7 @@ use crate::sql::damaged;
 use crate::{EventRow, Record, Result};
 
 /// Larger blocks compress better, but every hit that is shown decompresses one.
-const BLOCK_BYTES: usize = 96 << 10;
+const BLOCK_BYTES: usize = 112 << 10;
 const LEVEL: i32 = 3;
 
 /// Events with their compressed form, made before a transaction so that it stays short.
