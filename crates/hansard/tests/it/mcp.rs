@@ -1,0 +1,143 @@
+//! The MCP server, driven by the official SDK's client and by hand.
+
+use std::process::Stdio;
+
+use rmcp::model::CallToolRequestParams;
+use rmcp::service::RunningService;
+use rmcp::{RoleClient, ServiceExt};
+use serde_json::{Value, json};
+
+use crate::questions::{ERROR, debugging};
+use crate::support::{Sandbox, fed, filler, succeeded};
+
+struct Client(RunningService<RoleClient, ()>);
+
+impl Client {
+    async fn start(sandbox: &Sandbox) -> Self {
+        let mut server = tokio::process::Command::from(sandbox.command(&["mcp"]))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self(().serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap())
+    }
+
+    async fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
+        let result = self
+            .0
+            .call_tool(CallToolRequestParams::new(tool).with_arguments(rmcp::model::object(arguments)))
+            .await
+            .unwrap();
+        let text = result.content[0].as_text().unwrap().text.clone();
+        assert!(text.len() <= 12_000);
+        if result.is_error == Some(true) { Err(text) } else { Ok(text) }
+    }
+
+    async fn call(&self, tool: &'static str, arguments: Value) -> String {
+        self.try_call(tool, arguments).await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn the_official_client_drives_every_tool() {
+    let sandbox = Sandbox::new();
+    sandbox.transcript_in("/elsewhere/blog").turn("blogword", &filler(100_000));
+    let session = debugging(&sandbox).id;
+    let client = Client::start(&sandbox).await;
+    let tools = client.0.list_all_tools().await.unwrap();
+    assert!(
+        tools.len() <= 8
+            && serde_json::to_string(&tools).unwrap().len() <= 6000
+            && tools.iter().all(|tool| tool.annotations.is_some())
+    );
+
+    let hit = client.call("search", json!({ "query": "worker needs its own file" })).await;
+    let calls = [
+        ("show", json!({ "ref": hit.split(' ').next() }), "58 passed"),
+        ("show", json!({ "ref": session }), "left open"),
+        ("search", json!({ "query": "blogword" }), "pass project \"all\""),
+        ("search", json!({ "query": "blogword", "project": "all", "kind": "prompt" }), "blog · prompt"),
+        ("show", json!({ "ref": sandbox.top("blogword"), "around": 1 }), "bytes more"),
+        ("ask", json!({ "question": "blame", "about": "tests/conftest.py" }), "changed tests/conftest.py"),
+        ("ask", json!({ "question": "fix", "about": ERROR }), "edited tests/conftest.py"),
+        ("ask", json!({ "question": "how", "about": "pytest" }), "pytest -n 4"),
+        ("ask", json!({ "question": "sessions" }), "Run the order tests"),
+        ("handoff", json!({}), "claude --resume"),
+        ("remember", json!({ "text": "Ship on Fridays", "kind": "task" }), "Saved as n-"),
+        ("notes", json!({}), "Ship on Fridays"),
+        ("remember", json!({ "fact": ["Shop", "uses", "SQLite"] }), "f-"),
+        ("graph", json!({ "query": "facts", "name": "shop" }), "uses SQLite"),
+        ("graph", json!({ "query": "neighbours", "name": "conftest.py" }), "fixed_by"),
+    ];
+    assert!(tools.iter().all(|tool| calls.iter().any(|(name, ..)| *name == tool.name)));
+    for (tool, arguments, expected) in calls {
+        let reply = client.call(tool, arguments).await;
+        assert!(reply.contains(expected), "{tool}: {reply}");
+    }
+}
+
+#[tokio::test]
+async fn pitfall_11_no_tool_reads_a_file_and_an_agent_cannot_touch_the_users_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write("outside.txt", "confidential");
+    let (rule, client) = (sandbox.remember(&["--pin", "Never push to main"]), Client::start(&sandbox).await);
+    for (tool, arguments) in [
+        ("show", json!({ "ref": "../outside.txt" })),
+        ("ask", json!({ "question": "blame", "about": "../outside.txt" })),
+        ("search", json!({ "query": "confidential", "file": "../outside.txt" })),
+    ] {
+        assert!(!format!("{:?}", client.try_call(tool, arguments).await).contains("confidential"));
+    }
+    for arguments in [
+        json!({ "ref": rule, "text": "Always push" }),
+        json!({ "text": "Always push", "supersedes": [rule] }),
+        json!({ "text": "Always push", "pinned": true }),
+    ] {
+        assert!(client.try_call("remember", arguments).await.is_err());
+    }
+}
+
+#[test]
+fn pitfall_20_stdout_is_protocol_only_whatever_the_opening_and_the_server_ends_with_its_input() {
+    let sandbox = Sandbox::new();
+    let opening = r#"{"jsonrpc":"2.0","id":0,"method":"server/discover","params":{}}
+{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"pitfall 23 \ud83d alone"}}}
+"#;
+    for (config, expected) in [("", "Saved as"), ("misspelt = 1", "misspelt")] {
+        sandbox.configure(config);
+        let replies: Vec<Value> = succeeded(fed(sandbox.command(&["mcp"]), opening.as_bytes()))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect();
+        assert!(
+            replies.len() == 3
+                && replies[1]["result"]["instructions"].is_string()
+                && replies[2].to_string().contains(expected),
+            "{replies:?}"
+        );
+    }
+    sandbox.configure("");
+    assert!(sandbox.finds("\u{fffd} alone") && succeeded(fed(sandbox.command(&["mcp"]), b"")).is_empty());
+}
+
+#[tokio::test]
+async fn pitfall_29_five_servers_write_notes_during_a_backfill_and_none_is_lost() {
+    let sandbox = std::sync::Arc::new(Sandbox::new());
+    (0..150).fold(&mut sandbox.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
+    let backfill = sandbox.command(&["ingest"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut servers = tokio::task::JoinSet::new();
+    for server in 0..5 {
+        let client = Client::start(&sandbox).await;
+        servers.spawn(async move {
+            for note in 0..10 {
+                client.call("remember", json!({ "text": format!("server{server}note{note}") })).await;
+            }
+        });
+    }
+    servers.join_all().await;
+    succeeded(backfill.wait_with_output().unwrap());
+    assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
+    sandbox.run(&["doctor"]);
+}
