@@ -249,8 +249,8 @@ impl Searcher {
     /// Also searches entries that the index has not reached, by indexing them in memory.
     pub fn include(&mut self, entries: &[Entry]) -> Result<()> {
         if !entries.is_empty() {
-            
-            let builder = tantivy::Index::builder().schema(schema()).settings(Index::settings()).tokenizers(tokenizers());
+            let builder =
+                tantivy::Index::builder().schema(schema()).settings(Index::settings()).tokenizers(tokenizers());
             let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 1 << 20)?;
             entries.iter().flat_map(Entry::documents).try_for_each(|document| writer.add_document(document))?;
             for segment in writer.finalize()?.searchable_segments()? {

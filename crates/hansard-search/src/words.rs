@@ -42,7 +42,10 @@ fn is_unspaced(c: char) -> bool {
 
 fn is_letter(c: char) -> bool {
     // Arrows, dashes and box drawing are most of what is not ASCII in tool output.
-    !matches!(c, '\u{2190}'..='\u{2bff}' | '\u{2000}'..='\u{206f}') && (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c) && c != '\u{fe0f}'
+    !matches!(c, '\u{2190}'..='\u{2bff}' | '\u{2000}'..='\u{206f}')
+        && (c.is_alphanumeric() || is_combining_mark(c))
+        && !is_unspaced(c)
+        && c != '\u{fe0f}'
 }
 
 /// A word that has been analysed before. Stemming costs ten times as much as looking it up.
@@ -66,7 +69,10 @@ impl Dictionary {
         let word = &text[place.clone()];
         let new = || Known { terms: analyse(word).into(), text: 0, count: 0 };
         if word.len() <= 16 {
-            let bytes = text.as_bytes()[place.start..].first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *word.as_bytes().get(at).unwrap_or(&0)));
+            let bytes = text.as_bytes()[place.start..]
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| std::array::from_fn(|at| *word.as_bytes().get(at).unwrap_or(&0)));
             return self.short.entry(u128::from_le_bytes(bytes) << (128 - 8 * word.len())).or_insert_with(new);
         }
         let key = head(word, MAX_IDENTIFIER_BYTES + 4);

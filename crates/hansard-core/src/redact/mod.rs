@@ -35,9 +35,11 @@ fn hash_of([first, second, third]: [u8; 3]) -> usize {
 }
 
 static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
-    let of_rules = RULES.iter().enumerate().flat_map(|(at, rule)| rule.anchors.iter().map(move |anchor| (*anchor, Some(at))));
+    let of_rules =
+        RULES.iter().enumerate().flat_map(|(at, rule)| rule.anchors.iter().map(move |anchor| (*anchor, Some(at))));
     let anchors = of_rules.chain(assignment::ANCHORS.iter().map(|anchor| (*anchor, None)));
-    let all: Vec<_> = anchors.filter_map(|(anchor, rule)| Some((hash_of(*anchor.as_bytes().first_chunk()?), anchor, rule))).collect();
+    let all: Vec<_> =
+        anchors.filter_map(|(anchor, rule)| Some((hash_of(*anchor.as_bytes().first_chunk()?), anchor, rule))).collect();
     let mut starts = Box::new([false; 1 << 15]);
     all.iter().for_each(|(hash, ..)| starts[*hash] = true);
     Anchors { starts, all }
@@ -109,7 +111,9 @@ impl Redactor {
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let (Anchors { starts, all }, bytes, mut spans) = (&*ANCHORS, text.as_bytes(), Vec::<Range<usize>>::new());
     for (at, hash) in bytes.array_windows().map(|start| hash_of(*start)).enumerate().filter(|(_, hash)| starts[*hash]) {
-        let is_here = |anchor: &str| bytes[at..].get(..anchor.len()).is_some_and(|here| here.eq_ignore_ascii_case(anchor.as_bytes()));
+        let is_here = |anchor: &str| {
+            bytes[at..].get(..anchor.len()).is_some_and(|here| here.eq_ignore_ascii_case(anchor.as_bytes()))
+        };
         for (.., rule) in all.iter().filter(|(own, anchor, _)| *own == hash && is_here(anchor)) {
             let secret = match *rule {
                 _ if spans.last().is_some_and(|last| last.contains(&at)) => None,
@@ -118,7 +122,9 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
                 Some(rule) => {
                     let window = head(&text[at..], LONGEST_SECRET).as_bytes();
                     let found = pattern(rule).is_match(window).then(|| pattern(rule).captures(window)).flatten();
-                    found.and_then(|found| found.get(1).or(found.get(0))).map(|secret| at + secret.start()..at + secret.end())
+                    found
+                        .and_then(|found| found.get(1).or(found.get(0)))
+                        .map(|secret| at + secret.start()..at + secret.end())
                 }
             };
             spans.extend(secret);
