@@ -19,6 +19,10 @@ pub fn run(agent: &str) {
         let mut payload = Vec::new();
         std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload).ok()?;
         let (home, call) = (Home::from_environment().ok()?, Call::parse(&agent, &payload)?);
+        // Cursor runs Claude Code's hooks as well as its own.
+        if call.borrowed && crate::setup::is_wired(&home, "cursor") == Some(true) {
+            return None;
+        }
         let logged = |error: anyhow::Error| drop(home.log(&format!("hook: {error:#}")));
         // A store that cannot be written can still be read.
         let is_recorded = call.announce(&home).map_err(logged).unwrap_or(!home.is_set(hansard_core::hook::OFF_SWITCH));

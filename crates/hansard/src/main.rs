@@ -5,6 +5,7 @@ mod demo;
 mod hook;
 mod mcp;
 mod render;
+mod setup;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;

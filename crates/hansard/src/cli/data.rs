@@ -97,7 +97,7 @@ impl Data {
                 terminal.print(&salvaged)?;
             }
             Self::Doctor { salvage: None } => {
-                let diagnosis = home.doctor(&|_| None);
+                let diagnosis = home.doctor(&|agent| crate::setup::is_wired(home, agent));
                 terminal.print(&diagnosis)?;
                 return Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE });
             }

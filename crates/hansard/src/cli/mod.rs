@@ -121,6 +121,10 @@ enum Command {
     Facts(graph::Facts),
     #[command(flatten)]
     Curation(curation::Curation),
+    /// Wire up your agents with hooks and the MCP server, and read their history
+    Setup(crate::setup::Setup),
+    /// Take Hansard's entries out of your agents' settings; the record stays
+    Uninstall(crate::setup::Selection),
     /// Read transcripts, exports or folders of documents
     Ingest {
         /// Files or folders [default: every agent's own folders]
@@ -202,8 +206,10 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Recalls(paging) => terminal.print(&store()?.recalls(&paging)?)?,
         Command::Graph(graph) => graph.run(&store()?, terminal)?,
         Command::Facts(facts) => facts.run(&store()?, terminal)?,
+        Command::Setup(setup) => return setup.run(&home, terminal),
+        Command::Uninstall(selection) => return selection.uninstall(&home, terminal),
         Command::Ingest { paths, embed } => return ingest(&home, &paths, embed, terminal),
-        Command::Status => terminal.print(&store()?.status(&|_| None)?)?,
+        Command::Status => terminal.print(&store()?.status(&|agent| crate::setup::is_wired(&home, agent))?)?,
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
         Command::Mind => print!("{}", hansard_core::curate::mind(&home)?),

@@ -1,0 +1,54 @@
+//! The offer to switch curation on. It spends the user's money, so `--yes` is no answer to it.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context, Result};
+use hansard_core::Home;
+use hansard_core::config::Curate;
+
+use super::entries::section;
+use super::launcher::on_path;
+use super::plan::Change;
+use crate::cli::Terminal;
+
+/// The providers that need nothing but a program that the user is already logged in to.
+pub const PROVIDERS: [&str; 2] = ["claude", "codex"];
+
+pub fn change(home: &Home, provider: &str) -> Result<Option<Change>> {
+    let edit = |settings: &mut _| {
+        let curate = section(settings, "curate")?;
+        // Another provider's model would mean nothing to this one.
+        if curate.insert("provider".to_owned(), provider.into()).is_some_and(|old| old != provider) {
+            curate.shift_remove("model");
+        }
+        Ok(())
+    };
+    Change::of_settings(home.config.clone(), edit).with_context(|| format!("cannot change {}", home.config.display()))
+}
+
+/// Switches it on if a provider was `chosen`, or the user at `terminal` agrees to one. Returns how things stand.
+pub fn settle(home: &Home, now: &Curate, chosen: Option<String>, terminal: Option<Terminal>) -> Result<String> {
+    let cost =
+        format!("at most {} calls and {} tokens a day", now.daily_calls, indicatif::HumanCount(now.daily_tokens));
+    let offer = format!(
+        "Curation is off. It sends sessions to a model, which distils them into summaries and notes: {cost}, billed to the account of the agent that you choose."
+    );
+    let ask = || {
+        let terminal = terminal.filter(|_| now.provider.is_none() && std::io::stdin().is_terminal())?;
+        let installed: Vec<_> = PROVIDERS.into_iter().filter(|name| on_path(home, name).next().is_some()).collect();
+        installed.first().map(|_| crate::render::tell(&offer))?;
+        let agrees = |name: &&str| terminal.confirm(&format!("Switch it on, with `{name}`?"), false).is_ok();
+        Some(installed.into_iter().find(agrees).map(str::to_owned))
+    };
+    let answer = if chosen.is_some() { Some(chosen) } else { ask() };
+    let later = "To switch it on, run `hansard setup --curate claude` or `--curate codex`.";
+    Ok(match (answer, now.provider) {
+        (Some(Some(provider)), _) => {
+            change(home, &provider)?.map(|change| change.apply()).transpose()?;
+            format!("Curation is on: {cost}, billed to the account that `{provider}` is logged in to.")
+        }
+        (Some(None), _) => format!("Curation stays off. {later}"),
+        (None, Some(provider)) => format!("Curation is on, with the provider `{provider}`: {cost}."),
+        (None, None) => format!("{offer} {later}"),
+    })
+}

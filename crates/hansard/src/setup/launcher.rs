@@ -1,0 +1,119 @@
+//! How an agent starts Hansard: the program's lasting path, the variables that name the store, and the quoting.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use hansard_core::Home;
+
+/// Gemini CLI blocks every prompt if a hook's program is missing, so the command succeeds whatever happens.
+const POSIX_END: &str = "2>/dev/null || true";
+const POWERSHELL_START: &str = "powershell -NoProfile -Command \"try { ";
+const POWERSHELL_END: &str = " } catch {}; exit 0\"";
+
+/// What runs a hook's command.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shell {
+    /// A POSIX shell, on Windows too.
+    Posix,
+    /// The platform's own.
+    Native,
+    /// The agent splits the command into words and starts the first.
+    Absent,
+}
+
+pub struct Launcher {
+    pub program: String,
+    /// Agents filter the environment, or are started from a desktop that never had it.
+    pub variables: BTreeMap<&'static str, String>,
+}
+
+impl Launcher {
+    pub fn of(home: &Home) -> Result<Self> {
+        let text = |path: PathBuf| {
+            let text = path.to_str().map(str::to_owned);
+            text.with_context(|| format!("{} is not UTF-8, so no settings file can name it; move it", path.display()))
+        };
+        let running = home.program.clone().context("cannot tell where this program is")?;
+        // A package manager links to a folder that is named for the version. The link outlasts an upgrade.
+        let invoked = std::env::args_os().next().and_then(|path| std::path::absolute(path).ok());
+        let is_running =
+            |path: &PathBuf| path.canonicalize().is_ok_and(|path| running.canonicalize().is_ok_and(|own| own == path));
+        let program = on_path(home, "hansard").chain(invoked).find(is_running).unwrap_or_else(|| running.clone());
+
+        let mut variables = BTreeMap::new();
+        if home.places.variable("HANSARD_HOME").is_some() {
+            variables.insert("HANSARD_HOME", text(home.folder.clone())?);
+        } else {
+            for (name, default) in [("XDG_CONFIG_HOME", ".config"), ("XDG_DATA_HOME", ".local/share")] {
+                if let Some(moved) = home.places.variable(name).filter(|moved| *moved != home.places.home.join(default))
+                {
+                    variables.insert(name, text(moved)?);
+                }
+            }
+        }
+        Ok(Self { program: text(program)?, variables })
+    }
+
+    pub fn hook_command(&self, agent: &str, shell: Shell) -> Result<String> {
+        if cfg!(windows) && shell != Shell::Posix {
+            return Ok(self.powershell(agent));
+        }
+        let mut line = String::new();
+        for (name, value) in &self.variables {
+            line += &format!("{name}={} ", shlex::try_quote(value)?);
+        }
+        line += &format!("{} hook {agent} {POSIX_END}", shlex::try_quote(&self.program)?);
+        Ok(if shell == Shell::Absent { shlex::try_join(["sh", "-c", &line])? } else { line })
+    }
+
+    /// Means the same to `cmd` and to PowerShell, either of which an agent may use.
+    fn powershell(&self, agent: &str) -> String {
+        let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
+        let settings = self.variables.iter().map(|(name, value)| format!("Set-Item Env:{name} {}; ", quoted(value)));
+        let settings: String = settings.collect();
+        format!("{POWERSHELL_START}{settings}& {} hook {agent}{POWERSHELL_END}", quoted(&self.program))
+    }
+
+    /// Whether a command does nothing but call the hook, whichever version or person wrote it, and wherever the binary was.
+    pub fn is_hook_command(&self, command: &str) -> bool {
+        if let Some(script) = command.strip_prefix(POWERSHELL_START) {
+            return script.ends_with(POWERSHELL_END) && script.contains("hansard.exe' hook ");
+        }
+        let words = shlex::split(command).unwrap_or_default();
+        let is_setting = |word: &&str| {
+            word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
+        };
+        match words.iter().map(String::as_str).skip_while(is_setting).collect::<Vec<_>>()[..] {
+            ["sh", "-c", line] => self.is_hook_command(line),
+            [program, "hook", _, ref rest @ ..] => {
+                (program == self.program || Path::new(program).file_stem().is_some_and(|name| name == "hansard"))
+                    && rest.iter().all(|word| POSIX_END.split(' ').any(|ours| ours == *word))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The files on the PATH that a shell could take for this program.
+pub fn on_path(home: &Home, program: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
+    let folders: Vec<PathBuf> = std::env::split_paths(&home.variable("PATH").unwrap_or_default()).collect();
+    let program = PathBuf::from(program);
+    let files = folders.into_iter().filter(|folder| folder.is_absolute()).map(move |folder| folder.join(&program));
+    files.flat_map(|file| extensions.iter().map(move |end| file.with_extension(end))).filter(|file| file.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pitfall_16_a_windows_path_is_one_word_to_powershell() {
+        let variables = BTreeMap::from([("HANSARD_HOME", r"D:\my store".to_owned())]);
+        let launcher = Launcher { program: r"C:\Users\First O'Last\hansard.exe".to_owned(), variables };
+        let command = launcher.powershell("codex");
+        assert!(command.contains(r"Env:HANSARD_HOME 'D:\my store'; & 'C:\Users\First O''Last\hansard.exe' hook codex"));
+        assert!(launcher.is_hook_command(&command));
+    }
+}

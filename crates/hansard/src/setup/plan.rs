@@ -1,0 +1,138 @@
+//! Plan, then act: what each file is to become, and writing it safely.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail, ensure};
+use hansard_core::Places;
+use serde_json::Value;
+
+use super::agents::{Agent, Hooks};
+use super::launcher::Launcher;
+use super::{entries, syntax};
+
+/// Claude Code keeps much of its state in `.claude.json`, which has been seen to reach tens of megabytes.
+const MAX_BYTES: u64 = 128 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Wire,
+    Unwire,
+}
+
+/// One of an agent's files, and which of our entries belong in it.
+pub struct Target {
+    pub agent: &'static Agent,
+    pub path: PathBuf,
+    pub hooks: bool,
+    pub server: bool,
+}
+
+/// A file's text now and afterwards. None is no file.
+pub struct Change {
+    path: PathBuf,
+    before: Option<String>,
+    after: Option<String>,
+}
+
+impl Target {
+    /// The one with the hooks comes first.
+    pub fn all(agent: &'static Agent, places: &Places) -> Vec<Self> {
+        let (hooks, server) = (Self::hooks(agent, places), (agent.server.file)(places));
+        if hooks.path == server {
+            vec![Self { server: true, ..hooks }]
+        } else {
+            vec![hooks, Self { agent, path: server, hooks: false, server: true }]
+        }
+    }
+
+    pub fn hooks(agent: &'static Agent, places: &Places) -> Self {
+        Self { agent, path: (agent.folder)(places).join(agent.hooks_file), hooks: true, server: false }
+    }
+
+    pub fn enables_plugin(&self) -> bool {
+        let settings = read(&self.path).ok().flatten().and_then(|text| syntax::value(&self.path, &text).ok());
+        settings.is_some_and(|settings| entries::enables_plugin(&settings))
+    }
+
+    /// None if the file is as it should be.
+    pub fn plan(&self, goal: Goal, launcher: &Launcher) -> Result<Option<Change>> {
+        let (agent, path) = (self.agent, self.path.clone());
+        if let (Hooks::Plugin(source), true) = (&agent.hooks, self.hooks) {
+            let (before, after) = (read(&path)?, (goal == Goal::Wire).then(|| entries::plugin(source, launcher)));
+            return match before.as_deref().is_none_or(entries::is_our_plugin) {
+                false if goal == Goal::Wire => bail!("Hansard did not write it, so rename it"),
+                is_ours => Ok((is_ours && before != after).then_some(Change { path, before, after })),
+            };
+        }
+        Change::of_settings(path, |settings| {
+            match (&agent.hooks, goal) {
+                (Hooks::Table(table), Goal::Wire) if self.hooks => {
+                    entries::add_hooks(settings, agent.name, table, launcher)?
+                }
+                (Hooks::Table(_), Goal::Unwire) if self.hooks => entries::remove_hooks(settings, launcher),
+                _ => {}
+            }
+            match goal {
+                Goal::Wire if self.server => entries::add_server(settings, &agent.server, launcher)?,
+                Goal::Unwire if self.server => entries::remove_server(settings, &agent.server),
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Change {
+    /// None if `edit` changes nothing. A file that is left with nothing in it goes, unless it is a link.
+    pub fn of_settings(path: PathBuf, edit: impl FnOnce(&mut Value) -> Result<()>) -> Result<Option<Self>> {
+        let before = read(&path)?;
+        let Some(text) = syntax::edited(&path, before.as_deref().unwrap_or_default(), edit)? else { return Ok(None) };
+        let is_bare = text.chars().all(|c| c.is_whitespace() || "{}".contains(c)) && !path.is_symlink();
+        if before.is_some() {
+            ensure!(!path.metadata()?.permissions().readonly(), "it is read-only");
+        }
+        Ok(Some(Self { path, before, after: (!is_bare).then_some(text) }))
+    }
+
+    pub fn diff(&self) -> String {
+        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        let name = self.path.to_string_lossy();
+        similar::TextDiff::from_lines(before, after).unified_diff().context_radius(2).header(&name, &name).to_string()
+    }
+
+    /// Writes through a link, so that a dotfiles repository keeps its file.
+    pub fn apply(&self) -> Result<()> {
+        let Some(after) = &self.after else { return Ok(fs::remove_file(&self.path)?) };
+        let Some(before) = &self.before else { return Ok(replace(&self.path, after, None)?) };
+        if !entries::is_our_plugin(before) {
+            replace(&self.path.with_added_extension("hansard-backup"), before, None).context("cannot back it up")?;
+        }
+        Ok(replace(&self.path.canonicalize()?, after, Some(self.path.metadata()?.permissions()))?)
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            ensure!(!path.is_symlink(), "it is a link to a file that does not exist");
+            Ok(None)
+        }
+        metadata => {
+            ensure!(metadata?.len() <= MAX_BYTES, "it is larger than {} MB", MAX_BYTES >> 20);
+            Ok(Some(fs::read_to_string(path)?))
+        }
+    }
+}
+
+/// Atomic, and on the disk before it takes the old file's place.
+fn replace(path: &Path, text: &str, permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::Builder::new().prefix(".hansard").tempfile_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    permissions.map(|permissions| draft.as_file().set_permissions(permissions)).transpose()?;
+    draft.as_file().sync_all()?;
+    Ok(draft.persist(path).map(drop)?)
+}

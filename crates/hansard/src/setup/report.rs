@@ -1,0 +1,123 @@
+//! What set-up plans and what it did, as text or as one JSON object.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use hansard_core::capture::Ingested;
+use hansard_model::text::count;
+use serde::Serialize;
+
+use super::plan::{Change, Goal, Target};
+use crate::cli::Terminal;
+use crate::render::{BAD, BOLD, DIM, PLAIN, Render, Text, tell};
+
+/// As text, this is the plan. Its outcome is printed after the question.
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(skip)]
+    pub goal: Goal,
+    pub files: Vec<FileReport>,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub changed: usize,
+    pub ingested: Option<Ingested>,
+    pub curation: Option<String>,
+    /// What only the user can do.
+    pub steps: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Current,
+    Planned,
+    Changed,
+    LeftAlone,
+}
+
+#[derive(Serialize)]
+pub struct FileReport {
+    agent: &'static str,
+    path: String,
+    action: String,
+    pub state: State,
+    problem: Option<String>,
+    diff: Option<String>,
+}
+
+impl FileReport {
+    pub fn new(target: &Target, goal: Goal, plan: Result<Option<Change>>, with_diff: bool) -> Self {
+        let parts = [target.hooks.then_some("hooks"), target.server.then_some("MCP server")];
+        let parts = parts.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        let mut file = Self {
+            agent: target.agent.name,
+            path: target.path.display().to_string(),
+            action: format!("{} {parts}", if goal == Goal::Wire { "add" } else { "remove" }),
+            state: State::Current,
+            problem: None,
+            diff: None,
+        };
+        match plan {
+            Ok(None) => {}
+            Ok(Some(change)) => (file.state, file.diff) = (State::Planned, with_diff.then(|| change.diff())),
+            Err(error) => file.refuse(&error),
+        }
+        file
+    }
+
+    pub fn refuse(&mut self, error: &anyhow::Error) {
+        (self.state, self.problem) = (State::LeftAlone, Some(format!("{error:#}")));
+    }
+}
+
+impl Report {
+    /// Fails if a file was left alone.
+    pub fn finish(mut self, terminal: Terminal) -> Result<ExitCode> {
+        self.outcome.changed = self.files.iter().filter(|file| file.state == State::Changed).count();
+        if terminal.json { terminal.print(&self) } else { terminal.print(&self.outcome) }?;
+        let mut code = ExitCode::SUCCESS;
+        for (path, problem) in self.files.iter().filter_map(|file| Some((&file.path, file.problem.as_ref()?))) {
+            tell(&format!("error: {path} was left alone: {problem}. Put that right and run this again."));
+            code = ExitCode::FAILURE;
+        }
+        Ok(code)
+    }
+}
+
+impl Render for Report {
+    fn render(&self, text: &mut Text) {
+        if self.files.is_empty() && self.outcome.steps.is_empty() {
+            text.line(match self.goal {
+                Goal::Wire => "No agent was found. `hansard setup --agent AGENT` wires one that is not installed yet.",
+                Goal::Unwire => "No agent is wired.",
+            });
+        }
+        for file in &self.files {
+            let (style, action) = match file.state {
+                State::Current => (DIM, "already wired"),
+                State::LeftAlone => (BAD, "cannot be changed"),
+                State::Planned | State::Changed => (PLAIN, file.action.as_str()),
+            };
+            text.put(BOLD, format_args!("{:13}", file.agent)).put(style, format_args!("{action:29}")).line(&file.path);
+            text.put(PLAIN, file.diff.as_deref().unwrap_or_default());
+        }
+    }
+}
+
+impl Render for Outcome {
+    fn render(&self, text: &mut Text) {
+        if self.changed > 0 {
+            text.line(format_args!(
+                "Changed {}. Restart any agent that is running.",
+                count(self.changed as u64, "file")
+            ));
+        }
+        self.ingested.iter().for_each(|ingested| ingested.render(text));
+        let text = self.curation.iter().fold(text, Text::line);
+        self.steps.iter().fold(text, |text, step| text.put(BOLD, "Note: ").line(step));
+    }
+}
