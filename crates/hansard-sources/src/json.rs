@@ -85,7 +85,7 @@ impl Loose for Value {
     }
 
     fn count(&self) -> u32 {
-        self.as_u64().map_or(0, |count| count.try_into().unwrap_or(u32::MAX))
+        self.as_f64().or_else(|| self.str().parse().ok()).map_or(0, |count| count as u32)
     }
 
     fn time(&self) -> Option<Time> {

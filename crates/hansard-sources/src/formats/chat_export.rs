@@ -5,8 +5,10 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use hansard_model::{Cursor, Kind};
+use regex::Regex;
 use serde::Deserializer;
 use serde::de::{SeqAccess, Visitor};
 use serde_json::Value;
@@ -29,6 +31,12 @@ pub static SOURCE: Source = Source {
     read,
     resume: &[],
 };
+
+/// ChatGPT marks citations and cited spans with private-use characters, which its own pages hide.
+static CITATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(" ?\u{e200}(?:cite|filecite|navlist|i)\u{e202}[^\u{e201}]*\u{e201}|[\u{e203}\u{e204}\u{e206}]")
+        .expect("a valid pattern")
+});
 
 const ZIP: &str = "PK\x03\x04";
 /// Of the JSON in one file, which bounds what a small zip can expand to.
@@ -144,11 +152,13 @@ fn chatgpt(conversation: &Value, sink: &mut Sink) {
             ("user", _) => sink.say(Kind::Prompt, text),
             ("assistant", "all") => {
                 content["thoughts"].list().iter().for_each(|thought| sink.say(Kind::Thought, thought["content"].str()));
-                sink.say(Kind::Answer, text);
+                sink.say(Kind::Answer, CITATION.replace_all(&text, ""));
             }
             ("assistant", tool) => sink.call(tool, tool, &text.into()),
             ("tool", _) if !text.is_empty() => sink.result(message["author"]["name"].str(), text, Outcome::default()),
-            _ => {}
+            ("tool" | "system", _) => {}
+            _ if message.is_null() => {}
+            (other, _) => sink.unread(Skip::Unknown(format!("role {other}")).reason()),
         }
     }
 }
@@ -156,7 +166,14 @@ fn chatgpt(conversation: &Value, sink: &mut Sink) {
 fn claude_ai(conversation: &Value, sink: &mut Sink) {
     sink.at(conversation["created_at"].time());
     for message in conversation["chat_messages"].list() {
-        let kind = if message["sender"] == "human" { Kind::Prompt } else { Kind::Answer };
+        let kind = match message["sender"].str() {
+            "human" => Kind::Prompt,
+            "assistant" => Kind::Answer,
+            other => {
+                sink.unread(Skip::Unknown(format!("sender {other}")).reason());
+                continue;
+            }
+        };
         sink.begin_in(&sink.session.id.clone(), message["uuid"].str(), message["created_at"].time());
         if message["content"].list().is_empty() {
             sink.say(kind, message["text"].str());

@@ -130,7 +130,8 @@ impl Gemini {
             sink.call(call["id"].str(), call["name"].str(), &call["args"]);
             let response = &call["result"][0]["functionResponse"]["response"];
             let output = response["output"].as_str().unwrap_or(response["error"].str());
-            let output = span(output, "untrusted_context").map_or(output, str::trim);
+            let output = without_spans(output.to_owned(), "hook_context");
+            let output = span(&output, "untrusted_context").map_or(&*output, str::trim);
             let outcome = Outcome::new(tools::number_after(output, "\nExit Code: "), call["status"] != "success");
             sink.result(call["id"].str(), output, outcome);
         }

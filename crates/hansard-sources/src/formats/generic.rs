@@ -42,6 +42,10 @@ impl LineFormat for Generic {
         let kind = kind.ok_or(Skip::Invalid(
             "`kind` must be prompt, answer, thought, tool_call, tool_result, summary or passage",
         ))?;
+        // A table library writes 2 as 2.0 when the column has gaps.
+        let whole = |code: String| code.trim().parse::<f64>().ok().filter(|code| code.fract() == 0.0);
+        let exit = name("exit").map(|code| whole(code).ok_or(Skip::Invalid("`exit` must be a whole number")));
+        let exit = exit.transpose()?.map(|code| code as i64);
 
         let agent = name("agent").map_or_else(|| Self::AGENT.to_owned(), |agent| agent.trim().to_lowercase());
         if sink.session.agent != agent {
@@ -65,9 +69,7 @@ impl LineFormat for Generic {
                 "shell" => sink.call(&call, "shell", &json!({ "command": text })),
                 tool => sink.call(&call, tool, &line["text"]),
             },
-            Kind::ToolResult => {
-                sink.result(&call, text, Outcome::new(name("exit").and_then(|code| code.parse().ok()), false))
-            }
+            Kind::ToolResult => sink.result(&call, text, Outcome::new(exit, false)),
             _ => sink.say(kind, text),
         }
         Ok(())

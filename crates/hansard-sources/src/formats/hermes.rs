@@ -35,16 +35,20 @@ fn read(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
         cursor = Cursor::default();
     }
     let (mut sink, ()) = Sink::resume(SOURCE.name, path, cursor, deliver)?;
-    let rows = "SELECT m.*,
+    let rows = "SELECT m.*, m.id = (SELECT max(id) FROM messages) AS is_last,
                   (SELECT timestamp FROM messages WHERE id < m.id AND +session_id = m.session_id AND id > m.id - 50 ORDER BY id DESC LIMIT 1) AS before,
                   (SELECT timestamp FROM messages WHERE id = m.id + 1 AND session_id = m.session_id) AS after
                 FROM messages m WHERE id > ? ORDER BY id LIMIT ?";
     let mut ancestry: Vec<Value> = Vec::new();
-    while let page @ [_, ..] = &database.rows(rows, (sink.cursor.offset, PAGE))?[..] {
+    'pages: while let page @ [_, ..] = &database.rows(rows, (sink.cursor.offset, PAGE))?[..] {
         for row in page {
             if ancestry.first().is_none_or(|own| own["id"] != row["session_id"]) {
                 ancestry = database.ancestry("sessions", "parent_session_id", row["session_id"].str())?;
                 enter(row["session_id"].str(), &ancestry, &mut sink);
+            }
+            // A repeated prompt may be the first row of a burst of copies. Only the row after it can tell.
+            if row["role"] == "user" && row["is_last"] == 1 && original(&database, row, &ancestry)?.is_some() {
+                break 'pages;
             }
             sink.cursor.offset = row["id"].as_u64().unwrap_or(u64::MAX >> 1);
             sink.cursor.line = sink.cursor.offset.saturating_sub(1);
@@ -59,6 +63,7 @@ fn read(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
             sink.flush(&(), false)?;
         }
     }
+    sink.cursor.check = check(sink.cursor.offset)?;
     sink.flush(&(), true)
 }
 
@@ -86,28 +91,30 @@ fn first_said(database: &Database, row: &Value, ancestry: &[Value]) -> Result<Va
     let is_close = |earlier: Option<f64>, later: Option<f64>| {
         earlier.zip(later).is_some_and(|(earlier, later)| later - earlier < BURST_SECONDS)
     };
+    let may_be_copy = is_close(before, own) || (after >= own && is_close(own, after)) || before.is_none();
+    let first = may_be_copy.then(|| original(database, row, ancestry)).transpose()?.flatten();
+    Ok(first.unwrap_or_else(|| row["timestamp"].clone()))
+}
+
+/// The time of an earlier row in this lineage that says the same.
+fn original(database: &Database, row: &Value, ancestry: &[Value]) -> Result<Option<Value>> {
     let sessions = Value::from_iter(ancestry.iter().map(|session| session["id"].clone())).to_string();
-    if is_close(before, own) || is_close(own, after) || before.is_none() {
-        let original = database.row(
-            "SELECT timestamp FROM messages
-             WHERE session_id IN (SELECT value FROM json_each(?1)) AND id < ?2 AND role = ?3 AND content IS ?4
-               AND tool_call_id IS ?5 AND tool_calls IS ?6
-             ORDER BY timestamp = ?7 DESC, id LIMIT 1",
-            (
-                sessions,
-                row["id"].as_i64(),
-                row["role"].str(),
-                row["content"].as_str(),
-                row["tool_call_id"].as_str(),
-                row["tool_calls"].as_str(),
-                own,
-            ),
-        )?;
-        if original.is_object() {
-            return Ok(original["timestamp"].clone());
-        }
-    }
-    Ok(row["timestamp"].clone())
+    let original = database.row(
+        "SELECT timestamp FROM messages
+         WHERE session_id IN (SELECT value FROM json_each(?1)) AND id < ?2 AND role = ?3 AND content IS ?4
+           AND tool_call_id IS ?5 AND tool_calls IS ?6
+         ORDER BY timestamp = ?7 DESC, id LIMIT 1",
+        (
+            sessions,
+            row["id"].as_i64(),
+            row["role"].str(),
+            row["content"].as_str(),
+            row["tool_call_id"].as_str(),
+            row["tool_calls"].as_str(),
+            row["timestamp"].as_f64(),
+        ),
+    )?;
+    Ok(original.get("timestamp").cloned())
 }
 
 fn message(row: &Value, sink: &mut Sink) -> Result<(), Skip> {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use hansard_model::text::tail;
-use hansard_model::{Kind, Tokens};
+use hansard_model::text::{tail, without_spans};
+use hansard_model::{Kind, RECALL_TAG, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -90,7 +90,7 @@ fn message(message: &Value, sink: &mut Sink) -> Result<(), Skip> {
             }
         }
         "toolResult" => {
-            let (text, failed) = (content.text(), message["isError"] == true);
+            let (text, failed) = (without_spans(content.text().into_owned(), RECALL_TAG), message["isError"] == true);
             let exit = tools::number_after(tail(&text, 40), "Command exited with code ").filter(|_| failed);
             sink.result(message["toolCallId"].str(), text, Outcome::new(exit, failed));
         }
