@@ -7,6 +7,11 @@ use serde_json::Value;
 
 use super::{Step, Tree};
 
+/// JavaScript writes half an emoji where it cuts a string, which the parser refuses. In such a file the start of each
+/// surrogate's escape is swapped for a stand-in while it is edited.
+const SURROGATE: &str = r"\ud";
+const STAND_IN: &str = r"\uFDD0\uFDD1";
+
 pub fn parse(text: &str) -> Result<CstRootNode> {
     let options = ParseOptions {
         allow_comments: true,
@@ -20,7 +25,9 @@ pub fn parse(text: &str) -> Result<CstRootNode> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    let root = CstRootNode::parse(text, &options).context("it is not valid JSON")?;
+    let root = CstRootNode::parse(text, &options)
+        .or_else(|_| CstRootNode::parse(&text.replace(SURROGATE, STAND_IN), &options))
+        .context("it is not valid JSON")?;
     root.object_value_or_create();
     Ok(root)
 }
@@ -40,9 +47,7 @@ fn input(value: &Value) -> CstInputValue {
 
 impl Tree for CstRootNode {
     fn value(&self) -> Result<Value> {
-        // JavaScript writes half an emoji where it cuts a string. Such text is only read here, never written back.
-        let mended = parse(&hansard_core::mended_json(self.to_string().as_bytes()))?;
-        mended.to_serde_value().context("it is not valid JSON")
+        self.to_serde_value().context("it is not valid JSON")
     }
 
     fn put(&mut self, parents: &[Step], last: Step, value: Option<&Value>) -> Option<()> {
@@ -67,6 +72,6 @@ impl Tree for CstRootNode {
     }
 
     fn text(&self) -> String {
-        self.to_string()
+        self.to_string().replace(STAND_IN, SURROGATE)
     }
 }
