@@ -153,6 +153,20 @@ fn pitfall_17_a_file_that_cannot_be_merged_is_named_and_left_alone_while_the_oth
 }
 
 #[test]
+fn hermes_settings_are_merged_in_each_way_that_yaml_spells_an_empty_map() {
+    let cases =
+        [("# Mine.\n", "# Mine.\n"), ("hooks: {}\nmodel: m\n", "model: m\n"), ("hooks:\nmodel: m", "model: m\n")];
+    for (before, after) in cases {
+        let sandbox = Sandbox::new();
+        sandbox.write(".hermes/config.yaml", before);
+        set_up(&sandbox, &[]);
+        assert_eq!(wired(&sandbox, "hermes"), true);
+        sandbox.run(&["uninstall", "--yes"]);
+        assert_eq!(read(&sandbox, ".hermes/config.yaml"), after);
+    }
+}
+
+#[test]
 fn pitfall_17_a_linked_dotfile_stays_a_link_with_its_mode() {
     let sandbox = Sandbox::new();
     let (real, link) = (sandbox.write("dotfiles/claude.json", "{}\n"), sandbox.home.join(CLAUDE));

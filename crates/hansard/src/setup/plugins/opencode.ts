@@ -37,7 +37,14 @@ export const Hansard = async ({ directory }: { directory: string }): Promise<Han
       const text = `${opening}\n${call("UserPromptSubmit", session, { prompt })}`.trim();
       const last = parts.at(-1);
       if (text && last) {
-        parts.push({ id: `${last.id}h`, sessionID: session, messageID: last.messageID, type: "text", synthetic: true, text });
+        parts.push({
+          id: `${last.id}h`,
+          sessionID: session,
+          messageID: last.messageID,
+          type: "text",
+          synthetic: true,
+          text,
+        });
       }
     },
     async "tool.execute.after"({ tool, sessionID: session }, result) {

@@ -22,8 +22,12 @@ export default function (pi: Pi): void {
     hook("pi", event, { session_id: session.getSessionId(), transcript_path: session.getSessionFile(), cwd, ...extra });
   // Only a prompt can carry context, so what a start or a compaction brings waits for the next one.
   let opening = "";
-  pi.on("session_start", (_, context) => void (opening = call("SessionStart", context)));
-  pi.on("session_compact", (_, context) => void (opening = call("SessionStart", context, { source: "compact" })));
+  pi.on("session_start", (_, context) => {
+    opening = call("SessionStart", context);
+  });
+  pi.on("session_compact", (_, context) => {
+    opening = call("SessionStart", context, { source: "compact" });
+  });
   pi.on("before_agent_start", ({ prompt }, context) => {
     const content = `${opening}\n${call("UserPromptSubmit", context, { prompt })}`.trim();
     opening = "";

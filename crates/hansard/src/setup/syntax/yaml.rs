@@ -72,6 +72,13 @@ impl Tree for Yaml {
             (Step::Index(at), None) => drop(parent.as_sequence()?.remove(at)?),
         }
         self.0 = file.to_string();
+        // A map that lost its last key would be spelled `{}`, below which the user could add no line.
+        if parents.is_empty()
+            && parent.as_mapping()?.is_empty()
+            && let Some(at) = self.0.rfind("{}")
+        {
+            self.0.replace_range(at..at + if self.0[at..].starts_with("{}\n") { 3 } else { 2 }, "");
+        }
         Some(())
     }
 
