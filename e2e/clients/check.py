@@ -2,6 +2,7 @@
 
 Wires the real clients on the PATH with `hansard setup`, in a scratch home folder, and checks three things of each:
 its turn becomes searchable, it is handed another agent's turn, and its model can search over MCP.
+Claude Code and Codex are also tried as the provider of curation.
 """
 
 import json
@@ -16,10 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from clients import clients
-from model import Exchange, Model
+from model import Exchange, Json, Model, search_tool
 
 # It only ends a run that would hang. The delay of capture is printed, not judged.
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 120
+TURNS = list(enumerate(["prompt", "answer"] * 2))
 
 
 def wait_for(what: str, holds: Callable[[], object]) -> None:
@@ -68,6 +70,10 @@ class Machine:
     def hansard(self, *arguments: str, **variables: str) -> str:
         return self.run([str(self.binary), *arguments], HANSARD_HOME=str(self.store), **variables)
 
+    def status(self) -> Json:
+        status: Json = json.loads(self.hansard("status", "--json"))
+        return status
+
     def finds(self, word: str, agent: str) -> bool:
         # With another home folder, a search cannot start a scan that would cover for a hook that did not fire.
         hits = json.loads(self.hansard("search", "--json", word, HOME=str(self.root)))["hits"]
@@ -111,6 +117,29 @@ def check_recall(machine: Machine, agent: str, word: str) -> None:
     assert "It stalls because" in results, f"{agent}'s MCP search gave {results}"
 
 
+def check_curation(machine: Machine, provider: str) -> None:
+    """With its hooks installed, the client summarises one session in one call, and that call is not recorded."""
+    url = machine.model.url + ("/v1" if provider == "codex" else "")
+    settings = f'[curate]\nprovider = "{provider}"\nurl = "{url}"\nkey_variable = "KEY"\n'
+    (machine.store / "config.toml").write_text(f"[semantic]\nenabled = false\n{settings}")
+    said = {"session": f"for-{provider}", "time": "2026-01-01T00:00:00Z", "cwd": str(machine.project)}
+    turns = [said | {"kind": kind, "text": f"{number} " + "the importer stalls " * 40} for number, kind in TURNS]
+    (machine.root / "long.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
+    machine.hansard("ingest", str(machine.root / "long.jsonl"))
+    wait_for("the worker to leave", lambda: not machine.status()["worker_running"])
+    before, start = machine.status(), len(machine.model.exchanges)
+
+    machine.model.answer = json.dumps({"summary": f"Distilled by {provider}curator.", "notes": [], "facts": []})
+    machine.hansard("curate", "--yes", said["session"], KEY="none")
+    wait_for(f"{provider}'s summary", lambda: machine.finds(f"{provider}curator", "other"))
+    wait_for("the worker to leave", lambda: not machine.status()["worker_running"])
+    machine.hansard("ingest")
+    after, exchanges = machine.status(), machine.model.exchanges[start:]
+    assert len(exchanges) == 1, f"{provider} made {len(exchanges)} calls"
+    assert "Recalled from" not in exchanges[0].text and not search_tool(exchanges[0].body, "")
+    assert (after["sessions"], after["events"]) == (before["sessions"], before["events"] + 1), (before, after)
+
+
 def main(binary: str, *agents: str) -> None:
     assert len(agents) >= 2, __doc__
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
@@ -122,10 +151,14 @@ def main(binary: str, *agents: str) -> None:
             delay = check_capture(machine, agent, f"quokka{number}x")
             check_recall(machine, other, f"quokka{number}x")
             print(f"{agent}: searchable after {delay:.2f} s; {other} was handed it and found it over MCP", flush=True)
-        status = json.loads(machine.hansard("status", "--json"))
+        status = machine.status()
         assert status["unread_records"] == 0, status["unread"]
         assert all(row["wired"] and row["last_hook"] for row in status["agents"] if row["agent"] in agents), status
         assert not any(machine.finds("Recalled", agent) for agent in agents), "injected text was recorded"
+
+        for provider in (agent.removesuffix("-code") for agent in agents if agent in ("claude-code", "codex")):
+            check_curation(machine, provider)
+            print(f"{provider}: curated a session in one call, which was not recorded", flush=True)
 
         machine.binary.unlink()
         for agent in agents:

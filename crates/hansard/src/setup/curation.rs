@@ -17,9 +17,9 @@ pub const PROVIDERS: [&str; 2] = ["claude", "codex"];
 pub fn change(home: &Home, provider: &str) -> Result<Option<Change>> {
     let edit = |settings: &mut _| {
         let curate = section(settings, "curate")?;
-        // Another provider's model would mean nothing to this one.
+        // Another provider's program, model, address or key must not be used with this one.
         if curate.insert("provider".to_owned(), provider.into()).is_some_and(|old| old != provider) {
-            curate.shift_remove("model");
+            curate.retain(|key, _| !matches!(key.as_str(), "command" | "model" | "url" | "key_variable"));
         }
         Ok(())
     };

@@ -311,6 +311,10 @@ fn curation_is_offered_with_its_cost_and_switched_on_only_by_name() {
     assert_eq!(config(), before);
     assert!(sandbox.run(&["setup", "--yes", "--curate", "claude"]).contains("Curation is on"));
     assert_eq!(config(), format!("{before}\n[curate]\nprovider = \"claude\"\n"));
+
+    sandbox.configure("[curate]\nprovider = \"command\"\ncommand = [\"mine\"]\ndaily_calls = 7\n");
+    assert!(sandbox.run(&["setup", "--yes", "--curate", "codex"]).contains("at most 7 calls"));
+    assert_eq!(config(), format!("{before}[curate]\nprovider = \"codex\"\ndaily_calls = 7\n"));
 }
 
 #[test]
