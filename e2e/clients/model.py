@@ -4,6 +4,7 @@ A prompt that says `LOOKUP word` gets a call of Hansard's search tool, if the cl
 Any other prompt gets the current answer.
 """
 
+import contextlib
 import json
 import re
 import threading
@@ -150,6 +151,11 @@ class Handler(BaseHTTPRequestHandler):
     """Answers streamed completions. All else is refused, and so is every request that takes it for a proxy."""
 
     server: Model
+
+    def handle(self) -> None:
+        # A client that exits hangs up on whatever it still had in flight.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")

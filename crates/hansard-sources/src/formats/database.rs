@@ -24,7 +24,7 @@ impl Database {
     /// Each row as an object keyed by column, so that a column which another version lacks reads as null.
     pub fn rows(&self, sql: &str, parameters: impl Params) -> Result<Vec<Value>> {
         let mut statement = self.0.prepare_cached(sql)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let cell = |value: ValueRef| match value {
             ValueRef::Integer(number) => number.into(),
             ValueRef::Real(number) => number.into(),
