@@ -11,5 +11,6 @@ mod questions;
 mod reference;
 mod search;
 mod semantic;
+mod setup;
 mod support;
 mod worker;
