@@ -75,13 +75,9 @@ pub fn sweep(writer: &Writer) -> Result<()> {
 pub fn rebuild(writer: &Writer) -> Result<u64> {
     let name = new_generation(NAME);
     let index = Index::create(&writer.home.folder.join(&name))?;
-    follow(
-        &writer.home.record(),
-        &index,
-        &crossbeam_channel::unbounded().1,
-        &AtomicU64::new(u64::MAX),
-        writer.progress,
-    )?;
+    // With no sender left, following ends when it has caught up.
+    let (_, signals) = crossbeam_channel::unbounded();
+    follow(&writer.home.record(), &index, &signals, &AtomicU64::new(u64::MAX), writer.progress)?;
     index.verify()?;
     make_live(writer, &name)?;
     Ok(index.searcher()?.passage_count())
