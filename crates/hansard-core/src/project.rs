@@ -108,7 +108,7 @@ impl Place {
             return Ok((project, self.checkout.clone()));
         }
         let own = known.as_ref().filter(|known| known.path == self.main);
-        if own.is_none_or(|own| own.project != project || own.versioned < self.versioned) {
+        if own.is_none_or(|own| own.project != project || (self.versioned && !own.versioned)) {
             if let Some(own) = own.filter(|own| own.project != project && own.project.key == self.main) {
                 tx.merge_project(&own.project, &project, None)?;
             }

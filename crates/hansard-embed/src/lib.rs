@@ -65,12 +65,11 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    /// With `for_bulk`, the weights are rearranged once instead of for each text, which pays after a few texts.
-    pub fn load(files: &ModelFiles, for_bulk: bool) -> Result<Self> {
+    pub fn load(files: &ModelFiles) -> Result<Self> {
         std::thread::scope(|scope| {
             let tokenizer = scope.spawn(|| tokenizers::from_file(&files.tokenizer).map_err(unusable));
             let model =
-                ModelOptions::with_all_ops().prepack_weights(for_bulk).load_file(&files.weights).map_err(unusable)?;
+                ModelOptions::with_all_ops().prepack_weights(true).load_file(&files.weights).map_err(unusable)?;
             Ok(Self { model, tokenizer: tokenizer.join().map_err(|_| unusable("its tokenizer is damaged"))?? })
         })
     }

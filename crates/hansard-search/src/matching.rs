@@ -67,9 +67,10 @@ impl Searcher {
         self.count(&Term::from_field_text(field, term))
     }
 
-    /// The commonest word in prose that is one slip of the fingers from `typed`.
+    /// The word in prose that is one slip of the fingers from `typed`. The index has only stems, so a long stem goes
+    /// before a common one: `coverge` is `coverage`, and not `covere`, whose stem is `cover`.
     fn correction(&self, typed: &str) -> Result<Option<String>> {
-        let mut best = (0, None);
+        let mut best = (0.0, None);
         for at in 1..=typed.len() {
             let (left, right) = typed.split_at(at);
             let rest = right.get(1..).unwrap_or_default();
@@ -77,9 +78,11 @@ impl Searcher {
             let letters =
                 ('a'..='z').flat_map(|letter| [format!("{left}{letter}{right}"), format!("{left}{letter}{rest}")]);
             for candidate in letters.chain(swapped).chain([format!("{left}{rest}")]) {
-                let count = self.count_in(PROSE, &stem(&candidate))?;
-                if count > best.0 {
-                    best = (count, Some(candidate));
+                let term = stem(&candidate);
+                let count = self.count_in(PROSE, &term)?;
+                let likelihood = 2.0 * term.len() as f32 + (count as f32).ln();
+                if likelihood > best.0 {
+                    best = (likelihood, Some(candidate));
                 }
             }
         }

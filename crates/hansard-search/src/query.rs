@@ -75,7 +75,9 @@ impl Query {
         });
         let code_like = text.split_whitespace().filter(|word| is_code_like(word)).count();
         let evidence = (2.5 * code_like as f32 - stopped.len() as f32) / text.split_whitespace().count().max(1) as f32;
-        query.literalness = (0.35 + evidence).clamp(0.0, 1.0);
+        // Error messages are sentences too, but they are copied and not described.
+        let is_message = text.split_whitespace().take(6).any(|word| word.len() > 3 && word.ends_with(':'));
+        query.literalness = if is_message { 1.0 } else { (0.35 + evidence).clamp(0.0, 1.0) };
         if query.terms.is_empty() {
             query.terms = stopped;
         } else if !query.terms.iter().any(|term| term.required) {

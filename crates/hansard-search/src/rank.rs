@@ -174,7 +174,7 @@ fn session_shares(matches: &Matches, sessions: u64) -> Vec<f32> {
 
 /// BM25 of a session as one document, with tool text counting for less. `size` is relative to the mean.
 fn session_score(counts: &[[f32; 2]; MAX_TERMS], shares: &[f32], tool_weight: f32, size: f32) -> f32 {
-    let (k1, b) = (knob("sk1", 1.2), knob("sb", 0.6));
+    let (k1, b) = (knob("sk1", 2.5), knob("sb", 0.9));
     let saturated = |[prose, tool]: &[f32; 2]| {
         (prose + tool_weight * tool) / (prose + tool_weight * tool + k1 * (1.0 - b + b * size))
     };
@@ -330,6 +330,8 @@ fn read<C: Corpus>(
             .map(|range| (range.start, &text[range]));
         let Some((offset, passage)) = passage.filter(|(_, passage)| has_phrases(passage, query)) else { continue };
         let (order, weight) = (Order::of(passage, query, matches), kind_weight(candidate.place.kind, query));
+        // The query word for word is strong evidence in any kind of text.
+        let weight = weight.max(order.adjacent);
         evidence.adjacent = evidence.adjacent.max(order.adjacent * weight);
         evidence.close = evidence.close.max(order.close * weight);
         read.push((

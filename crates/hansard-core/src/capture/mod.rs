@@ -244,7 +244,7 @@ impl<'a> Writer<'a> {
                 Ok(())
             };
             for sender in std::iter::repeat_n(sender, readers) {
-                scope.spawn(move || read(sender.clone()).or_else(|error| sender.send(Err(error))).is_ok());
+                scope.spawn(move || read(sender.clone()).map_err(|error| sender.send(Err(error)).is_ok()));
             }
             let (receiver, mut done, mut polled) = (receiver, 0, Instant::now());
             while let Ok(first) = receiver.recv() {

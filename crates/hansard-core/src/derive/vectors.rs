@@ -54,14 +54,12 @@ pub fn open(home: &Home, record: &Record, model: &str) -> Result<Vectors> {
 static LOADED: Mutex<Option<(String, Arc<Embedder>, Instant)>> = Mutex::new(None);
 
 /// Loads a model that is on this machine, at first need.
-pub fn embedder(home: &Home, model: &str, for_bulk: bool) -> Result<Arc<Embedder>> {
+pub fn embedder(home: &Home, model: &str) -> Result<Arc<Embedder>> {
     let mut loaded = crate::locked(&LOADED);
     let embedder = match loaded.take().filter(|(name, ..)| name == model) {
         Some((_, embedder, _)) => embedder,
         None => Arc::new(Embedder::load(
-            &home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?,
-            for_bulk,
-        )?),
+            &home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?)?),
     };
     *loaded = Some((model.to_owned(), Arc::clone(&embedder), Instant::now()));
     Ok(embedder)
@@ -166,7 +164,7 @@ fn obtain(home: &Home, model: &str, progress: Progress) -> Result<Arc<Embedder>>
             home.hub().download(model)?;
             home.log(&format!("downloaded {model} into {}", home.hub().cache.display()));
         }
-        embedder(home, model, true)
+        embedder(home, model)
     };
     load().inspect(|_| home.lower(Flag::ModelTrouble)).inspect_err(|error| home.report(Flag::ModelTrouble, error))
 }

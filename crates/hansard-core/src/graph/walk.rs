@@ -14,6 +14,9 @@ use crate::Hansard;
 
 const MOST_EDGES: usize = 2000;
 
+/// An edge, the node that it was followed from, and the one that it led to.
+type Hop = (Edge, Node, Node);
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
 pub struct Limits {
@@ -75,7 +78,7 @@ impl Hansard {
         let (graph, (depth, fan_out, deadline)) = (self.graph()?, limits.or(6, 2000));
         let ends = [self.node_called(&graph, from)?, self.node_called(&graph, to)?];
         // For each side, how each node was reached.
-        let mut came: [HashMap<i64, Option<(Edge, Node, Node)>>; 2] =
+        let mut came: [HashMap<i64, Option<Hop>>; 2] =
             ends.each_ref().map(|end| HashMap::from([(end.id, None)]));
         let (mut frontiers, mut cut) = (ends.clone().map(|end| vec![end]), None);
         let mut meeting = (ends[0].id == ends[1].id).then_some(ends[0].id);

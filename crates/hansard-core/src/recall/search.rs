@@ -321,7 +321,7 @@ impl Hansard {
         }
         let text =
             matches.corrections.iter().fold(query.text.clone(), |text, (typed, meant)| text.replace(typed, meant));
-        let embedding = vectors::embedder(&self.home, &model, false)?.embed(&text)?;
+        let embedding = vectors::embedder(&self.home, &model)?.embed(&text)?;
         let letters = text.split_whitespace().map(str::len).sum::<usize>();
         if matches.knows_no_word()
             && (letters as f32) < LEAST_BYTES_PER_TOKEN * embedding.tokens.saturating_sub(2) as f32

@@ -77,6 +77,7 @@ impl EventView {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "there is one per request")]
 pub enum Shown {
     Event {
         session: SessionView,
