@@ -13,6 +13,7 @@ use hansard_model::text::one_line;
 use hansard_sources::Places;
 use hansard_store::Record;
 
+use crate::access::Reach;
 use crate::platform;
 use crate::redact::Redactor;
 
@@ -29,6 +30,7 @@ pub struct Home {
     pub cwd: PathBuf,
     /// The binary to start as the worker. None if this process must not start one.
     pub program: Option<PathBuf>,
+    pub reach: Reach,
 }
 
 /// Kernel file locks, which cannot go stale. Whoever needs several takes them in this order.
@@ -79,7 +81,14 @@ impl Home {
             None => (base.data_dir().join("hansard"), base.config_dir().join("hansard")),
         };
         let cwd = std::env::current_dir().unwrap_or_else(|_| places.home.clone());
-        Ok(Self { folder, config: config.join("config.toml"), places, cwd, program: std::env::current_exe().ok() })
+        Ok(Self {
+            folder,
+            config: config.join("config.toml"),
+            places,
+            cwd,
+            program: std::env::current_exe().ok(),
+            reach: Reach::default(),
+        })
     }
 
     /// A store that starts no worker, and sees only the agents below `user`.
@@ -91,6 +100,7 @@ impl Home {
             places,
             cwd: user.to_owned(),
             program: None,
+            reach: Reach::default(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The API behind every interface. It never prints: the CLI, the hook, MCP and HTTP are thin layers over [`Hansard`].
 
+pub mod access;
 pub mod capture;
 pub mod config;
 pub mod curate;
@@ -11,6 +12,7 @@ mod home;
 pub mod hook;
 mod ingest;
 pub mod notes;
+pub mod overview;
 pub mod platform;
 mod project;
 pub mod recall;
@@ -149,6 +151,7 @@ impl Hansard {
     pub fn open(home: Home) -> Result<Self> {
         let config = Config::load(&home.config)?;
         let record = home.open_record()?;
+        home.reach.projects.as_deref().map_or(Ok(()), |keys| record.confine(keys))?;
         Ok(Self { home, config, record })
     }
 
@@ -158,6 +161,9 @@ impl Hansard {
     }
 
     pub(crate) fn place(&self, folder: &Path) -> Place {
+        if let Some(key) = self.home.reach.current.as_ref().filter(|_| matches!(folder.to_str(), Some("" | "."))) {
+            return Place::keyed(key, None);
+        }
         let folder = std::path::absolute(self.home.cwd.join(folder)).unwrap_or_default();
         let folder = if folder.components().any(|part| part.as_os_str() == "..") {
             dunce::canonicalize(&folder).unwrap_or(folder)
@@ -174,11 +180,13 @@ impl Hansard {
 
     /// The projects that a folder, a name or a remote stands for. A folder without history stands for none.
     pub(crate) fn projects_called(&self, name: &str) -> Result<Vec<Project>> {
-        let is_path = name.starts_with(['.', '/', '\\']) || Path::new(name).is_absolute();
+        // Someone who is confined to projects learns nothing of this machine's folders.
+        let on_disk = !self.home.reach.is_confined() || name == ".";
+        let is_path = on_disk && (name.starts_with(['.', '/', '\\']) || Path::new(name).is_absolute());
         let named = if is_path { Vec::new() } else { self.record.projects_named(name.trim_end_matches('/'))? };
         if !named.is_empty() {
             return Ok(named);
-        } else if !is_path && !self.home.cwd.join(name).is_dir() {
+        } else if !(is_path || (on_disk && self.home.cwd.join(name).is_dir())) {
             return Err(Refusal::not_found(format!("no project is called `{name}`; `hansard projects` lists them")));
         }
         Ok(self.place(Path::new(name)).project(&self.record)?.into_iter().collect())

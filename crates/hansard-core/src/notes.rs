@@ -215,6 +215,7 @@ impl Hansard {
     }
 
     fn write_note(&self, mut note: Note, fields: &NoteFields, origin: Origin) -> Result<Note> {
+        self.home.reach.check_global(fields.global == Some(true))?;
         let was_pinned = note.pinned;
         self.apply(&mut note, fields)?;
         let replaced = fields.supersedes.iter().map(|old| self.note_called(old)).collect::<Result<Vec<_>>>()?;

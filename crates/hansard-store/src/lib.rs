@@ -6,8 +6,10 @@
 mod append;
 mod block;
 mod check;
+mod confine;
 mod events;
 mod facts;
+mod figures;
 mod files;
 mod follow;
 mod jobs;
@@ -21,6 +23,7 @@ mod sql;
 pub use append::Appended;
 pub use block::Packed;
 pub use events::{Direction, EventRow, StoredEvent};
+pub use figures::{Grouping, Sums};
 pub use files::{FileState, UnreadRecord};
 pub use follow::{Change, Delta};
 pub use jobs::{Call, Job, JobKind, Spent};

@@ -1,10 +1,12 @@
 //! The `hansard` binary: the command line, the hook and the servers, all thin layers over `hansard-core`.
 
+mod browse;
 mod cli;
 mod demo;
 mod hook;
 mod mcp;
 mod render;
+mod serve;
 mod setup;
 
 use std::ffi::OsString;

@@ -116,6 +116,7 @@ pub(crate) fn assert(tx: &Tx, mut fact: Fact, supersede: bool) -> Result<Fact> {
 
 impl Hansard {
     pub fn add_fact(&self, request: &FactRequest, origin: Origin) -> Result<FactView> {
+        self.home.reach.check_global(request.global)?;
         let FactRequest { subject, predicate, object, .. } = request.clone();
         let valid_from = when::parse_optional(request.from.as_deref(), Edge::Start)?.unwrap_or_else(Time::now);
         let valid_until = when::parse_optional(request.until.as_deref(), Edge::End)?;

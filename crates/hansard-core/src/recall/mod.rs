@@ -1,6 +1,7 @@
 //! Handing the record back: search, reading, digests, the questions that developers ask, and injected context.
 
 mod context;
+mod conversation;
 mod corpus;
 mod digest;
 mod ledger;
@@ -10,6 +11,7 @@ mod sessions;
 mod show;
 
 pub use context::{Injection, Moment};
+pub use conversation::{Conversation, ConversationRequest, Subagent};
 pub(crate) use corpus::is_automated;
 pub use digest::{CommandRun, Digest, Handoff};
 pub use ledger::Recall;

@@ -189,7 +189,7 @@ impl Hansard {
                 .collect();
             filter.sessions = Some(kept);
         };
-        if project.is_some() || agent.is_some() || author.is_some() {
+        if project.is_some() || agent.is_some() || author.is_some() || self.home.reach.is_confined() {
             narrow(wanted.as_ref().map_or(Ok(Vec::new()), |wanted| self.record.session_ids(wanted))?);
         }
         if let Some(file) = &request.file {
@@ -285,7 +285,9 @@ impl Hansard {
         results: &mut Results,
     ) -> Result<Vec<(Snippet, Ranked)>> {
         let searcher = self.using_index(|| self.searcher(results))?;
-        let matches = self.using_index(|| Ok(searcher.matches(&query, filter, !request.strict)?))?;
+        // A correction is a word from anywhere in the store.
+        let forgives = !request.strict && !self.home.reach.is_confined();
+        let matches = self.using_index(|| Ok(searcher.matches(&query, filter, forgives)?))?;
         results.notices.extend(
             matches.corrections.iter().map(|(typed, meant)| format!("`{typed}` occurs nowhere, so `{meant}` was used")),
         );

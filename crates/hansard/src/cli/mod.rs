@@ -139,7 +139,17 @@ enum Command {
     #[command(flatten)]
     Data(data::Data),
     /// Try Hansard on a small made-up history, in a temporary store
-    Demo,
+    Demo {
+        /// Open it in the viewer
+        #[arg(long)]
+        view: bool,
+    },
+    /// Open the viewer in a browser
+    View(crate::serve::Options),
+    /// Serve the viewer, the HTTP API, MCP and metrics
+    Serve(crate::serve::Options),
+    /// List, add and revoke the tokens that `serve` accepts
+    Tokens(crate::serve::Tokens),
     /// Serve the Model Context Protocol on stdin and stdout
     Mcp,
     /// What an agent's hooks call, with the payload on stdin; always exits 0
@@ -164,6 +174,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     let (terminal, home) = (Terminal { json }, Home::from_environment()?);
     let store = || Hansard::open(home.clone());
     let Some(command) = command else {
+        if !json && crate::browse::has_terminal(&home) {
+            return crate::browse::run(home);
+        }
         Cli::command().print_help()?;
         return Ok(ExitCode::SUCCESS);
     };
@@ -213,7 +226,11 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
         Command::Mind => print!("{}", hansard_core::curate::mind(&home)?),
-        Command::Demo => crate::demo::run(terminal)?,
+        Command::Demo { view: false } => crate::demo::run(terminal)?,
+        Command::Demo { view: true } => crate::demo::view()?,
+        Command::View(options) => crate::serve::run(home, &options, true)?,
+        Command::Serve(options) => crate::serve::run(home, &options, false)?,
+        Command::Tokens(tokens) => tokens.run(&store()?, terminal)?,
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),
         Command::Completions { shell } => {

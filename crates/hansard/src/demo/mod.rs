@@ -87,6 +87,11 @@ fn write_transcript(root: &Path, number: usize, session: &str) -> Result<()> {
     Ok(std::fs::write(path.join(format!("{id}.jsonl")), stamped.collect::<String>())?)
 }
 
+pub fn view() -> Result<()> {
+    let root = tempfile::tempdir()?;
+    crate::serve::run(build(root.path())?, &crate::serve::Options::default(), true)
+}
+
 pub fn run(terminal: Terminal) -> Result<()> {
     let root = tempfile::tempdir()?;
     let store = Hansard::open(build(root.path())?)?;

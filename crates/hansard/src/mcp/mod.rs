@@ -1,6 +1,6 @@
 //! The Model Context Protocol, on the official SDK.
 
-mod tools;
+pub mod tools;
 
 use std::io::{BufRead, Read};
 use std::time::Duration;
@@ -63,6 +63,13 @@ impl ServerHandler for Server {
     }
 }
 
+pub async fn unload_model_after(pause: Duration) {
+    loop {
+        tokio::time::sleep(pause / 4).await;
+        hansard_core::unload_model_idle_for(pause);
+    }
+}
+
 /// Serves until the input ends.
 pub fn serve_stdio(mut home: Home) -> Result<()> {
     home.cwd = home.places.variable("CLAUDE_PROJECT_DIR").unwrap_or(home.cwd);
@@ -81,12 +88,7 @@ pub fn serve_stdio(mut home: Home) -> Result<()> {
         }
         Ok(())
     });
-    runtime.spawn(async {
-        loop {
-            tokio::time::sleep(MODEL_KEPT_FOR / 4).await;
-            hansard_core::unload_model_idle_for(MODEL_KEPT_FOR);
-        }
-    });
+    runtime.spawn(unload_model_after(MODEL_KEPT_FOR));
     runtime.block_on(async {
         match (Server { home }).serve((input, tokio::io::stdout())).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

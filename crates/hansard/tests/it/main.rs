@@ -11,6 +11,7 @@ mod questions;
 mod reference;
 mod search;
 mod semantic;
+mod serve;
 mod setup;
 mod support;
 mod worker;

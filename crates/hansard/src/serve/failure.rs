@@ -1,0 +1,50 @@
+//! Errors as HTTP replies.
+
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hansard_core::{Home, Refusal};
+use hansard_model::text::one_line;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Failure {
+    #[serde(skip)]
+    status: StatusCode,
+    /// What went wrong, and what to do about it.
+    pub error: String,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, message: impl AsRef<str>) -> Self {
+        Self { status, error: one_line(message.as_ref(), 1000) }
+    }
+
+    pub fn forbidden(message: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
+    }
+
+    /// A failure of the store is logged. Its cause can name files, so it is told only if `in_full`.
+    pub fn of(error: &anyhow::Error, home: &Home, in_full: bool) -> Self {
+        let status = match error.downcast_ref() {
+            Some(Refusal::NotFound(_)) => return Self::new(StatusCode::NOT_FOUND, format!("{error:#}")),
+            Some(Refusal::Invalid(_)) => return Self::new(StatusCode::BAD_REQUEST, format!("{error:#}")),
+            Some(Refusal::NotYet(_)) => StatusCode::SERVICE_UNAVAILABLE,
+            None => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let logged = home.log(&format!("serving: {error:#}"));
+        Self::new(status, if in_full { &logged } else { "the store cannot answer now; its owner's log says why" })
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::SERVICE_UNAVAILABLE => Some([(header::RETRY_AFTER, "2")]),
+            _ => None,
+        };
+        (self.status, advice, Json(self)).into_response()
+    }
+}

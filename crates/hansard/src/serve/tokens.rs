@@ -1,0 +1,61 @@
+//! `hansard tokens`.
+
+use anyhow::Result;
+use hansard_core::access::Token;
+use hansard_core::{Hansard, Page};
+
+use crate::cli::Terminal;
+use crate::render::{Render, Text, tell};
+
+#[derive(clap::Args)]
+pub struct Tokens {
+    #[command(subcommand)]
+    change: Option<Change>,
+}
+
+#[derive(clap::Subcommand)]
+enum Change {
+    /// Make a token and print it, this once
+    Add {
+        /// Whom or what it is for
+        name: String,
+        /// Let it change notes and facts; without --project, let it forget too
+        #[arg(long)]
+        write: bool,
+        /// Show it only this project: a folder, a name or a remote; repeat it for more
+        #[arg(long = "project", value_name = "DIR")]
+        projects: Vec<String>,
+    },
+    /// End a token, on running servers too
+    Revoke {
+        /// The token's name
+        name: String,
+    },
+}
+
+impl Tokens {
+    pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        match self.change {
+            None => terminal.print(&Page { items: store.home.tokens()?, next: None }),
+            Some(Change::Add { name, write, projects }) => {
+                terminal.say("token", store.add_token(&name, write, &projects)?.text())?;
+                tell("Only a hash of it is kept, so it cannot be shown again.");
+                Ok(())
+            }
+            Some(Change::Revoke { name }) => {
+                store.home.revoke_token(&name)?;
+                terminal.say("message", &format!("Revoked {name}."))
+            }
+        }
+    }
+}
+
+impl Render for Token {
+    const NONE: &str = "No tokens. `hansard tokens add NAME` makes one.";
+
+    fn render(&self, text: &mut Text) {
+        let projects = self.projects.as_ref().map_or_else(|| "all projects".to_owned(), |keys| keys.join(", "));
+        text.heading(&self.name, &[if self.writes { "read-write" } else { "read-only" }, &self.created.day()]);
+        text.indented(&projects);
+    }
+}
