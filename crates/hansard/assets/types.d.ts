@@ -132,7 +132,14 @@ export type Status = {
   capture_enabled: boolean;
   word_search: string;
   meaning_search: string;
-  agents: { agent: string; sessions: number; latest_event: string | null; last_hook: string | null; behind: number }[];
+  agents: {
+    agent: string;
+    sessions: number;
+    latest_event: string | null;
+    last_hook: string | null;
+    behind: number;
+    wired: boolean | null;
+  }[];
   unread_records: number;
 };
 export type Diagnosis = { checks: { name: string; fault: string | null; remedy: string | null }[]; warnings: string[] };

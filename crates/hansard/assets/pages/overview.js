@@ -136,6 +136,8 @@ function capture(status) {
     remark(
       `Worker: ${status.activity ?? (status.worker_running ? "running" : "idle")}. Search by word: ${status.word_search}. By meaning: ${status.meaning_search}.`,
     ),
+    status.agents.some((row) => row.wired === false) &&
+      remark("Some agents have no hooks; `hansard setup` installs them."),
     status.unread_records > 0 &&
       remark(`${count(status.unread_records, "record")} could not be read; \`hansard status\` lists them.`),
     action("Check the store", diagnose),

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::endpoint::Endpoint;
 use super::markup::Formatted;
+use crate::setup::is_wired;
 
 #[derive(Deserialize, JsonSchema)]
 struct Nothing {}
@@ -205,9 +206,11 @@ fn graph() -> Vec<Endpoint> {
 fn upkeep() -> Vec<Endpoint> {
     vec![
         get("/api/status", "What the store holds, and whether capture keeps up", |store, Nothing {}| {
-            store.status(&|_| None)
+            store.status(&|agent| is_wired(&store.home, agent))
         }),
-        get("/api/doctor", "Check the store", |store, Nothing {}| Ok(store.home.doctor(&|_| None))),
+        get("/api/doctor", "Check the store", |store, Nothing {}| {
+            Ok(store.home.doctor(&|agent| is_wired(&store.home, agent)))
+        }),
         post("/api/forget/preview", "What forgetting would remove", |store, request: ForgetRequest| {
             store.forget_preview(&request)
         }),
