@@ -15,7 +15,8 @@ pub fn point() -> io::Result<()> {
         static PASSED: AtomicU32 = AtomicU32::new(0);
         if step.parse().is_ok_and(|step: u32| PASSED.fetch_add(1, Ordering::SeqCst) + 1 >= step) {
             if action == "kill" {
-                std::process::abort();
+                // No destructor runs, as after a kill, and unlike an abort it leaves no core file.
+                std::process::exit(137);
             }
             return Err(io::ErrorKind::StorageFull.into());
         }

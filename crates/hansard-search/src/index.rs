@@ -144,11 +144,12 @@ impl Index {
     }
 
     fn compare_checksums(&self) -> Result<()> {
-        self.0
-            .validate_checksum()?
-            .is_empty()
-            .then_some(())
-            .ok_or(Error::Damaged("a file of the word index fails its checksum"))
+        for name in self.state()?.0.list_segment_files().iter().filter(|name| self.1.join(name).exists()) {
+            if !self.0.directory().validate_checksum(name).map_err(tantivy::TantivyError::from)? {
+                return Err(Error::Damaged("a file of the word index fails its checksum"));
+            }
+        }
+        Ok(())
     }
 
     /// The index as it now stands. Drop it after the request, so that merged files can be deleted.
@@ -170,6 +171,7 @@ impl Index {
 
     /// The caller must be the only writer.
     pub fn writer(&self, threads: usize) -> Result<IndexWriter> {
+        self.sweep()?;
         let options =
             IndexWriterOptions::builder().num_worker_threads(threads).memory_budget_per_thread(MEMORY_PER_THREAD);
         let writer = self.0.writer_with_options(options.num_merge_threads(threads).build())?;
@@ -181,6 +183,19 @@ impl Index {
         policy.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(policy));
         Ok(IndexWriter(writer))
+    }
+
+    /// Deletes the files that no commit lists. One that a killed commit left would block the next commit, which picks
+    /// the same name. Tantivy's own collector knows only the files in its list, which may have been lost.
+    fn sweep(&self) -> Result<()> {
+        let live = self.state()?.0.list_segment_files();
+        for name in std::fs::read_dir(&self.1)?.flatten().map(|entry| PathBuf::from(entry.file_name())) {
+            if !live.contains(&name) && name.extension().is_none_or(|extension| extension != "json") {
+                // Windows refuses while a search has it mapped. The next sweep tries again.
+                let _ = std::fs::remove_file(self.1.join(name));
+            }
+        }
+        Ok(())
     }
 
     /// Rewrites the segments that still hold the terms of deleted passages, and deletes the old files.
@@ -197,8 +212,8 @@ impl Index {
             .collect();
         let merges: Vec<_> = ids.into_iter().map(|id| writer.0.merge(&[id])).collect();
         merges.into_iter().try_for_each(|merge| merge.wait().map(drop))?;
-        writer.0.garbage_collect_files().wait()?;
-        writer.finish()
+        writer.finish()?;
+        self.sweep()
     }
 }
 

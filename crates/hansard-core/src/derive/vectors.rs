@@ -44,6 +44,8 @@ pub fn live_model(home: &Home, config: &Config, record: &Record) -> Result<Strin
 
 pub fn open(home: &Home, record: &Record, model: &str) -> Result<Vectors> {
     let vectors = Vectors::open(&folder(home, model))?;
+    let were_deleted = vectors.coverage().mark.seq == 0 && record.setting(COMPLETE)?.as_deref() == Some(model);
+    anyhow::ensure!(!were_deleted, "the vectors are missing, and are being made again");
     record
         .follows(vectors.coverage().mark)?
         .then_some(vectors)

@@ -66,6 +66,23 @@ fn the_worker_embeds_and_a_new_model_is_built_beside_the_old() {
 }
 
 #[test]
+fn damaged_or_deleted_vectors_are_reported_and_made_again_unasked() {
+    let sandbox = with_model("");
+    for (ending, is_deleted) in [("bin", false), ("json", true)] {
+        sandbox.run(&["ingest", "--embed"]);
+        let is_it = |file: &PathBuf| {
+            file.to_string_lossy().contains("/vectors-") && file.extension().is_some_and(|end| end == ending)
+        };
+        let file = files(&sandbox.store).into_iter().find(is_it).unwrap();
+        if is_deleted { fs::remove_file(file) } else { fs::write(file, [7; 4096]) }.unwrap();
+        let results = sandbox.json(&["search", PARAPHRASE]);
+        // A worker that is still running may have been quicker.
+        assert!(results["notices"].to_string().contains("by word only") || results["semantic"] == true, "{results}");
+        eventually(|| !sandbox.search(PARAPHRASE, &[]).is_empty());
+    }
+}
+
+#[test]
 fn without_a_model_words_still_work_and_status_says_why() {
     let mut sandbox = with_model("");
     sandbox.variables = vec![("HF_HUB_OFFLINE".into(), "1".into())];
