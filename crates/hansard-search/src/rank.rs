@@ -31,8 +31,8 @@ pub trait Corpus {
     fn session(&mut self, id: u32) -> Result<Option<SessionFacts>, Self::Error>;
     /// The number of sessions, and their mean size in bytes.
     fn size(&self) -> (u64, f32);
-    /// Whether a note still holds.
-    fn stands(&mut self, place: &Place) -> Result<bool, Self::Error>;
+    /// A note's importance, from 1 to 5. None if it no longer holds.
+    fn importance(&mut self, place: &Place) -> Result<Option<u8>, Self::Error>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -293,7 +293,9 @@ fn weigh<C: Corpus>(
         // A note is its own whole, and someone chose to keep it: it gets the score of the best session it could be.
         evidence.session = matches.share_of(terms);
         evidence.theme = evidence.meaning;
-        evidence.prior += evidence.score() * if corpus.stands(&place)? { 0.25 } else { -0.3 };
+        // The least important are what another tool's model observed unasked, and go below what was really said.
+        let bonus = corpus.importance(&place)?.map_or(-0.3, |importance| if importance > 1 { 0.25 } else { -0.15 });
+        evidence.prior += evidence.score() * bonus;
     } else if let Some(facts) = corpus.session(place.session)? {
         let size = (facts.prose_bytes + facts.tool_bytes) as f32 / corpus.size().1.max(1.0);
         evidence.session = matches

@@ -68,8 +68,9 @@ impl Corpus for RecordCorpus<'_> {
         self.size
     }
 
-    fn stands(&mut self, place: &Place) -> Result<bool, Error> {
-        Ok(self.record.note_at(place.key.seq())?.is_some_and(|stored| stored.note.stands(Time::now())))
+    fn importance(&mut self, place: &Place) -> Result<Option<u8>, Error> {
+        let note = self.record.note_at(place.key.seq())?.map(|stored| stored.note);
+        Ok(note.filter(|note| note.stands(Time::now())).map(|note| note.importance))
     }
 }
 
