@@ -61,7 +61,13 @@ impl Home {
             ensure!(faults.is_empty(), "{}", faults.join("; "));
             Ok(record)
         });
-        let remedy = "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store";
+        let remedy = match sound.as_ref().err().and_then(|error| error.downcast_ref()) {
+            Some(hansard_store::Error::Newer(_)) => "upgrade Hansard",
+            Some(hansard_store::Error::Older(_)) => "`hansard ingest`",
+            _ => {
+                "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
+            }
+        };
         if let Some(record) = diagnosis.check("record", remedy, sound).filter(|_| self.record().exists()) {
             diagnosis.check(
                 "permissions",

@@ -50,10 +50,9 @@ pub fn tidy(home: &Home, config: &Config, retain: bool, progress: Progress) -> R
     {
         let writer = Writer::acquire(home, config, progress)?;
         forget::enforce(&writer)?;
-        if retain {
-            forget::apply_retention(&writer, Time::now())?;
-        }
+        let retained = retain.then(|| forget::apply_retention(&writer, Time::now())).transpose();
         forget::purge(&writer)?;
+        retained?;
     }
     Ok(())
 }

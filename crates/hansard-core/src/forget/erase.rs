@@ -6,7 +6,7 @@ use anyhow::Result;
 use hansard_model::{Origin, Time, Uid};
 use hansard_store::{Erasure, EventRow, Job, JobKind, Record, Session, SessionFilter, Tx};
 
-use super::{Forgotten, mark_unpurged};
+use super::{Forgotten, mark_expired, mark_unpurged};
 use crate::capture::Writer;
 use crate::curate;
 
@@ -77,7 +77,7 @@ fn erase_events(
     rows.iter().try_for_each(|row| tx.bury(row.uid, project, local))?;
     tx.delete_events(rows)?;
     forgotten.events += rows.len() as u64;
-    mark_unpurged(tx)
+    if local { mark_expired(tx) } else { mark_unpurged(tx) }
 }
 
 /// A session's title and summary may retell what was forgotten of it.
@@ -119,6 +119,8 @@ pub fn erase_from(
     writer.record.write_bulk(|tx| {
         let mut sole = Vec::new();
         for (thread, rows) in threads {
+            // An earlier thread of this session may just have handed an event on to this one.
+            let rows = rows.iter().filter_map(|row| tx.event_row(row.seq).transpose()).collect::<Result<_, _>>()?;
             sole.extend(tx.release(session.id, thread, rows)?);
         }
         erase_events(tx, &sole, Some(session.project.id), local, forgotten)?;
@@ -161,7 +163,7 @@ fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, Hash
 }
 
 pub fn preview_span(record: &Record, span: &Erasure) -> Result<Forgotten> {
-    let (mut found, mut events) = (Forgotten::default(), HashSet::new());
+    let (mut found, mut events, mut kept) = (Forgotten::default(), HashSet::new(), HashSet::new());
     each_session(record, span, |session| {
         let threads = rows(record, &session, &|row| span.covers(&session, row.time))?;
         found.sessions += u64::from(!threads.is_empty());
@@ -176,14 +178,14 @@ pub fn preview_span(record: &Record, span: &Erasure) -> Result<Forgotten> {
             {
                 is_kept |= record.session(holder)?.is_some_and(|holder| !span.covers(&holder, row.time));
             }
-            found.kept_by_forks += u64::from(is_kept);
-            events.extend((!is_kept).then_some(row.uid));
+            if is_kept { &mut kept } else { &mut events }.insert(row.uid);
         }
         Ok(())
     })?;
     let ((notes, facts), (more_notes, more_facts)) = (written_within(record, span)?, resting_on(record, &events)?);
     Ok(Forgotten {
         events: events.len() as u64,
+        kept_by_forks: kept.len() as u64,
         notes: notes.union(&more_notes).count() as u64,
         facts: facts.union(&more_facts).count() as u64,
         ..found

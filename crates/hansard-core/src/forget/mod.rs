@@ -7,7 +7,7 @@ mod scrub;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hansard_model::{Ref, RefKind, Time, Uid};
 use hansard_store::{Erasure, Record, Tx};
 use schemars::JsonSchema;
@@ -21,11 +21,12 @@ use crate::home::Lock;
 use crate::redact::{self, Redactor};
 use crate::transfer::Line;
 use crate::when::{self, Edge};
-use crate::{Hansard, Progress, Refusal, graph};
+use crate::{Hansard, Home, Progress, Refusal, graph};
 
 /// The setting with the number of the last rule that has been carried out.
 const ENFORCED: &str = "forget.enforced";
-/// The setting that says deleted text may still be in an index or a log.
+/// The setting that says deleted text may still be in an index or a log: `yes`, `no`, or `expired` if only
+/// retention deleted it.
 const UNPURGED: &str = "forget.unpurged";
 /// The setting with the version of the redaction rules that all stored text has passed.
 const REDACTED: &str = "redaction.version";
@@ -81,6 +82,10 @@ enum Target {
 
 impl Hansard {
     fn target(&self, request: &ForgetRequest) -> Result<Target> {
+        // An unset shell variable must not stand for the current project, or for now.
+        if [&request.project, &request.since, &request.until].into_iter().flatten().any(|word| word.trim().is_empty()) {
+            return Err(Refusal::invalid("a project or a time is empty, so nothing was forgotten"));
+        }
         let (since, until) = (
             when::parse_optional(request.since.as_deref(), Edge::Start)?,
             when::parse_optional(request.until.as_deref(), Edge::End)?,
@@ -101,6 +106,9 @@ impl Hansard {
                 }
                 Ok(kind) => Target::Item(self.resolve(name, kind)?),
             },
+            (None, Some(text), false) if text.len() >= SHORTEST_LITERAL && redact::REDACTED.contains(text) => {
+                return Err(Refusal::invalid("that is part of the mark that stands where a string was cut out"));
+            }
             (None, Some(text), false) if text.len() >= SHORTEST_LITERAL => Target::Rule(Redactor::rule_for(text)),
             (None, Some(_), false) => {
                 return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
@@ -160,8 +168,9 @@ impl Hansard {
         match target {
             Target::Item(id) => writer.record.write(|tx| erase_item(tx, id, &mut forgotten))?,
             Target::Rule(rule) => {
-                writer.record.write(|tx| tx.add_erasure(&rule))?;
-                forgotten = enforce(&writer)?;
+                // A rule that came with an import is known already, but has removed nothing here.
+                let is_new = writer.record.write(|tx| tx.add_erasure(&rule))?;
+                forgotten = if is_new { enforce(&writer)? } else { carry_out(&writer, rule)? };
             }
         }
         forgotten.lingers = !purge(&writer)?;
@@ -186,7 +195,7 @@ fn pending(record: &Record) -> Result<(Vec<(i64, Erasure)>, bool)> {
 /// Whether [`enforce`] or [`purge`] has work to do.
 pub(crate) fn is_unfinished(record: &Record) -> Result<bool> {
     let (rules, is_outdated) = pending(record)?;
-    Ok(!rules.is_empty() || is_outdated || record.setting(UNPURGED)?.as_deref() == Some("yes"))
+    Ok(!rules.is_empty() || is_outdated || unpurged(record)?.is_some())
 }
 
 /// Carries out the rules that have not been yet.
@@ -197,13 +206,17 @@ pub(crate) fn enforce(writer: &Writer) -> Result<Forgotten> {
         writer.record.write(|tx| tx.set(REDACTED, &redact::VERSION.to_string()))?;
     }
     for (seq, rule) in rules {
-        forgotten = match rule {
-            Erasure::Literal { .. } => scrub::scrub(&writer.record, &Redactor::only(rule), Some(writer))?,
-            Erasure::Span { .. } => erase::erase_span(writer, &rule)?,
-        };
+        forgotten = carry_out(writer, rule)?;
         writer.record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
     }
     Ok(forgotten)
+}
+
+fn carry_out(writer: &Writer, rule: Erasure) -> Result<Forgotten> {
+    match rule {
+        Erasure::Literal { .. } => scrub::scrub(&writer.record, &Redactor::only(rule), Some(writer)),
+        Erasure::Span { .. } => erase::erase_span(writer, &rule),
+    }
 }
 
 pub(crate) fn count_as_enforced(tx: &Tx) -> Result<()> {
@@ -212,6 +225,19 @@ pub(crate) fn count_as_enforced(tx: &Tx) -> Result<()> {
 
 fn mark_unpurged(tx: &Tx) -> Result<()> {
     Ok(tx.set(UNPURGED, "yes")?)
+}
+
+fn mark_expired(tx: &Tx) -> Result<()> {
+    if unpurged(tx)?.is_none() { Ok(tx.set(UNPURGED, "expired")?) } else { Ok(()) }
+}
+
+fn unpurged(record: &Record) -> Result<Option<String>> {
+    Ok(record.setting(UNPURGED)?.filter(|state| state != "no"))
+}
+
+/// For a record that takes another's place: it is purged, but the copy of the one that it replaces stays.
+pub(crate) fn spare_copies(tx: &Tx) -> Result<()> {
+    Ok(tx.set(UNPURGED, "expired")?)
 }
 
 /// Applies one store's rule or tombstone to another, as a restore must. Rules wait for [`enforce`].
@@ -227,9 +253,7 @@ pub(crate) fn reapply(tx: &Tx, line: Line) -> Result<()> {
 /// log. Call it with the rebuild lock.
 pub(crate) fn purge(writer: &Writer) -> Result<bool> {
     let Writer { home, record, .. } = writer;
-    if record.setting(UNPURGED)?.as_deref() != Some("yes") {
-        return Ok(true);
-    }
+    let Some(state) = unpurged(record)? else { return Ok(true) };
     writer.catch_up()?;
     let index = words::open(home, record)?;
     let is_graph_clean = std::thread::scope(|scope| {
@@ -241,17 +265,24 @@ pub(crate) fn purge(writer: &Writer) -> Result<bool> {
         merging.join().map_err(|_| anyhow::anyhow!("the word index is damaged; run `hansard reindex`"))??;
         anyhow::Ok(is_graph_clean)
     })?;
-    // Copies that an upgrade or a restore left hold the text too.
-    let copies = home
-        .folder
-        .read_dir()?
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains(".backup")));
-    copies.chain(home.log_files()).for_each(|path| drop(std::fs::remove_file(path)));
+    if state == "yes" {
+        remove_copies(home)?;
+    }
     let is_clean = record.empty_log(Duration::from_secs(5))? && is_graph_clean;
     if is_clean {
         record.write(|tx| tx.set(UNPURGED, "no"))?;
     }
     Ok(is_clean)
+}
+
+/// The copies that an upgrade or a restore left hold the text too, and the log may quote it.
+fn remove_copies(home: &Home) -> Result<()> {
+    home.sweep("restore", &[])?;
+    for entry in home.folder.read_dir()? {
+        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
+        if (name.starts_with("hansard.") && name.contains(".backup")) || home.log_files().contains(&path) {
+            std::fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+        }
+    }
+    Ok(())
 }

@@ -2,43 +2,59 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use hansard_model::{Kind, Time};
-use hansard_store::SessionFilter;
+use hansard_store::{EventRow, Project, Session, SessionFilter};
 
 use super::Forgotten;
 use super::erase::erase_from;
 use crate::Hansard;
 use crate::capture::Writer;
 
+/// The projects that each rule names. A name that fits none stops retention altogether, since a slip in the rule that
+/// was to protect a project would otherwise leave it to a stricter one.
+fn named_projects(writer: &Writer) -> Result<Vec<Option<Vec<Project>>>> {
+    let store = Hansard::open(writer.home.clone())?;
+    let called = |name: &str| {
+        let in_home = name.strip_prefix("~/").map(|rest| writer.home.places.home.join(rest).display().to_string());
+        let projects = store.projects_called(in_home.as_deref().unwrap_or(name))?;
+        anyhow::ensure!(!projects.is_empty(), "{name} has no history");
+        Ok(projects)
+    };
+    let named = writer.config.retention.iter().map(|rule| rule.project.as_deref().map(called).transpose());
+    named.collect::<Result<_>>().context("nothing expires until the project of a [[retention]] rule is corrected")
+}
+
 /// A session is governed by the first rule that names its project, or else by the first that names none.
 pub fn apply(writer: &Writer, now: Time) -> Result<Forgotten> {
-    let (rules, store) = (&writer.config.retention, Hansard::open(writer.home.clone())?);
-    let named = rules.iter().map(|rule| rule.project.as_deref().map(|name| store.projects_called(name)).transpose());
-    let named = named.collect::<Result<Vec<_>>>()?;
-    let (mut kept, mut forgotten, mut before) = (vec![0; rules.len()], Forgotten::default(), None);
-    while let page @ [.., last] = &writer.record.sessions(&SessionFilter::default(), before, 200)?[..] {
+    let (rules, named) = (&writer.config.retention, named_projects(writer)?);
+    let rule_of = |session: &Session| {
+        let names_it = |projects: &Option<Vec<Project>>| projects.iter().flatten().any(|own| *own == session.project);
+        named.iter().position(names_it).or_else(|| named.iter().position(Option::is_none))
+    };
+    let cut_off =
+        |days: Option<u64>| days.map_or(Time(i64::MIN), |days| now - Duration::from_secs(days.saturating_mul(86_400)));
+    let filter =
+        SessionFilter { not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()), ..SessionFilter::default() };
+    let mut forgotten = Forgotten::default();
+    // Age goes first, so that what it removes does not count towards a size.
+    writer.record.each_session(&filter, |session| {
+        let Some(rule) = rule_of(&session).map(|at| &rules[at]) else { return Ok(()) };
+        let (all_before, output_before) = (cut_off(rule.days), cut_off(rule.tool_output_days));
+        let is_old =
+            |row: &EventRow| row.time < all_before || (row.kind == Kind::ToolResult && row.time < output_before);
+        let is_reached = session.started < all_before.max(output_before);
+        if is_reached { erase_from(writer, &session, &is_old, true, &mut forgotten) } else { Ok(()) }
+    })?;
+    let (mut seen, mut before) = (vec![0; rules.len()], None);
+    while let page @ [.., last] = &writer.record.sessions(&filter, before, 200)?[..] {
         before = Some((last.ended, last.id));
-        for session in page.iter().filter(|session| session.agent != hansard_sources::DOCUMENTS.name) {
-            let own = named
-                .iter()
-                .position(|projects| projects.as_ref().is_some_and(|projects| projects.contains(&session.project)));
-            let Some(at) = own.or_else(|| named.iter().position(Option::is_none)) else { continue };
-            let cut_off = |days: Option<u64>| {
-                days.map_or(Time(i64::MIN), |days| now - Duration::from_secs(days.saturating_mul(86_400)))
-            };
-            let (all_before, output_before) = (cut_off(rules[at].days), cut_off(rules[at].tool_output_days));
+        for (session, at) in page.iter().filter_map(|session| Some((session, rule_of(session)?))) {
             // The latest session stays whatever its size.
-            let is_over = kept[at] > 0
-                && rules[at].megabytes.is_some_and(|most| {
-                    kept[at] + session.prose_bytes + session.tool_bytes > most.saturating_mul(1_000_000)
-                });
-            kept[at] += session.prose_bytes + session.tool_bytes;
-            if is_over || session.started < all_before.max(output_before) {
-                let is_old = |row: &hansard_store::EventRow| {
-                    is_over || row.time < all_before || (row.kind == Kind::ToolResult && row.time < output_before)
-                };
-                erase_from(writer, session, &is_old, true, &mut forgotten)?;
+            let is_latest = seen[at] == 0;
+            seen[at] += session.prose_bytes + session.tool_bytes;
+            if !is_latest && rules[at].megabytes.is_some_and(|most| seen[at] > most.saturating_mul(1_000_000)) {
+                erase_from(writer, session, &|_| true, true, &mut forgotten)?;
             }
         }
     }

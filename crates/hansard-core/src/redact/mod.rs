@@ -16,7 +16,7 @@ use self::rules::RULES;
 /// Raise this when the rules find more: the worker then cleans what is already stored.
 pub const VERSION: u32 = 1;
 
-const REDACTED: &str = "[redacted]";
+pub(crate) const REDACTED: &str = "[redacted]";
 /// No credential is longer, and it keeps a hostile text from costing more than a scan.
 const LONGEST_SECRET: usize = 16 << 10;
 const ROLLING_BASE: u32 = 0x0100_0193;
