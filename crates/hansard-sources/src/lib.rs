@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use hansard_model::{Batch, Cursor};
 
 pub use discover::{Found, Places, Stamp, recognise, scan, walk};
-pub use formats::{DOCUMENTS, SOURCES};
-pub use json::mended as mended_json;
+pub use formats::{DOCUMENTS, Database, SOURCES};
+pub use json::{Loose, mended as mended_json};
 pub use lines::MAX_RECORD_BYTES;
 
 #[derive(Debug, thiserror::Error)]

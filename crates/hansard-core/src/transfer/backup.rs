@@ -1,11 +1,11 @@
 //! Backups, which are copies of the record's file, and salvage from a record that is damaged.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hansard_model::{SessionInfo, Time};
-use hansard_store::{Record, StoredEvent};
+use hansard_store::{Error, Record, StoredEvent};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ use crate::{Hansard, Home, Progress, Refusal, forget};
 
 /// Salvage gives up on finding further events after this many numbers in a row have none.
 const LONGEST_HOLE: i64 = 2_000_000;
+
+type Part = fn(&Record, export::Emit) -> Result<()>;
 
 /// What a copy of the record holds.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -47,6 +49,12 @@ impl Copied {
             notes: record.note_count()?,
         })
     }
+}
+
+fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
 }
 
 fn verified(record: &Record) -> Result<()> {
@@ -89,41 +97,53 @@ impl Home {
         let folder = tempfile::Builder::new().prefix("restore-").tempdir_in(&self.folder)?;
         let draft = folder.path().join("hansard.db");
         let prepare = || -> Result<Record> {
-            fs::copy(backup, &draft)?;
-            let record = Record::open_to_write(&draft)?;
+            // Not `fs::copy`, which would bring the backup's permissions along.
+            std::io::copy(&mut File::open(backup)?, &mut File::create(&draft)?)?;
+            if let Ok(mut log) = File::open(with_ending(backup, "-wal")) {
+                std::io::copy(&mut log, &mut File::create(with_ending(&draft, "-wal"))?)?;
+            }
+            let record = Record::open_to_write(&draft).map_err(|error| match error {
+                Error::Damaged(_) => Refusal::invalid("it is damaged, or no backup; `hansard import` reads exports"),
+                error => error.into(),
+            })?;
             verified(&record).map(|()| record)
         };
         let restored = prepare().with_context(|| format!("cannot restore {}", backup.display()))?;
         let kept = self.folder.join(format!("hansard.replaced-{}.backup", Time::now().0));
         let is_sound = |record: &Record| record.faults().is_ok_and(|faults| faults.is_empty());
+        let carry_over =
+            |current: &Record| restored.write(|tx| export::forgotten(current, &mut |line| forget::reapply(tx, line)));
+        // What was forgotten leaves the draft, so that it is never in the live record again.
+        let finish_draft = || {
+            forget::enforce(&Writer::acquire(&Self::sealed(folder.path(), &self.places.home), &config, progress)?)?;
+            restored.write(forget::spare_copies)
+        };
         match Some(self.record()).filter(|path| path.exists()).map(|path| Record::open_to_write(&path)) {
             Some(Ok(mut current)) if is_sound(&current) => {
-                restored.write(|tx| export::forgotten(&current, &mut |line| forget::reapply(tx, line)))?;
+                carry_over(&current)?;
+                finish_draft()?;
                 current.copy_to(&kept, |_| anyhow::Ok(()))?;
                 current.replace_with(&restored)?;
             }
-            Some(Err(
-                error @ (hansard_store::Error::Newer(_) | hansard_store::Error::Io(_) | hansard_store::Error::Full),
-            )) => return Err(error.into()),
+            Some(Err(error @ (Error::Newer(_) | Error::Io(_) | Error::Full))) => return Err(error.into()),
             unusable => {
-                if let Some(Ok(current)) = unusable {
-                    let _ = restored.write(|tx| export::forgotten(&current, &mut |line| forget::reapply(tx, line)));
+                drop(unusable);
+                if let Ok(current) = Record::open_damaged(&self.record()) {
+                    let _ = carry_over(&current);
                 }
+                finish_draft()?;
                 let whole = folder.path().join("whole.db");
                 restored.copy_to(&whole, |_| anyhow::Ok(()))?;
                 for ending in ["", "-wal", "-shm"] {
-                    let _ = fs::rename(
-                        format!("{}{ending}", self.record().display()),
-                        format!("{}{ending}", kept.display()),
-                    );
+                    let part = with_ending(&self.record(), ending);
+                    part.exists().then(|| fs::rename(&part, with_ending(&kept, ending))).transpose()?;
                 }
                 fs::rename(whole, self.record())?;
             }
         }
         drop((lock, restored, folder));
         let writer = Writer::acquire(self, &config, progress)?;
-        forget::enforce(&writer)?;
-        writer.catch_up()?;
+        forget::purge(&writer)?;
         Copied::of(&writer.record, &self.record())
     }
 
@@ -139,12 +159,12 @@ impl Home {
         let (config, mut incomplete) = (Config::default(), Vec::new());
         let writer = Writer::acquire(&home, &config, progress)?;
         let saved = Loader::run(&writer, |loader| {
-            let parts: [(_, fn(&Record, export::Emit) -> Result<()>); 5] = [
-                ("tombstones", export::forgotten),
+            let parts: [(_, Part); 5] = [
                 ("folders", export::folders),
                 ("events", salvage_events),
-                ("notes", export::notes),
+                ("notes", salvage_notes),
                 ("facts", export::facts),
+                ("tombstones", export::forgotten),
             ];
             for (name, part) in parts {
                 let mut unwritten = None;
@@ -162,34 +182,41 @@ impl Home {
     }
 }
 
-/// Reads each event by its number, so that a bad page costs only the events on it.
+/// Reads each item by its number, so that a bad page costs only what is on it. `read` says whether it found one.
+fn each_number(damaged: &Record, mut read: impl FnMut(i64) -> Result<bool>) -> Result<()> {
+    let (last, mut found, mut seq) = (damaged.totals().map_or(i64::MAX, |totals| totals.seq), 0, 1);
+    while seq <= last && seq - found <= LONGEST_HOLE {
+        found = if read(seq)? { seq } else { found };
+        seq += 1;
+    }
+    Ok(())
+}
+
 fn salvage_events(damaged: &Record, emit: export::Emit) -> Result<()> {
-    let (last, mut found, mut open) = (damaged.totals().map_or(i64::MAX, |totals| totals.seq), 0, None);
-    for seq in 1..=last {
-        if seq - found > LONGEST_HOLE {
-            break;
-        }
-        let Ok(Some(StoredEvent { row, event })) = damaged.event(seq) else { continue };
-        found = seq;
-        for (thread, session) in
-            [(row.thread, row.session)].into_iter().chain(damaged.forks_holding(seq).unwrap_or_default())
-        {
+    let mut open = None;
+    each_number(damaged, |seq| {
+        let Ok(Some(StoredEvent { row, event })) = damaged.event(seq) else { return Ok(false) };
+        let forks = damaged.forks_holding(seq).unwrap_or_default();
+        for (thread, session) in [(row.thread, row.session)].into_iter().chain(forks) {
             if open.replace(thread) != Some(thread) {
-                let described =
-                    damaged.session(session).ok().flatten().zip(
-                        damaged.threads(session).ok().and_then(|all| all.into_iter().find(|own| own.id == thread)),
-                    );
                 let info =
                     SessionInfo { agent: "salvaged".to_owned(), id: session.to_string(), ..SessionInfo::default() };
-                emit(
-                    described.map_or(
-                        Line::Session { project: info.agent.clone(), root: None, info },
-                        |(session, thread)| Line::of_thread(&session, &thread),
-                    ),
-                )?;
+                let nameless = Line::Session { project: info.agent.clone(), root: None, info };
+                emit(export::thread_line(damaged, session, thread).ok().flatten().unwrap_or(nameless))?;
             }
             emit(Line::Event(event.clone()))?;
         }
-    }
-    Ok(())
+        Ok(true)
+    })
+}
+
+/// One bad revision fails its whole page, so then each note's current revision is read alone.
+fn salvage_notes(damaged: &Record, emit: export::Emit) -> Result<()> {
+    export::notes(damaged, emit).or_else(|error| {
+        each_number(damaged, |seq| match damaged.note_at(seq) {
+            Ok(Some(stored)) => emit(Line::Note(stored.note)).map(|()| true),
+            _ => Ok(damaged.event_row(seq).is_ok_and(|row| row.is_some())),
+        })?;
+        Err(error)
+    })
 }

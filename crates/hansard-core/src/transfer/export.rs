@@ -1,10 +1,10 @@
-//! The record as lines, in an order that does not depend on how it was filled.
+//! The record as lines, in an order that an import reproduces.
 
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hansard_store::{Record, Session, SessionFilter, Thread};
+use hansard_store::{Direction, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId};
 
 use super::{Copied, FORMAT, Line};
 use crate::Hansard;
@@ -17,7 +17,7 @@ impl Line {
     }
 }
 
-/// What must not come back. It goes first, so that it applies to all that follows.
+/// What must not come back. It goes last, so that it keeps out nothing that this record holds.
 pub(super) fn forgotten(record: &Record, emit: Emit) -> Result<()> {
     record.erasures()?.into_iter().try_for_each(|(_, rule)| emit(Line::Erasure(rule)))?;
     let mut after = 0;
@@ -46,11 +46,43 @@ pub(super) fn folders(record: &Record, emit: Emit) -> Result<()> {
     Ok(())
 }
 
-fn sessions(record: &Record, emit: Emit) -> Result<()> {
+/// Every event in the record's order, under the thread that held it first. Session by session, a fork that took over
+/// the middle of its parent could be imported before it, and the parent's events would change places.
+fn events(record: &Record, emit: Emit) -> Result<()> {
+    let (mut after, mut open) = (0, None);
+    loop {
+        let page = record.events_between(after, i64::MAX, Direction::Forward, &[])?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after = last.row.seq;
+        for StoredEvent { row, event } in page {
+            if open != Some(row.thread) {
+                // If there is none, it has just been forgotten.
+                let Some(line) = thread_line(record, row.session, row.thread)? else { continue };
+                emit(line)?;
+                open = Some(row.thread);
+            }
+            emit(Line::Event(event))?;
+        }
+    }
+}
+
+pub(super) fn thread_line(record: &Record, session: SessionId, thread: ThreadId) -> Result<Option<Line>> {
+    let thread = record.threads(session)?.into_iter().find(|own| own.id == thread);
+    Ok(record.session(session)?.zip(thread).map(|(session, thread)| Line::of_thread(&session, &thread)))
+}
+
+/// The events that forks hold too, once more under each.
+fn forks(record: &Record, emit: Emit) -> Result<()> {
     record.each_session(&SessionFilter::default(), |session| {
+        if record.inherited(session.id)?.is_empty() {
+            return Ok(());
+        }
         record.threads(session.id)?.iter().try_for_each(|thread| {
-            emit(Line::of_thread(&session, thread))?;
-            record.each_in_thread(thread.id, 0, |stored| emit(Line::Event(stored.event)))
+            let mut heading = Some(Line::of_thread(&session, thread));
+            record.each_in_thread(thread.id, 0, |stored| match stored.row.thread == thread.id {
+                true => Ok(()),
+                false => heading.take().into_iter().chain([Line::Event(stored.event)]).try_for_each(&mut *emit),
+            })
         })
     })
 }
@@ -82,7 +114,7 @@ impl Hansard {
                 .and_then(|()| out.write_all(b"\n"))?)
         };
         emit(Line::Hansard { format: FORMAT })?;
-        [forgotten, folders, sessions, notes, facts].iter().try_for_each(|part| part(&self.record, &mut emit))?;
+        [folders, events, forks, notes, facts, forgotten].iter().try_for_each(|part| part(&self.record, &mut emit))?;
         emit(Line::End {})?;
         Ok(out.flush()?)
     }

@@ -1,7 +1,7 @@
 //! Stores lines, through the same redaction and the same checks for duplicates as capture. It only ever adds.
 
 use anyhow::{Context, Result};
-use hansard_model::{Run, SessionInfo};
+use hansard_model::{Event, Kind, Run, SessionInfo};
 use hansard_store::{Folder, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::Line;
 use crate::capture::{ReadyRun, Writer, store_run};
 use crate::derive::words::{Follower, Signal};
-use crate::forget;
 use crate::project::Place;
 use crate::redact::Redactor;
+use crate::{curate, forget};
 
 const RUN_BYTES: usize = 1 << 20;
 const TRANSACTION_BYTES: usize = 6 << 20;
@@ -24,6 +24,11 @@ pub struct Imported {
     /// Revisions of notes.
     pub notes: u64,
     pub facts: u64,
+    /// The other tool whose store was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<&'static str>,
+    /// That store's items that repeat a transcript in the record, or were forgotten or excluded here.
+    pub left_out: u64,
 }
 
 enum Item {
@@ -69,8 +74,9 @@ impl Loader<'_> {
     pub fn push(&mut self, mut line: Line) -> Result<()> {
         match line {
             Line::Hansard { .. } | Line::End {} => {}
+            Line::Event(event) if self.is_stale_summary(&event)? => {}
             Line::Event(event) => {
-                anyhow::ensure!(event.kind != hansard_model::Kind::Note, "an event has the kind `note`");
+                anyhow::ensure!(event.kind != Kind::Note, "an event has the kind `note`");
                 self.run_bytes += event.text.len() + 128;
                 self.open.as_mut().context("an event comes before any session")?.0.events.push(event);
                 if self.run_bytes >= RUN_BYTES {
@@ -93,7 +99,6 @@ impl Loader<'_> {
             }
         }
         if self.bytes >= TRANSACTION_BYTES {
-            self.index.expect(u64::MAX);
             self.commit()?;
         }
         Ok(())
@@ -104,6 +109,16 @@ impl Loader<'_> {
         self.close_run()?;
         self.open = Some((Run { session, ..Run::default() }, place));
         Ok(())
+    }
+
+    /// A summary from before a part of its session was forgotten may retell that part. Forgetting empties the title.
+    fn is_stale_summary(&self, event: &Event) -> Result<bool> {
+        let Some((Run { session, .. }, _)) = self.open.as_ref().filter(|_| event.kind == Kind::Summary) else {
+            return Ok(false);
+        };
+        Ok(event.uid == curate::summary_id(session.uid())
+            && session.title.as_deref() != Some("")
+            && self.writer.record.session_by_uid(session.uid())?.is_some_and(|own| own.title.as_deref() == Some("")))
     }
 
     fn close_run(&mut self) -> Result<()> {

@@ -2,14 +2,16 @@
 
 mod backup;
 mod export;
+mod foreign;
 mod load;
+mod markdown;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hansard_model::{Event, Fact, Note, SessionInfo, Uid};
+use hansard_model::{Event, Fact, Kind, Note, SessionInfo, Uid};
 use hansard_store::Erasure;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,8 @@ use crate::{Hansard, Progress, Refusal};
 const FORMAT: u32 = 1;
 /// An event of the largest size, with every byte escaped.
 const MAX_LINE_BYTES: u64 = 6 * hansard_sources::MAX_RECORD_BYTES;
+const NOT_IMPORTABLE: &str = "it is not an export of Hansard, nor a store of MemPalace, claude-mem, Rememora or agentmemory; \
+                              `hansard ingest` reads transcripts and chat exports";
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -59,7 +63,7 @@ pub enum Line {
 /// Reads an export from its first line to its last.
 fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
     let (mut input, mut text, mut number) = (BufReader::with_capacity(256 << 10, File::open(path)?), Vec::new(), 0);
-    let (mut begun, mut ended) = (false, false);
+    let (mut begun, mut in_session, mut ended) = (false, false, false);
     while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)? > 0 {
         number += 1;
         let json = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
@@ -73,14 +77,16 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<(
                     )));
                 }
                 _ if !begun => {
-                    return Err(Refusal::invalid(
-                        "it is not an export of Hansard; `hansard ingest` reads transcripts and chat exports",
-                    ));
+                    return Err(Refusal::invalid(NOT_IMPORTABLE));
                 }
                 Err(error) => {
                     return Err(Refusal::invalid(format!("line {number} is not valid, at column {}", error.column())));
                 }
+                Ok(Line::Event(event)) if !in_session || event.kind == Kind::Note => {
+                    return Err(Refusal::invalid(format!("line {number} is not an event of a session")));
+                }
                 Ok(line) => {
+                    in_session |= matches!(line, Line::Session { .. });
                     ended = matches!(line, Line::End {});
                     visit(line)?;
                 }
@@ -88,14 +94,31 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<(
         }
         text.clear();
     }
+    anyhow::ensure!(begun, Refusal::Invalid(NOT_IMPORTABLE.to_owned()));
     ended.then_some(()).ok_or_else(|| Refusal::invalid("it was cut short: its last line is not {\"end\":{}}"))
 }
 
 impl Hansard {
-    /// Adds what an export has and the record lacks. The file is checked to its end before anything is stored.
+    /// Adds what an export or another tool's store has and the record lacks. An export is checked to its end before
+    /// anything is stored.
     pub fn import(&self, path: &Path, progress: Progress) -> Result<Imported> {
-        each_line(path, |_| Ok(())).with_context(|| format!("cannot import {}", path.display()))?;
-        let writer = Writer::acquire(&self.home, &self.config, progress)?;
-        Loader::run(&writer, |loader| each_line(path, |line| loader.push(line)))
+        let import = || {
+            let kind = path.metadata()?;
+            anyhow::ensure!(kind.is_file() || kind.is_dir(), "it is read twice, so it must be a file and not a pipe");
+            let stores = foreign::stores_at(path)?;
+            if !stores.is_empty() {
+                return foreign::import(self, &stores, progress);
+            } else if kind.is_dir() {
+                return Err(Refusal::invalid(NOT_IMPORTABLE));
+            }
+            each_line(path, |_| Ok(()))?;
+            let writer = Writer::acquire(&self.home, &self.config, progress)?;
+            Loader::run(&writer, |loader| each_line(path, |line| loader.push(line)))
+        };
+        let imported = import().with_context(|| format!("cannot import {}", path.display()))?;
+        if self.config.semantic.enabled {
+            self.home.nudge();
+        }
+        Ok(imported)
     }
 }

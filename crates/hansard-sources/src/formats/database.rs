@@ -21,6 +21,20 @@ impl Database {
         Ok(Self(connection))
     }
 
+    /// As `open`, but leaves no `-wal` and `-shm` files beside a store in WAL mode that nothing has open.
+    pub fn open_untouched(path: &Path) -> Result<Self> {
+        const WAL_VERSION: u8 = 2;
+        let (mut header, mut log) = ([0; 19], path.as_os_str().to_owned());
+        std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut header)?;
+        log.push("-wal");
+        if header[18] != WAL_VERSION || Path::new(&log).exists() {
+            return Self::open(path);
+        }
+        let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        Ok(Self(Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)?))
+    }
+
     /// Each row as an object keyed by column, so that a column which another version lacks reads as null.
     pub fn rows(&self, sql: &str, parameters: impl Params) -> Result<Vec<Value>> {
         let mut statement = self.0.prepare_cached(sql)?;

@@ -13,6 +13,7 @@ mod hermes;
 mod opencode;
 mod pi;
 
+pub use database::Database;
 pub use documents::SOURCE as DOCUMENTS;
 pub(crate) use documents::is_document;
 

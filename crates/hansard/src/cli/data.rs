@@ -21,14 +21,18 @@ pub enum Data {
         #[arg(long)]
         yes: bool,
     },
-    /// Write the whole record as JSON Lines
+    /// Write the whole record as JSON Lines, or sessions and notes as Markdown
     Export {
         /// The file, or - for stdout
-        file: PathBuf,
+        #[arg(required_unless_present = "markdown")]
+        file: Option<PathBuf>,
+        /// Write Markdown files for Obsidian into this new folder instead
+        #[arg(long, value_name = "DIR", conflicts_with = "file")]
+        markdown: Option<PathBuf>,
     },
-    /// Add what an export holds
+    /// Add what an export holds, or a store of MemPalace, claude-mem, Rememora or agentmemory
     Import {
-        /// The file
+        /// The file, or the other tool's folder
         path: PathBuf,
     },
     /// Take a verified copy of the record, while everything runs
@@ -76,8 +80,11 @@ impl Data {
                 let forgotten = store()?.forget(&request, &Bar::new().reporter())?;
                 terminal.print(&forgotten)?;
             }
-            Self::Export { file } if file.as_os_str() == "-" => store()?.export_to(std::io::stdout().lock())?,
-            Self::Export { file } => terminal.print(&store()?.export(&file)?)?,
+            Self::Export { markdown: Some(folder), .. } => terminal.print(&store()?.export_markdown(&folder)?)?,
+            Self::Export { file, .. } => match file.filter(|file| file.as_os_str() != "-") {
+                Some(file) => terminal.print(&store()?.export(&file)?)?,
+                None => store()?.export_to(std::io::stdout().lock())?,
+            },
             Self::Import { path } => {
                 let imported = store()?.import(&path, &Bar::new().reporter())?;
                 terminal.print(&imported)?;

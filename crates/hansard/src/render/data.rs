@@ -49,6 +49,10 @@ impl Render for Imported {
     fn render(&self, text: &mut Text) {
         let counts = [(self.sessions, "session"), (self.events, "event"), (self.notes, "note"), (self.facts, "fact")];
         text.line(format_args!("Added {}.", counts.map(|(number, noun)| count(number, noun)).join(", ")));
+        if let Some(tool) = self.tool.filter(|_| self.left_out > 0) {
+            let items = count(self.left_out, "item");
+            text.line(format_args!("Left out {items} of {tool}: known from transcripts, forgotten or excluded."));
+        }
     }
 }
 
