@@ -3,8 +3,12 @@
 mod capture;
 mod context;
 mod curation;
+mod damage;
+mod data;
+mod forget;
 mod graph;
 mod mcp;
+mod moving_in;
 mod notes;
 mod projects;
 mod questions;

@@ -1,0 +1,350 @@
+//! Forgetting and retention: the text goes from every file, and stays gone.
+
+use std::fs;
+use std::time::Duration;
+
+use hansard_model::{Ref, RefKind, Time, Uid};
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Transcript, fed, files, filler, string, succeeded};
+
+fn counts(forgotten: &Value) -> [u64; 4] {
+    ["events", "sessions", "notes", "facts"].map(|key| forgotten[key].as_u64().unwrap())
+}
+
+fn forget(sandbox: &Sandbox, what: &[&str]) -> [u64; 4] {
+    counts(&sandbox.json(&[&["forget", "--yes"], what].concat()))
+}
+
+#[track_caller]
+fn assert_gone(sandbox: &Sandbox, word: &str) {
+    assert!(!sandbox.holds(word) && !sandbox.finds(word), "{word} is still there");
+    sandbox.run(&["doctor"]);
+}
+
+/// Has every transcript read again from its start.
+fn rescan(sandbox: &Sandbox) {
+    for file in files(&sandbox.home.join(".claude/projects/p")) {
+        let copy = format!(".claude/projects/q{}/{}", fastrand::u32(..), file.file_name().unwrap().display());
+        sandbox.write(&copy, fs::read(file).unwrap());
+    }
+    assert!(sandbox.json(&["ingest"])["files"].as_u64().unwrap() > 0);
+}
+
+fn days_ago(sandbox: &Sandbox, folder: &str, days: u64) -> Transcript {
+    fs::create_dir_all(sandbox.home.join(folder).join(".git")).unwrap();
+    Transcript {
+        clock: Time::now() - Duration::from_secs(days * 86_400),
+        ..sandbox.transcript_in(sandbox.home.join(folder))
+    }
+}
+
+fn disk(sandbox: &Sandbox) -> u64 {
+    files(&sandbox.store).iter().map(|file| file.metadata().unwrap().len()).sum()
+}
+
+#[test]
+fn pitfall_12_what_search_found_does_not_return_by_any_road() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut transcript = sandbox.transcript();
+    transcript.turn("the quokkaz is the password hint", "noted").turn("and the wombat stays", "yes");
+    transcript.append(
+        json!({ "type": "summary", "summary": "quokkaz hints", "sessionId": transcript.id }).to_string() + "\n",
+    );
+    transcript.append(
+        json!({ "type": "custom-title", "customTitle": "About quokkaz", "sessionId": transcript.id }).to_string()
+            + "\n",
+    );
+    sandbox.run(&["ingest"]);
+    sandbox.run(&["export", "../before.jsonl"]);
+    sandbox.run(&["backup", "../before.db"]);
+    let (events, found) =
+        (sandbox.count("events"), string(&sandbox.search("quokkaz", &["--kind", "prompt"])[0]["ref"]));
+
+    assert!(sandbox.fails(&["forget", &found]).contains("This removes 1 event in 1 session"));
+    assert!(sandbox.holds("quokkaz"));
+    assert!(sandbox.run(&["forget", "--yes", &found]).contains("transcript is untouched"));
+    assert_gone(&sandbox, "quokkaz");
+    assert!(sandbox.fails(&["forget", "--yes", &found]).contains("not in the record"));
+
+    rescan(&sandbox);
+    assert_gone(&sandbox, "quokkaz");
+    for command in [&["reindex"][..], &["import", "../before.jsonl"], &["restore", "--yes", "../before.db"]] {
+        sandbox.run(command);
+        assert_gone(&sandbox, "quokkaz");
+    }
+    assert!(sandbox.finds("wombat") && sandbox.count("events") == events - 1);
+}
+
+#[test]
+fn a_session_goes_with_its_files_and_commands_and_a_later_fork_brings_nothing_back() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut secret = sandbox.transcript();
+    secret.turn("plan the quokkaz", "fine").edit("src/numbatz.rs").shell("deploy bilbyz", 1, "error: dingoz refused");
+    sandbox.transcript().turn("the wombat stays", "yes");
+    sandbox.run(&["ingest"]);
+    sandbox.run(&["backup", "../before.db"]);
+    assert_eq!(forget(&sandbox, &[&secret.id]), [6, 1, 0, 0]);
+    secret.fork(&sandbox).turn("a new platypus", "ok");
+    rescan(&sandbox);
+    assert!(sandbox.finds("platypus") && sandbox.count("events") == 4);
+    for _ in 0..2 {
+        ["quokkaz", "numbatz", "bilbyz", "dingoz"].iter().for_each(|word| assert_gone(&sandbox, word));
+        sandbox.run(&["restore", "--yes", "../before.db"]);
+    }
+    assert!(sandbox.finds("wombat"));
+}
+
+#[test]
+fn a_fork_keeps_the_events_of_its_forgotten_parent() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut parent = sandbox.transcript();
+    parent.turn("the shared quokkaz", "ok");
+    sandbox.run(&["ingest"]);
+    let mut fork = parent.fork(&sandbox);
+    fork.turn("only in the fork", "ok");
+    parent.turn("the parent's own numbatz", "ok");
+    sandbox.run(&["ingest"]);
+
+    let forgotten = sandbox.json(&["forget", "--yes", &parent.id]);
+    assert_eq!((counts(&forgotten), &forgotten["kept_by_forks"]), ([2, 1, 0, 0], &json!(2)));
+    rescan(&sandbox);
+    assert_gone(&sandbox, "numbatz");
+    assert_eq!(sandbox.search("quokkaz", &[])[0]["session"], fork.id);
+    assert_eq!(forget(&sandbox, &[&fork.id]), [4, 1, 0, 0]);
+    assert_gone(&sandbox, "quokkaz");
+}
+
+#[test]
+fn an_event_that_a_subagent_shares_with_its_session_goes_too() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut main = sandbox.transcript();
+    main.turn("the inherited quokkaz", "ok");
+    sandbox.run(&["ingest"]);
+    let copy =
+        fs::read_to_string(&main.path).unwrap().replace("\"uuid\"", "\"isSidechain\":true,\"agentId\":\"a1\",\"uuid\"");
+    sandbox.write(&format!(".claude/projects/p/{}/subagents/agent-a1.jsonl", main.id), copy);
+    sandbox.run(&["ingest"]);
+    assert_eq!(forget(&sandbox, &[&main.id]), [2, 1, 0, 0]);
+    assert_gone(&sandbox, "quokkaz");
+}
+
+#[test]
+fn a_project_or_a_span_of_days_goes_with_its_notes_and_facts() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut shop = sandbox.transcript();
+    shop.turn("the quokkaz plan", "ok");
+    let mut blog = days_ago(&sandbox, "blog", 0);
+    for (day, word) in [("01", "wombat"), ("02", "numbatz"), ("03", "bilbyz"), ("04", "platypus")] {
+        blog.clock = format!("2025-03-{day}T23:30:00Z").parse().unwrap();
+        blog.turn(word, "ok");
+    }
+    sandbox.run(&["ingest"]);
+    sandbox.remember(&["the dingoz rule"]);
+    sandbox.remember(&["--global", "the echidna rule"]);
+    sandbox.run(&["facts", "add", "shop", "uses", "kowariz"]);
+
+    assert_eq!(forget(&sandbox, &["--since", "2025-03-02", "--until", "2025-03-03"]), [4, 1, 0, 0]);
+    assert_eq!(forget(&sandbox, &["--project", "shop"]), [2, 1, 1, 1]);
+    shop.clock = Time::now();
+    shop.turn("a later koala", "ok");
+    rescan(&sandbox);
+    ["quokkaz", "numbatz", "bilbyz", "dingoz", "kowariz"].iter().for_each(|word| assert_gone(&sandbox, word));
+    assert!(["wombat", "platypus", "echidna", "koala"].iter().all(|word| sandbox.finds(word)));
+}
+
+#[test]
+fn a_string_is_cut_out_of_everything_now_and_in_future() {
+    const SECRET: &str = "zq7xk2pw9v";
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut transcript = sandbox.transcript();
+    transcript.turn(&format!("the wombat door opens to {SECRET}"), "ok").shell(&format!("unlock {SECRET}"), 0, "open");
+    sandbox.run(&["ingest"]);
+    let note = sandbox.remember(&[&format!("door: {SECRET}")]);
+    sandbox.run(&["notes", "edit", &note, "door: ask the porter"]);
+    sandbox.run(&["facts", "add", "door", "opens_to", SECRET]);
+    sandbox.run(&["export", "../before.jsonl"]);
+    sandbox.run(&["backup", "../before.db"]);
+    sandbox.run(&["restore", "--yes", "../before.db"]);
+
+    let piped = fed(sandbox.command(&["forget", "--yes", "--json", "--text", "-"]), format!("{SECRET}\r\n").as_bytes());
+    assert_eq!(counts(&serde_json::from_str(&succeeded(piped)).unwrap()), [2, 1, 1, 1]);
+    assert_gone(&sandbox, SECRET);
+    transcript.turn(&format!("again {SECRET}"), "ok");
+    for command in
+        [&["ingest"][..], &["remember", SECRET], &["import", "../before.jsonl"], &["restore", "--yes", "../before.db"]]
+    {
+        sandbox.run(command);
+        assert_gone(&sandbox, SECRET);
+    }
+    assert!(sandbox.finds("wombat door opens to [redacted]"));
+}
+
+#[test]
+fn pitfall_12_a_rule_that_came_with_an_import_does_not_stand_in_for_forgetting() {
+    let (laptop, desktop) = (Sandbox::new(), Sandbox::new());
+    let _idle = (laptop.without_worker(), desktop.without_worker());
+    laptop.remember(&["the quokkaz door"]);
+    forget(&laptop, &["--text", "quokkaz"]);
+    desktop.remember(&["the quokkaz window"]);
+    let export = desktop.write("laptop.jsonl", laptop.run(&["export", "-"]));
+    desktop.run(&["import", export.to_str().unwrap()]);
+    assert_eq!(forget(&desktop, &["--text", "quokkaz"]), [0, 0, 1, 0]);
+    assert_gone(&desktop, "quokkaz");
+}
+
+#[test]
+fn what_a_model_made_of_an_event_goes_with_it() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let [secret, other, note, supported, fact] = ["e1", "e2", "n1", "n2", "f"].map(|name| Uid::of(&[name]));
+    let summary = Uid::of(&["summary", &Uid::session("pi", "s").to_string()]);
+    let event = |uid: Uid, kind: &str, text: &str| json!({ "event": { "uid": uid, "kind": kind, "time": Time(5), "text": text } });
+    let curated = |id: Uid, title: &str, sources: &[Uid]| json!({ "note": { "id": id, "revision": id, "title": title, "origin": "curator", "sources": sources } });
+    let lines = [
+        json!({ "hansard": { "format": 1 } }),
+        json!({ "session": { "project": "shop", "info": { "agent": "pi", "id": "s" } } }),
+        event(secret, "prompt", "the quokkaz"),
+        event(other, "prompt", "the wombat"),
+        event(summary, "summary", "they spoke of quokkaz"),
+        curated(note, "mind the quokkaz", &[secret]),
+        curated(supported, "mind the koala", &[secret, other]),
+        json!({ "fact": { "id": fact, "subject": "shop", "predicate": "has", "object": "quokkaz", "origin": "curator", "source": secret } }),
+        json!({ "end": {} }),
+    ];
+    sandbox.write("curated.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    sandbox.run(&["import", "../curated.jsonl"]);
+    assert_eq!(forget(&sandbox, &[&Ref::new(RefKind::Event, secret).to_string()]), [1, 1, 1, 1]);
+    sandbox.run(&["import", "../curated.jsonl"]);
+    assert_gone(&sandbox, "quokkaz");
+    assert!(sandbox.finds("koala"));
+}
+
+#[test]
+fn a_reader_that_keeps_the_text_in_the_log_is_reported_and_the_next_capture_finishes() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let note = sandbox.remember(&["the quokkaz door"]);
+    let reader = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM revisions").unwrap();
+    assert_eq!(sandbox.json(&["forget", "--yes", &note])["lingers"], true);
+    reader.execute_batch("COMMIT").unwrap();
+    sandbox.run(&["ingest"]);
+    assert_gone(&sandbox, "quokkaz");
+}
+
+#[test]
+fn no_match_is_said_plainly_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.transcript().turn("the wombat", "ok");
+    sandbox.run(&["ingest"]);
+    let before = sandbox.run(&["export", "-"]);
+    for (what, message) in [
+        (&["--text", "nowhere at all"][..], "nothing matches"),
+        (&["--until", "2001-01-01"], "nothing matches"),
+        (&["--text", "ok"], "at least 5 bytes"),
+        (&["--text", "redacted"], "part of the mark"),
+        (&["--project", "elsewhere"], "no project is called"),
+        (&["e-00000000000000"], "not in the record"),
+        (&["no-such-session"], "not a ref"),
+        (&[""], "not a ref"),
+        (&["--since", ""], "time"),
+        (&["--project", ""], "project"),
+        (&[], "required"),
+    ] {
+        assert!(sandbox.fails(&[&["forget", "--yes"], what].concat()).contains(message), "{what:?}");
+    }
+    assert_eq!(sandbox.run(&["export", "-"]), before);
+}
+
+#[test]
+fn retention_by_age_is_per_project_and_can_keep_the_prose() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    days_ago(&sandbox, "shop", 100).turn("old quokkaz", "ok");
+    days_ago(&sandbox, "shop", 20).turn("recent wombat", "ok").shell("make", 0, "built numbatz");
+    days_ago(&sandbox, "shop", 1).shell("make", 0, "built koala");
+    days_ago(&sandbox, "blog", 100).turn("old platypus", "ok");
+    sandbox.run(&["ingest"]);
+    sandbox.remember(&["the echidna note"]);
+    sandbox.run(&["backup", "../before.db"]);
+    sandbox.run(&["restore", "--yes", "../before.db"]);
+
+    let general = "[[retention]]\ndays = 30\ntool_output_days = 7\n";
+    sandbox.configure(&format!("{general}[[retention]]\nproject = \"blgo\"\ndays = 365\n"));
+    assert!(sandbox.fails(&["ingest"]).contains("[[retention]]"));
+    assert!(sandbox.finds("quokkaz") && sandbox.finds("platypus"));
+
+    sandbox.configure(&format!("{general}[[retention]]\nproject = \"~/blog\"\ndays = 365\n"));
+    sandbox.run(&["ingest"]);
+    let copy = files(&sandbox.store).into_iter().find(|file| file.extension().is_some_and(|end| end == "backup"));
+    fs::remove_file(copy.expect("retention leaves the record that a restore replaced")).unwrap();
+    sandbox.configure("");
+    rescan(&sandbox);
+    ["quokkaz", "numbatz"].iter().for_each(|word| assert_gone(&sandbox, word));
+    assert!(["wombat", "koala", "platypus", "echidna"].iter().all(|word| sandbox.finds(word)));
+}
+
+#[test]
+fn retention_by_size_drops_the_oldest_sessions_and_returns_their_disk() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    for (days, word) in [(4, "quokkaz"), (3, "numbatz"), (2, "bilbyz"), (1, "wombat")] {
+        let mut transcript = days_ago(&sandbox, "shop", days);
+        transcript.turn(word, "ok");
+        (0..30).for_each(|_| drop(transcript.shell("cat", 0, &filler(20_000))));
+    }
+    sandbox.run(&["ingest"]);
+    let before = disk(&sandbox);
+    sandbox.configure("[[retention]]\nmegabytes = 1\n");
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.finds("wombat") && sandbox.count("sessions") == 1);
+    assert_gone(&sandbox, "bilbyz");
+    assert!(disk(&sandbox) < before * 6 / 10, "{} of {before}", disk(&sandbox));
+}
+
+#[test]
+fn stored_text_is_cleaned_when_the_redaction_rules_are_newer() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.transcript().turn("the wombat", "ok");
+    sandbox.run(&["ingest"]);
+    // What a release whose rules missed this secret would have stored.
+    let record = hansard_store::Record::open_to_write(&sandbox.store.join("hansard.db")).unwrap();
+    let mut event = record.events_between(0, i64::MAX, hansard_store::Direction::Forward, &[]).unwrap().remove(0).event;
+    event.text = "the wombat: export SOME_TOKEN=zq7xk2pw9v".to_owned();
+    record.write(|tx| tx.revise(vec![event])).unwrap();
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.finds("zq7xk2pw9v"));
+
+    record.write(|tx| tx.set("redaction.version", &(hansard_core::redact::VERSION - 1).to_string())).unwrap();
+    sandbox.run(&["ingest"]);
+    assert_gone(&sandbox, "zq7xk2pw9v");
+    assert!(sandbox.finds("SOME_TOKEN=[redacted]"));
+}
+
+#[test]
+fn pitfall_28_repeating_maintenance_leaves_the_size_flat() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut transcript = sandbox.transcript();
+    (0..20).for_each(|_| drop(transcript.turn(&filler(2000), &filler(8000))));
+    sandbox.run(&["ingest"]);
+    sandbox.run(&["export", "../all.jsonl"]);
+    let round = || {
+        for command in [&["reindex"][..], &["graph", "rebuild"], &["import", "../all.jsonl"], &["doctor"], &["ingest"]]
+        {
+            sandbox.run(command);
+        }
+        disk(&sandbox)
+    };
+    let sizes = [round(), round(), round(), round()];
+    assert!(sizes[3] <= sizes[0] + sizes[0] / 20, "{sizes:?}");
+}
