@@ -100,7 +100,9 @@ fn a_backup_taken_during_an_ingest_restores_to_a_sound_store_that_catches_up() {
     let (sandbox, _idle) = filled();
     for _ in 0..20 {
         let mut transcript = sandbox.transcript();
-        (0..10).for_each(|_| drop(transcript.turn("go on", &filler(5000))));
+        for _ in 0..10 {
+            transcript.turn("go on", &filler(5000));
+        }
     }
     let (before, mut taken) = (sandbox.count("events"), Vec::new());
     let mut ingest = sandbox.command(&["ingest"]).stdout(Stdio::null()).spawn().unwrap();

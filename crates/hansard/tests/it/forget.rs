@@ -299,7 +299,9 @@ fn retention_by_size_drops_the_oldest_sessions_and_returns_their_disk() {
     for (days, word) in [(4, "quokkaz"), (3, "numbatz"), (2, "bilbyz"), (1, "wombat")] {
         let mut transcript = days_ago(&sandbox, "shop", days);
         transcript.turn(word, "ok");
-        (0..30).for_each(|_| drop(transcript.shell("cat", 0, &filler(20_000))));
+        for _ in 0..30 {
+            transcript.shell("cat", 0, &filler(20_000));
+        }
     }
     sandbox.run(&["ingest"]);
     let before = disk(&sandbox);
@@ -335,7 +337,9 @@ fn pitfall_28_repeating_maintenance_leaves_the_size_flat() {
     let sandbox = Sandbox::new();
     let _idle = sandbox.without_worker();
     let mut transcript = sandbox.transcript();
-    (0..20).for_each(|_| drop(transcript.turn(&filler(2000), &filler(8000))));
+    for _ in 0..20 {
+        transcript.turn(&filler(2000), &filler(8000));
+    }
     sandbox.run(&["ingest"]);
     sandbox.run(&["export", "../all.jsonl"]);
     let round = || {
