@@ -12,6 +12,7 @@ pub struct Config {
     pub semantic: Semantic,
     pub inject: Inject,
     pub curate: Curate,
+    pub sync: Sharing,
     pub retention: Vec<Retention>,
 }
 
@@ -64,6 +65,11 @@ section!(Curate {
     daily_calls: u64 = 50,
     daily_tokens: u64 = 500_000,
     timeout_seconds: u64 = 180,
+});
+
+section!(Sharing {
+    /// Whether the worker syncs. If not, only `hansard sync` does.
+    background: bool = true,
 });
 
 section!(Retention {

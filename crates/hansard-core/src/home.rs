@@ -41,6 +41,8 @@ pub enum Lock {
     Curator,
     /// Held by the process that minds a model's process.
     Model,
+    /// Held by whoever talks to a space, or changes what the store knows of one.
+    Sync,
     /// Held while a new graph is filled.
     Rebuild,
     /// Held by the one writer of events, the word index and the graph.

@@ -17,6 +17,7 @@ pub mod recall;
 pub mod redact;
 mod spool;
 pub mod status;
+pub mod sync;
 pub mod transfer;
 mod upkeep;
 pub mod when;

@@ -38,6 +38,7 @@ pub struct Status {
     /// The state of search by meaning, and if it is not available, why.
     pub meaning_search: String,
     pub agents: Vec<AgentStatus>,
+    pub spaces: Vec<crate::sync::SpaceStatus>,
     pub unread_records: u64,
     /// The first few of them.
     pub unread: Vec<UnreadView>,
@@ -111,6 +112,7 @@ impl Hansard {
             word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
             meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
             agents: self.agents(&counted, wired)?,
+            spaces: self.spaces()?,
             unread_records,
             unread: unread
                 .into_iter()

@@ -41,7 +41,7 @@ pub enum Due {
 
 /// Each does one slice. They take turns, and one's failure does not touch the others.
 type Chore = fn(&Home, &Config, Progress) -> Result<Due>;
-const CHORES: &[Chore] = &[curate::chore, embed, upkeep::chore];
+const CHORES: &[Chore] = &[curate::chore, embed, crate::sync::chore, upkeep::chore];
 
 /// Runs until there is nothing to do. Returns at once if the store has a worker already.
 pub fn run(home: &Home) -> Result<()> {

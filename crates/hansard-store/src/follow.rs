@@ -7,6 +7,7 @@ use crate::{Direction, Record, Result, SessionId, StoredEvent, StoredNote};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
+    pub seq: Seq,
     /// The event or note that was edited or deleted. Zero if the session moved to another project.
     pub target: Seq,
     /// The session that held it. None for a note.
@@ -35,8 +36,8 @@ impl Record {
     }
 
     pub fn changes_between(&self, after: Seq, until: Seq) -> Result<Vec<Change>> {
-        let sql = "SELECT target, session FROM changes WHERE seq > ? AND seq <= ? ORDER BY seq";
-        self.all(sql, (after, until), |row| Ok(Change { target: row.get(0)?, session: row.get(1)? }))
+        let sql = "SELECT target, session, seq FROM changes WHERE seq > ? AND seq <= ? ORDER BY seq";
+        self.all(sql, (after, until), |row| Ok(Change { seq: row.get(2)?, target: row.get(0)?, session: row.get(1)? }))
     }
 
     /// The next step after `after`. None when there is nothing newer.

@@ -16,6 +16,7 @@ mod projects;
 mod record;
 mod remove;
 mod sessions;
+mod sharing;
 mod sql;
 
 pub use append::Appended;

@@ -16,10 +16,10 @@ use crate::redact::Redactor;
 
 /// A run without its secrets, compressed. This is the only form in which events reach the record.
 pub struct ReadyRun {
-    info: SessionInfo,
-    place: Place,
-    blocks: Vec<Packed>,
-    revises: bool,
+    pub info: SessionInfo,
+    pub place: Place,
+    pub blocks: Vec<Packed>,
+    pub revises: bool,
     /// For a run that replaces its session, the events that stay.
     only: Option<HashSet<Uid>>,
 }

@@ -46,12 +46,7 @@ pub fn preview_item(record: &Record, id: Uid) -> Result<Forgotten> {
 /// Deletes the event, note or fact with this id, and leaves a tombstone even if there is none.
 pub fn erase_item(tx: &Tx, id: Uid, forgotten: &mut Forgotten) -> Result<()> {
     if let Some(row) = tx.event_row_by_uid(id)? {
-        let holders: Vec<_> =
-            tx.forks_holding(row.seq)?.into_iter().map(|(_, session)| session).chain([row.session]).collect();
-        let project = tx.session(row.session)?.map(|session| session.project.id);
-        erase_events(tx, &[row], project, false, forgotten)?;
-        forgotten.sessions += 1;
-        return holders.into_iter().try_for_each(|session| drop_retellings(tx, session));
+        return erase_rows(tx, &[row], forgotten);
     }
     let (note, fact) =
         (tx.note(id)?.and_then(|stored| stored.note.project), tx.fact(id)?.and_then(|fact| fact.project));
@@ -60,6 +55,23 @@ pub fn erase_item(tx: &Tx, id: Uid, forgotten: &mut Forgotten) -> Result<()> {
     (forgotten.notes, forgotten.facts) = (forgotten.notes + notes, forgotten.facts + facts);
     tx.bury(id, project, false)?;
     if notes + facts > 0 { mark_unpurged(tx) } else { Ok(()) }
+}
+
+/// Deletes events of one session from it and from its forks.
+pub fn erase_rows(tx: &Tx, rows: &[EventRow], forgotten: &mut Forgotten) -> Result<()> {
+    let Some(first) = rows.first() else { return Ok(()) };
+    let mut holders = HashSet::from([first.session]);
+    for row in rows {
+        holders.extend(tx.forks_holding(row.seq)?.into_iter().map(|(_, session)| session));
+    }
+    erase_events(tx, rows, tx.session(first.session)?.map(|session| session.project.id), false, forgotten)?;
+    forgotten.sessions += 1;
+    holders.into_iter().try_for_each(|session| drop_retellings(tx, session))
+}
+
+/// Drops the title and the summary of a session that lost an event on another machine.
+pub fn untitle(tx: &Tx, session: u32) -> Result<()> {
+    drop_retellings(tx, session).and_then(|()| mark_unpurged(tx))
 }
 
 /// With `local`, as for retention, what was made of the events stays.

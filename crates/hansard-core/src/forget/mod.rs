@@ -13,7 +13,7 @@ use hansard_store::{Erasure, Record, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::erase::erase_item;
+pub(crate) use self::erase::{erase_item, erase_rows, untitle};
 pub(crate) use self::retention::apply as apply_retention;
 use crate::capture::Writer;
 use crate::derive::{vectors, words};
@@ -210,7 +210,7 @@ pub(crate) fn count_as_enforced(tx: &Tx) -> Result<()> {
     Ok(tx.set(ENFORCED, &tx.running_totals().seq.to_string())?)
 }
 
-fn mark_unpurged(tx: &Tx) -> Result<()> {
+pub(crate) fn mark_unpurged(tx: &Tx) -> Result<()> {
     Ok(tx.set(UNPURGED, "yes")?)
 }
 

@@ -16,7 +16,7 @@ use self::rules::RULES;
 /// Raise this when the rules find more: the worker then cleans what is already stored.
 pub const VERSION: u32 = 1;
 
-const REDACTED: &str = "[redacted]";
+pub(crate) const REDACTED: &str = "[redacted]";
 /// No credential is longer, and it keeps a hostile text from costing more than a scan.
 const LONGEST_SECRET: usize = 16 << 10;
 const ROLLING_BASE: u32 = 0x0100_0193;
@@ -54,7 +54,7 @@ fn pattern(rule: usize) -> &'static Regex {
 }
 
 /// Applies the rules, and removes the strings that the user asked a store to forget.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Redactor {
     forgotten: Vec<Erasure>,
     without_rules: bool,

@@ -26,7 +26,19 @@ pub struct Imported {
     pub facts: u64,
 }
 
+impl Imported {
+    pub(crate) fn add(&mut self, more: &Self) {
+        self.sessions += more.sessions;
+        self.events += more.events;
+        self.notes += more.notes;
+        self.facts += more.facts;
+    }
+}
+
+type Work = Box<dyn FnOnce(&Tx, &mut Imported) -> Result<()>>;
+
 enum Item {
+    Work(Work),
     Run(Box<ReadyRun>),
     Other(Box<Line>),
 }
@@ -92,6 +104,18 @@ impl Loader<'_> {
                 self.items.push(Item::Other(Box::new(line)));
             }
         }
+        self.commit_if_full()
+    }
+
+    /// Runs the caller's own work in turn, in one of the loader's transactions. `bytes` is about how much it stores.
+    pub fn defer(&mut self, bytes: usize, work: impl FnOnce(&Tx, &mut Imported) -> Result<()> + 'static) -> Result<()> {
+        self.close_run()?;
+        self.bytes += bytes;
+        self.items.push(Item::Work(Box::new(work)));
+        self.commit_if_full()
+    }
+
+    fn commit_if_full(&mut self) -> Result<()> {
         if self.bytes >= TRANSACTION_BYTES {
             self.index.expect(u64::MAX);
             self.commit()?;
@@ -122,8 +146,7 @@ impl Loader<'_> {
             let sessions = tx.running_totals().sessions;
             self.items.drain(..).try_for_each(|item| store(tx, item, &mut self.imported))?;
             self.imported.sessions += (tx.running_totals().sessions - sessions).max(0) as u64;
-            // Another store's rules keep things out of this one, but take nothing out of it.
-            forget::count_as_enforced(tx)
+            anyhow::Ok(())
         })?;
         self.index.send(Signal::Wrote);
         Ok(())
@@ -135,12 +158,17 @@ fn store(tx: &Tx, item: Item, imported: &mut Imported) -> Result<()> {
         Item::Run(run) => {
             return store_run(tx, *run).map(|stored| imported.events += stored.map_or(0, |(_, gained)| gained.new));
         }
+        Item::Work(work) => return work(tx, imported),
         Item::Other(line) => *line,
     };
     match line {
         Line::Note(note) => imported.notes += u64::from(tx.add_revision(&note)?),
         Line::Fact(fact) => imported.facts += u64::from(tx.put_fact(&fact)?),
-        Line::Erasure(rule) => drop(tx.add_erasure(&rule)?),
+        Line::Erasure(rule) => {
+            tx.add_erasure(&rule)?;
+            // Another store's rules keep things out of this one, but take nothing out of it.
+            forget::count_as_enforced(tx)?;
+        }
         Line::Tombstone { id, project, local }
             if tx.event_row_by_uid(id)?.is_none() && tx.note(id)?.is_none() && tx.fact(id)?.is_none() =>
         {

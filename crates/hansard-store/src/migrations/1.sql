@@ -92,3 +92,17 @@ CREATE TABLE calls (
   input INTEGER NOT NULL, output INTEGER NOT NULL, failure TEXT
 ) STRICT;
 CREATE INDEX calls_by_time ON calls (started);
+
+-- How far sharing has come in each space, as JSON. It is here so that a restore rewinds it with the rest. No secrets.
+CREATE TABLE sharing (space TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (space, key)) STRICT;
+-- The stretches of `seq` that came from a space, and so are not sent back to it.
+CREATE TABLE pulled (
+  space TEXT NOT NULL, until INTEGER NOT NULL, after INTEGER NOT NULL, PRIMARY KEY (space, until)
+) STRICT, WITHOUT ROWID;
+-- What a teammate took back: an item, or a span of a session. Unlike a tombstone, it bars only that author's copies.
+CREATE TABLE retractions (
+  author TEXT NOT NULL, uid BLOB NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,
+  PRIMARY KEY (author, uid, since, until)
+) STRICT, WITHOUT ROWID;
+-- The ends of facts that have not arrived yet.
+CREATE TABLE fact_ends (uid BLOB PRIMARY KEY, time INTEGER NOT NULL) STRICT, WITHOUT ROWID;

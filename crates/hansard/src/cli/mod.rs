@@ -6,6 +6,7 @@ mod data;
 mod graph;
 mod notes;
 mod progress;
+mod sync;
 mod terminal;
 
 use std::ffi::OsString;
@@ -138,6 +139,8 @@ enum Command {
     Status,
     #[command(flatten)]
     Data(data::Data),
+    /// Share projects with your other machines or a team; alone, push and pull now
+    Sync(sync::Sync),
     /// Try Hansard on a small made-up history, in a temporary store
     Demo,
     /// Serve the Model Context Protocol on stdin and stdout
@@ -213,6 +216,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
         Command::Mind => print!("{}", hansard_core::curate::mind(&home)?),
+        Command::Sync(sync) => return sync.run(&home, terminal),
         Command::Demo => crate::demo::run(terminal)?,
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),

@@ -6,6 +6,7 @@ mod graph;
 mod notes;
 mod recall;
 mod store;
+mod sync;
 
 use std::fmt::{Display, Write};
 

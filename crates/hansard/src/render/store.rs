@@ -84,6 +84,7 @@ impl Render for Status {
         );
         text.put(BOLD, if self.agents.is_empty() { "" } else { "Agents\n" });
         self.agents.iter().for_each(|agent| agent.render(text));
+        self.spaces.iter().for_each(|space| space.render(text));
         if self.unread_records > 0 {
             text.put(BAD, format_args!("{} could not be read\n", count(self.unread_records, "record")));
             for unread in &self.unread {

@@ -1,0 +1,345 @@
+//! Making, joining and leaving a space, choosing what goes through it, and removing members.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use hansard_model::Uid;
+
+use super::Link;
+use super::bundle::{self, Name};
+use super::remote::{Location, Remote};
+use super::roster::{PEERS, Peer, Roster, plain_name};
+use super::seal::Secret;
+use super::space::{GLOBAL, Key, Share, Space, State};
+use super::view::{self, DeviceView, Joined, SharePreview, SpaceStatus};
+use crate::capture::Writer;
+use crate::home::Lock;
+use crate::{Hansard, Refusal, curate};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ShareRequest {
+    /// This project instead of the current one: a folder, a name or a remote
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+    /// The notes and facts that belong to no project; only your own machines take them
+    #[arg(long, conflicts_with = "project")]
+    pub global: bool,
+    /// Only notes, skills, facts and summaries, and no transcripts
+    #[arg(long)]
+    pub notes_only: bool,
+}
+
+impl Hansard {
+    /// A member keeps one key and name in every space, so that teammates see one author.
+    fn new_space(&self, location: Location, key: &Key, name: Option<&str>) -> Result<Space> {
+        let spaces = Space::all(&self.home)?;
+        let known = spaces.iter().find(|space| space.id == key.id);
+        let like = known.or(spaces.first());
+        let member = key.member.clone().or(like.map(|space| space.member.clone())).unwrap_or_else(Secret::generate);
+        if known.is_some_and(|known| known.member != member) {
+            return Err(Refusal::invalid(
+                "this store is in that space as another member; run `hansard sync leave` first",
+            ));
+        }
+        let user = || ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| self.home.variable(name));
+        let name = name.map(str::to_owned).or(like.map(|space| space.member_name.clone())).or_else(user);
+        Ok(Space {
+            id: key.id,
+            location,
+            owner: key.owner.clone(),
+            roster: Roster { number: 1, keys: vec![key.secret.clone()], ..Roster::default() },
+            member,
+            member_name: plain_name(&name.unwrap_or_default()),
+            device: Secret::generate(),
+            former: known.into_iter().flat_map(|known| known.former.iter().chain([&known.device])).cloned().collect(),
+            shares: known.map(|known| known.shares.clone()).unwrap_or_default(),
+            links: known.map(|known| known.links.clone()).unwrap_or_default(),
+            only: known.map(|known| known.only.clone()).unwrap_or_default(),
+        })
+    }
+
+    fn link(&self, space: Space) -> Result<Link<'_>> {
+        Link::open(&self.home, &self.config, space, &|_| {})
+    }
+
+    pub fn sync_init(&self, url: &str, name: Option<&str>) -> Result<Joined> {
+        let (location, _lock) = (Location::parse(url, &self.home)?, self.home.lock(Lock::Sync)?);
+        if let Location::Folder(path) = &location {
+            std::fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        }
+        let secret = Secret::generate();
+        let key = Key { id: Uid::of(&["space", secret.expose()]), owner: String::new(), secret, member: None };
+        let mut space = self.new_space(location, &key, name)?;
+        space.owner = space.member.signer();
+        let mut link = self.link(space)?;
+        let is_made = Roster::list(&link.remote, 0)?.is_empty()
+            && link.space.roster.publish(&link.remote, &link.space, Vec::new())?;
+        if !is_made {
+            return Err(Refusal::invalid(format!(
+                "{url} holds a space already; `hansard sync join` joins it, with its key"
+            )));
+        }
+        link.space.save(&self.home)?;
+        link.publish_card()?;
+        link.meet_peers()?;
+        Ok(Joined { url: link.space.location.url(), key: Some(link.space.key(false)?), member: link.space.member_name })
+    }
+
+    /// Joining again updates the address, or lets in a device that was left out of a change of key.
+    pub fn sync_join(&self, url: &str, key: &str, name: Option<&str>) -> Result<Joined> {
+        let (location, key) = (Location::parse(url, &self.home)?, Key::parse(key)?);
+        let (remote, _lock) = (Remote::open(&location, &self.home)?, self.home.lock(Lock::Sync)?);
+        let rosters = Roster::list(&remote, 0)?;
+        ensure!(
+            !rosters.is_empty(),
+            Refusal::not_found(format!("there is no space at {url}; `hansard sync init` makes one"))
+        );
+        let signed = rosters.iter().find_map(|listed| {
+            Roster::fetch(&remote, key.id, &key.owner, &key.secret, listed).map(Result::ok).transpose()
+        });
+        let roster = signed
+            .transpose()?
+            .ok_or_else(|| Refusal::invalid(format!("that is not the key of the space at {url}")))?;
+        let roster =
+            roster.ok_or_else(|| Refusal::invalid("that key has been replaced; ask a member for the present one"))?;
+        let mut link = self.link(Space { roster, ..self.new_space(location, &key, name)? })?;
+        let peers = link.meet_peers()?.0;
+        if let Some(own) = peers.iter().find(|peer| peer.author.is_none()) {
+            link.space.member_name.clone_from(&own.card.member_name);
+        }
+        if let Some(last) = link.space.former.last().cloned() {
+            let is_in =
+                peers.iter().any(|peer| peer.card.signer == last.signer() && peer.is_active(&link.space.roster));
+            if is_in {
+                link.space.former.pop();
+                link.space.device = last;
+            }
+        }
+        link.publish_card()?;
+        link.space.save(&self.home)?;
+        (link.state.failures, link.state.trouble) = (0, None);
+        link.meet_peers()?;
+        link.save()?;
+        Ok(Joined { url: link.space.location.url(), member: link.space.member_name, key: None })
+    }
+
+    /// The key for a teammate, or with `as_member` for another machine of one's own.
+    pub fn sync_key(&self, space: Option<&str>, as_member: bool) -> Result<String> {
+        let _lock = self.home.lock(Lock::Sync)?;
+        let mut link = self.link(Space::called(&self.home, space)?)?;
+        link.follow_rosters()?;
+        link.space.key(as_member)
+    }
+
+    /// Deletes this store's keys to a space. What it pulled and what it pushed both stay.
+    pub fn sync_leave(&self, space: Option<&str>) -> Result<String> {
+        let _lock = self.home.lock(Lock::Sync)?;
+        let space = Space::called(&self.home, space)?;
+        self.writable()?.write(|tx| tx.drop_sharing(&space.id.to_string(), ""))?;
+        std::fs::remove_file(space.file(&self.home))?;
+        Ok(space.location.url())
+    }
+
+    /// The key of the project that is meant, whether or not it has any history yet.
+    fn project_key(&self, name: Option<&str>) -> Result<String> {
+        let name = name.unwrap_or(".");
+        match &self.projects_called(name)?[..] {
+            [] if self.home.cwd.join(name).is_dir() => Ok(self.place(Path::new(name)).key(&self.record)?),
+            [] => Err(Refusal::not_found(format!("there is no folder {name}"))),
+            [only] => Ok(only.key.clone()),
+            several => {
+                let keys = several.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
+                Err(Refusal::invalid(format!("several projects have that name; use one of {keys}")))
+            }
+        }
+    }
+
+    /// A project's local key, and its name in the space.
+    fn shared_as(&self, space: &Space, request: &ShareRequest) -> Result<(Option<String>, String)> {
+        if request.global {
+            return Ok((None, GLOBAL.to_owned()));
+        }
+        let key = self.project_key(request.project.as_deref())?;
+        let name = space.name_of(&self.record, &key, &self.home)?;
+        Ok((Some(key), name))
+    }
+
+    pub fn share_preview(&self, space: Option<&str>, request: &ShareRequest) -> Result<SharePreview> {
+        let space = Space::called(&self.home, space)?;
+        let (key, project) = self.shared_as(&space, request)?;
+        let (notes, facts) = view::own_notes_and_facts(&self.record, key.as_deref(), 0)?;
+        let peers: Vec<Peer> = self.record.sharing_below(&space.id.to_string(), PEERS)?;
+        let readers: BTreeSet<_> =
+            peers.into_iter().filter(|peer| peer.is_active(&space.roster)).filter_map(|peer| peer.author).collect();
+        let mut preview = SharePreview {
+            url: space.location.url(),
+            project,
+            notes,
+            facts,
+            readers: readers.into_iter().collect(),
+            ..SharePreview::default()
+        };
+        let known = key.map(|key| self.record.project_by_key(&key)).transpose()?.flatten();
+        for id in known.map(|project| self.record.own_sessions_after(project.id, 0, 0)).transpose()?.unwrap_or_default()
+        {
+            let Some(session) =
+                self.record.session(id)?.filter(|session| session.agent != hansard_sources::DOCUMENTS.name)
+            else {
+                continue;
+            };
+            preview.summaries += u64::from(self.record.event_row_by_uid(curate::summary_id(session.uid))?.is_some());
+            if !request.notes_only {
+                preview.sessions += 1;
+                preview.events += session.events;
+                preview.bytes += session.prose_bytes + session.tool_bytes;
+            }
+        }
+        Ok(preview)
+    }
+
+    /// From the next sync on, the project's past and future go to the space.
+    pub fn share(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
+        self.change(space, |space| {
+            let (key, name) = self.shared_as(space, request)?;
+            if let Some(key) = key.filter(|key| *key != name && !space.links.contains_key(&name)) {
+                space.link(&Writer::acquire(&self.home, &self.config, &|_| {})?, &name, &key)?;
+            }
+            space
+                .shares
+                .insert(name, if request.notes_only || request.global { Share::Notes } else { Share::Sessions });
+            Ok(())
+        })
+    }
+
+    /// Sends no more of the project. What was sent stays.
+    pub fn unshare(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
+        self.change(space, |space| {
+            let name = self.shared_as(space, request)?.1;
+            space
+                .shares
+                .remove(&name)
+                .map(drop)
+                .ok_or_else(|| Refusal::not_found("it is not shared; `hansard sync status` lists what is"))
+        })
+    }
+
+    /// Pulls only these projects, and those that are shared from here. None of them stands for all.
+    pub fn pull_only(&self, space: Option<&str>, projects: &[String]) -> Result<SpaceStatus> {
+        self.change(space, |space| {
+            let name = |project: &String| match self.in_space(space, project) {
+                // A remote can be named before anything has been pulled.
+                Err(_) if project.contains('/') && !self.home.cwd.join(project).exists() => Ok(project.clone()),
+                Err(_) => space.name_of(&self.record, &self.project_key(Some(project))?, &self.home),
+                found => found,
+            };
+            space.only = projects.iter().map(name).collect::<Result<_>>()?;
+            Ok(())
+        })
+    }
+
+    /// Declares a project of the space to be the current folder's.
+    pub fn link_project(&self, space: Option<&str>, project: &str) -> Result<SpaceStatus> {
+        self.change(space, |space| {
+            let (name, key) = (self.in_space(space, project)?, self.project_key(None)?);
+            space.link(&Writer::acquire(&self.home, &self.config, &|_| {})?, &name, &key)
+        })
+    }
+
+    /// The project of the space that has this name, or this last part of one.
+    fn in_space(&self, space: &Space, name: &str) -> Result<String> {
+        let mut seen = State::of(&self.record, space)?.projects;
+        seen.retain(|project| project == name || project.rsplit('/').next() == Some(name));
+        seen.pop_first().filter(|_| seen.is_empty()).ok_or_else(|| {
+            Refusal::not_found(format!("`{name}` is not one project of the space; `hansard sync status` lists them"))
+        })
+    }
+
+    fn change(&self, space: Option<&str>, change: impl FnOnce(&mut Space) -> Result<()>) -> Result<SpaceStatus> {
+        let _lock = self.home.lock(Lock::Sync)?;
+        let (mut space, record) = (Space::called(&self.home, space)?, self.writable()?);
+        let (before, id) = (space.clone(), space.id.to_string());
+        change(&mut space)?;
+        // What was passed over is in bundles that count as read.
+        if State::of(&record, &space)?.projects.iter().any(|project| space.wants(project) && !before.wants(project)) {
+            let peers: Vec<Peer> = record.sharing_below(&id, PEERS)?;
+            record.write(|tx| {
+                peers
+                    .into_iter()
+                    .try_for_each(|peer| tx.put_sharing(&id, &peer.key(), &Peer { read: Vec::new(), ..peer }))
+            })?;
+        }
+        space.save(&self.home)?;
+        view::status(&record, &space)
+    }
+
+    pub fn devices(&self, space: Option<&str>) -> Result<Vec<DeviceView>> {
+        let _lock = self.home.lock(Lock::Sync)?;
+        let mut link = self.link(Space::called(&self.home, space)?)?;
+        link.follow_rosters()?;
+        let peers = link.meet_peers()?.0;
+        link.views(&peers)
+    }
+
+    /// Removes a member with all their devices, or one device, and changes the key. Returns the devices that went.
+    pub fn remove_from_space(&self, space: Option<&str>, who: &str) -> Result<Vec<DeviceView>> {
+        let _lock = self.home.lock(Lock::Sync)?;
+        let mut link = self.link(Space::called(&self.home, space)?)?;
+        ensure!(
+            link.space.member.signer() == link.space.owner,
+            Refusal::invalid("only the member who made the space can remove anyone")
+        );
+        link.follow_rosters()?;
+        let (mut peers, own) = (link.meet_peers()?.0, link.device_id()?);
+        peers.retain(|peer| peer.is_active(&link.space.roster));
+        let (going, staying): (Vec<_>, Vec<_>) = peers.into_iter().partition(|peer| {
+            peer.author.as_ref().is_some_and(|author| author.eq_ignore_ascii_case(who)) || peer.id == who
+        });
+        if going.is_empty() {
+            return Err(Refusal::not_found(format!(
+                "`{who}` is no other member and no device; `hansard sync members` lists them"
+            )));
+        } else if going.iter().any(|peer| peer.id == own) {
+            return Err(Refusal::invalid("that is this device; remove it from another, or run `hansard sync leave`"));
+        }
+        let mut roster = link.space.roster.clone();
+        roster.number = Roster::list(&link.remote, roster.number)?
+            .first()
+            .map_or(roster.number, |(newest, _)| *newest)
+            .saturating_add(1);
+        roster.keys.push(Secret::generate());
+        roster.admitted = staying.iter().map(|peer| peer.id.clone()).collect();
+        for peer in &going {
+            let listed = link.remote.list(&bundle::folder(&peer.id), "")?;
+            let last = listed.iter().filter_map(|object| Name::parse(&object.name)).map(|name| name.last).max();
+            roster.removed.insert(peer.id.clone(), last.unwrap_or(0));
+        }
+        let recipients = staying.into_iter().map(|peer| peer.card.recipient).collect();
+        ensure!(
+            roster.publish(&link.remote, &link.space, recipients)?,
+            "the key has just been changed elsewhere; try again"
+        );
+        link.space.roster = roster;
+        link.space.save(&self.home)?;
+        link.views(&going)
+    }
+}
+
+impl Link<'_> {
+    fn views(&self, peers: &[Peer]) -> Result<Vec<DeviceView>> {
+        let own = self.device_id()?;
+        let view = |peer: &Peer| DeviceView {
+            device: peer.id.clone(),
+            device_name: peer.card.device_name.clone(),
+            member: peer.author.clone().unwrap_or_else(|| self.space.member_name.clone()),
+            joined: peer.card.joined,
+            is_mine: peer.author.is_none(),
+            is_this_device: peer.id == own,
+            is_owner: peer.card.member == self.space.owner,
+            removed: !peer.is_active(&self.space.roster),
+        };
+        let mut views: Vec<_> = peers.iter().map(view).collect();
+        views.sort_by(|a, b| (&a.member, a.joined).cmp(&(&b.member, b.joined)));
+        Ok(views)
+    }
+}

@@ -1,0 +1,117 @@
+//! One project under its local key and its name in a space.
+//!
+//! A project with a remote goes by that. Any other goes by `local/MARK/FOLDER`, where the mark is its repository's first
+//! commit, or failing that a hash of its path below the home folder. A local project with the same mark is the same.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use hansard_model::Uid;
+use hansard_store::{Project, Record};
+
+use super::Link;
+use super::space::Space;
+use crate::Home;
+use crate::capture::Writer;
+use crate::project::{Place, slashed};
+
+const LOCAL: &str = "local/";
+
+fn is_path(key: &str) -> bool {
+    key.starts_with('/') || key.get(1..3) == Some(":/")
+}
+
+fn first_commit(folder: &str) -> Option<String> {
+    let git = Some(Path::new(folder).join(".git")).filter(|git| git.join("HEAD").exists())?;
+    let mut command = Command::new("git");
+    command.arg("--git-dir").arg(git).args(["rev-list", "--first-parent", "--max-parents=0", "HEAD"]);
+    let output = command.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8(output.stdout).ok()?.get(..16)?.to_owned())
+}
+
+fn path_mark(folder: &str, home: &Home) -> String {
+    let user = slashed(&home.places.home.to_string_lossy());
+    format!("{:016x}", Uid::of(&["folder", folder.strip_prefix(&user).unwrap_or(folder)]).number())
+}
+
+fn mark_in(name: &str) -> Option<&str> {
+    name.strip_prefix(LOCAL)?.split('/').next()
+}
+
+impl Space {
+    /// The key that a project of the space has here. A folder's project can change its key, as when it gains a remote.
+    pub fn local_key(&self, record: &Record, name: &str) -> Result<String> {
+        let linked = self.links.get(name).or_else(|| {
+            self.links
+                .iter()
+                .find(|(other, _)| mark_in(name).is_some() && mark_in(other) == mark_in(name))
+                .map(|(_, key)| key)
+        });
+        Ok(match linked {
+            Some(key) => record.folder(key)?.map_or_else(|| key.clone(), |folder| folder.project.key),
+            // Nobody may name a folder of this machine.
+            None if is_path(name) => format!("{LOCAL}{name}"),
+            None => name.to_owned(),
+        })
+    }
+
+    pub fn project(&self, record: &Record, name: &str) -> Result<Option<Project>> {
+        Ok(record.project_by_key(&self.local_key(record, name)?)?)
+    }
+
+    /// The name that a local project has, or would have, in the space.
+    pub fn name_of(&self, record: &Record, key: &str, home: &Home) -> Result<String> {
+        for name in self.shares.keys().chain(self.links.keys()) {
+            if self.local_key(record, name)? == key {
+                return Ok(name.clone());
+            }
+        }
+        if !is_path(key) {
+            return Ok(key.to_owned());
+        }
+        let mark = first_commit(key).unwrap_or_else(|| path_mark(key, home));
+        Ok(format!("{LOCAL}{mark}/{}", key.rsplit('/').next().unwrap_or_default()))
+    }
+
+    /// Makes a project of the space one with a local one, and moves what has been pulled of it.
+    pub fn link(&mut self, writer: &Writer, name: &str, key: &str) -> Result<()> {
+        writer.record.write(|tx| {
+            let into = tx.ensure_project(key)?;
+            tx.project_by_key(name)?
+                .filter(|from| *from != into)
+                .map_or(Ok(()), |from| tx.merge_project(&from, &into, None))
+        })?;
+        self.links.insert(name.to_owned(), key.to_owned());
+        self.save(writer.home)?;
+        writer.catch_up()
+    }
+}
+
+impl Link<'_> {
+    /// Links the space's projects without a remote to those here that have their mark, the current folder's included.
+    pub fn recognise_projects(&mut self) -> Result<()> {
+        let is_unlinked = |name: &&String| mark_in(name).is_some() && !self.space.links.contains_key(*name);
+        let unlinked: Vec<String> = self.state.projects.iter().filter(is_unlinked).cloned().collect();
+        if unlinked.is_empty() {
+            return Ok(());
+        }
+        let here = Place::of(&self.home.cwd.to_string_lossy(), None, false, &self.home.places.home);
+        let (mut keys, mut after) = (vec![here.key(&self.record)?], None);
+        while let page @ [.., (last, _)] = &self.record.projects(after.as_deref(), 500)?[..] {
+            after = Some(last.key.clone());
+            keys.extend(page.iter().map(|(project, _)| project.key.clone()));
+        }
+        for key in keys.into_iter().filter(|key| is_path(key)) {
+            let root = self.state.roots.get(&key).cloned().or_else(|| first_commit(&key));
+            self.state.roots.extend(root.clone().map(|root| (key.clone(), root)));
+            let marks = [root, Some(path_mark(&key, self.home))];
+            for name in unlinked.iter().filter(|name| marks.iter().any(|mark| mark.as_deref() == mark_in(name))) {
+                if !self.space.links.contains_key(name) {
+                    self.space.link(&Writer::acquire(self.home, self.config, self.progress)?, name, &key)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,344 @@
+//! Sends what the record has gained since each shared project's mark. Only the owner's own history goes.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use anyhow::{Result, ensure};
+use hansard_model::{Fact, Note, Seq, SessionInfo, Time};
+use hansard_store::{Erasure, ProjectId, Record, Session, SessionId, StoredNote, Thread};
+use serde::{Deserialize, Serialize};
+
+use super::bundle::{self, Draft, Entry, FULL_BYTES, Name};
+use super::space::{GLOBAL, Mark, Share, State};
+use super::{Link, seal, vectors};
+use crate::curate;
+use crate::redact::REDACTED;
+use crate::transfer::Line;
+
+/// What is remembered of a bundle that this store wrote.
+#[derive(Serialize, Deserialize)]
+pub struct Written {
+    pub size: u64,
+    pub clusters: BTreeSet<u16>,
+}
+
+impl Link<'_> {
+    /// Starts the numbering again if the device's identity is a new one.
+    pub fn adopt_device(&mut self) -> Result<()> {
+        let device = self.device_id()?;
+        if self.state.device != device {
+            self.state = State { device, number: 0, pending: None, unmerged: 0, ..std::mem::take(&mut self.state) };
+        }
+        Ok(())
+    }
+
+    /// Whether something else has written under this device's name: a copy of the store, or the store before a restore.
+    pub fn is_clone(&mut self) -> Result<bool> {
+        self.adopt_device()?;
+        let (device, number) = (self.state.device.clone(), self.state.number);
+        let listed = self.remote.list(&bundle::folder(&device), &Name::after(number.saturating_sub(1)))?;
+        let names: Vec<_> =
+            listed.iter().filter_map(|object| Some((Name::parse(&object.name)?, object.size))).collect();
+        let mut has_last = number == 0;
+        for (name, size) in names.iter().filter(|(name, _)| name.first <= number) {
+            let written = self.record.sharing::<Written>(&self.id, &name.path(&device))?;
+            has_last |= written.is_none_or(|written| written.size == *size);
+        }
+        if !has_last {
+            // Both wrote it while apart and the other's copy won, or the storage lost it.
+            (self.state.marks, self.state.retracted) = (BTreeMap::new(), 0);
+            return Ok(true);
+        }
+        let beyond: Vec<Name> = names.iter().map(|(name, _)| *name).filter(|name| name.last > number).collect();
+        if let ([name], Some(pending)) = (&beyond[..], &self.state.pending)
+            && self.remote.get(&name.path(&device))?.is_some_and(|sealed| blake3::hash(&sealed).to_string() == *pending)
+        {
+            (self.state.number, self.state.pending) = (name.last, None);
+            self.state.unmerged += 1;
+            return Ok(false);
+        }
+        Ok(!beyond.is_empty())
+    }
+
+    /// Returns the number up to which everything has been sent.
+    pub fn push(&mut self) -> Result<Seq> {
+        let record = Record::open_to_read(&self.home.record())?;
+        // Opened first, so that no vector is ahead of its text.
+        let made = vectors::open(self.home, self.config, &record).filter(|_| !self.space.shares.is_empty());
+        let (head, last_session) = record.snapshot(|| anyhow::Ok((record.totals()?.seq, record.last_session_id()?)))?;
+        self.state.projects.extend(self.space.shares.keys().cloned());
+        let mut push =
+            Push { link: self, record: &record, head, draft: Draft::default(), marks: BTreeMap::new(), scrubbed: 0 };
+        push.retractions()?;
+        for (name, share) in push.link.space.shares.clone() {
+            let project = push.link.space.project(&record, &name)?.map(|project| project.id);
+            if project.is_none() && name != GLOBAL {
+                continue;
+            }
+            let mut mark = push.link.state.mark(&name, share);
+            project.map_or(Ok(()), |project| push.sessions(&name, project, share, &mark))?;
+            push.notes_and_facts(&name, project, mark.seq)?;
+            if let Some(made) = &made {
+                let source = vectors::Source { record: &record, space: &push.link.id.clone(), project, share };
+                mark.vectors = source
+                    .each_new(made, push.link.config, &mark.vectors, |vector| push.add(&Entry::Vector(vector)))?;
+            }
+            push.marks.insert(name, Mark { seq: head, session: last_session, partial: (0, 0), ..mark });
+        }
+        push.flush()?;
+        self.state.retracted = head;
+        Ok(head)
+    }
+
+    fn append(&mut self, draft: Draft) -> Result<()> {
+        let path = Name::numbered(self.state.number + 1).path(&self.state.device);
+        let sealed = draft.seal(&self.id, &path, &self.space.device, self.space.secret()?)?;
+        self.state.pending = Some(blake3::hash(&sealed).to_string());
+        self.save()?;
+        ensure!(self.remote.create(&path, &sealed)?, "a copy of this device has just written {path}; sync again");
+        (self.state.number, self.state.pending) = (self.state.number + 1, None);
+        self.state.unmerged += 1;
+        self.done.bundles_pushed += 1;
+        self.note_written(&path, &Written { size: sealed.len() as u64, clusters: draft.clusters })
+    }
+
+    pub fn note_written(&self, path: &str, written: &Written) -> Result<()> {
+        Ok(self.record.write(|tx| tx.put_sharing(&self.id, path, written))?)
+    }
+}
+
+/// What happened to a session besides gaining events.
+#[derive(Default)]
+struct Edits {
+    /// It came from another project.
+    moved: bool,
+    events: BTreeSet<Seq>,
+}
+
+struct Push<'a, 'b> {
+    link: &'a mut Link<'b>,
+    record: &'a Record,
+    head: Seq,
+    draft: Draft,
+    /// The marks that will hold once the draft is written.
+    marks: BTreeMap<String, Mark>,
+    /// The number of the latest rule about a string.
+    scrubbed: Seq,
+}
+
+impl Push<'_, '_> {
+    fn add(&mut self, entry: &Entry) -> Result<()> {
+        if self.draft.bytes() >= FULL_BYTES {
+            self.flush()?;
+        }
+        self.draft.add(entry)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.draft.bytes() > 0 {
+            self.link.append(std::mem::take(&mut self.draft))?;
+        }
+        self.link.state.marks.append(&mut self.marks);
+        Ok(())
+    }
+
+    fn is_news(&self, seq: Seq) -> Result<bool> {
+        Ok(seq <= self.head && !self.record.was_pulled(&self.link.id, seq)?)
+    }
+
+    /// After a string was forgotten even pulled edits go back out: only this device may have applied all the rules.
+    fn is_edit_news(&self, change: Seq, since: Seq) -> Result<bool> {
+        Ok(self.scrubbed > since || self.is_news(change)?)
+    }
+
+    /// They go first, so that they apply to all that follows. They hold ids and times, never text.
+    fn retractions(&mut self) -> Result<()> {
+        let (rules, since) = (self.record.erasures()?, self.link.state.retracted);
+        let literals = rules.iter().filter(|(_, rule)| matches!(rule, Erasure::Literal { .. }));
+        self.scrubbed = literals.map(|(seq, _)| *seq).max().unwrap_or(0);
+        let names = self.link.state.projects.iter();
+        let keys = names.map(|name| self.link.space.local_key(self.record, name)).collect::<Result<HashSet<_>>>()?;
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let mut after = since;
+        while let page @ [.., last] = &self.record.tombstones(after)?[..] {
+            after = last.seq;
+            for stone in page.iter().filter(|stone| !stone.local && stone.project.iter().all(|key| keys.contains(key)))
+            {
+                if self.is_news(stone.seq)? {
+                    self.add(&Entry::Line(Line::Tombstone { id: stone.uid, project: None, local: false }))?;
+                }
+            }
+        }
+        for (seq, rule) in rules.into_iter().filter(|(seq, _)| *seq > since) {
+            match rule {
+                _ if !self.is_news(seq)? => {}
+                Erasure::Literal { .. } => {
+                    let encrypted = seal::encrypt(&[self.link.space.member.recipient()?], &serde_json::to_vec(&rule)?)?;
+                    self.add(&Entry::Private(hex::encode(encrypted)))?;
+                }
+                // A span without an end keeps a session off the record, and that is nobody else's business.
+                Erasure::Span { session: Some(_), until, .. } if until < Time::MAX => {
+                    self.add(&Entry::Line(Line::Erasure(rule)))?
+                }
+                // A wider span has left a tombstone for each item.
+                Erasure::Span { .. } => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn sessions(&mut self, name: &str, project: ProjectId, share: Share, mark: &Mark) -> Result<()> {
+        // After a string was forgotten, any session's description may have changed.
+        let grown = self.record.own_sessions_after(
+            project,
+            if self.scrubbed > mark.seq { 0 } else { mark.seq },
+            mark.session,
+        )?;
+        let mut changed: BTreeMap<SessionId, Edits> = grown.into_iter().map(|id| (id, Edits::default())).collect();
+        let since = if mark.seq > 0 || mark.partial.1 == 0 { mark.seq } else { mark.partial.1 };
+        for change in if since > 0 { self.record.changes_between(since, self.head)? } else { Vec::new() } {
+            let Some(session) = change.session else { continue };
+            if change.target == 0 {
+                changed.entry(session).or_default().moved = true;
+            } else if self.is_edit_news(change.seq, since)? {
+                changed.entry(session).or_default().events.insert(change.target);
+            }
+        }
+        for (id, edits) in changed {
+            let is_shared = |session: &Session| {
+                session.project.id == project
+                    && session.author.is_none()
+                    && session.agent != hansard_sources::DOCUMENTS.name
+            };
+            let Some(session) = self.record.session(id)?.filter(is_shared) else { continue };
+            let sent = match id {
+                _ if edits.moved => 0,
+                id if id <= mark.partial.0 => mark.partial.1,
+                id if id <= mark.session => mark.seq,
+                _ => 0,
+            };
+            self.session(name, &session, share, sent, &edits)?;
+            if id > mark.partial.0 {
+                let reached = if mark.partial.1 > 0 { mark.partial.1 } else { self.head };
+                self.marks.insert(name.to_owned(), Mark { partial: (id, reached), ..mark.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    fn session(&mut self, name: &str, session: &Session, share: Share, sent: Seq, edits: &Edits) -> Result<()> {
+        let summary = self.record.event_row_by_uid(curate::summary_id(session.uid))?;
+        let mut revised = Vec::new();
+        for seq in &edits.events {
+            revised.extend(self.record.event_row(*seq)?);
+        }
+        if revised.len() < edits.events.len() && session.title.as_deref() == Some("") {
+            self.add(&Entry::Untitled(session.uid))?;
+            revised.extend(summary);
+        }
+        let is_shared = |seq: Seq| share == Share::Sessions || summary.is_some_and(|summary| summary.seq == seq);
+        let is_scrubbed = |text: &String| sent > 0 && self.scrubbed > sent && text.contains(REDACTED);
+        let is_reworded = share == Share::Sessions
+            && [&session.cwd, &session.root, &session.branch, &session.model, &session.title]
+                .into_iter()
+                .flatten()
+                .any(is_scrubbed);
+        for thread in self.record.threads(session.id)? {
+            let (heading, mut is_open, mut after) = (heading(name, session, &thread, share), false, sent);
+            if is_reworded {
+                self.add(&heading)?;
+            }
+            let mut send = |push: &mut Self, entry: Entry| {
+                // Each bundle stands alone, so the heading is repeated in the next.
+                if push.draft.bytes() >= FULL_BYTES {
+                    push.flush()?;
+                    is_open = false;
+                }
+                if !std::mem::replace(&mut is_open, true) {
+                    push.draft.add(&heading)?;
+                }
+                push.draft.add(&entry)
+            };
+            while let rows @ [.., last] = &self.record.thread_rows(thread.id, after)?[..] {
+                after = last.seq;
+                for row in rows.iter().filter(|row| is_shared(row.seq)) {
+                    if self.is_news(row.seq)?
+                        && let Some(stored) = self.record.event(row.seq)?
+                    {
+                        // A summary can be made again under the same id.
+                        let is_summary = summary.is_some_and(|summary| summary.seq == row.seq);
+                        send(
+                            self,
+                            if is_summary {
+                                Entry::Revised(stored.event)
+                            } else {
+                                Entry::Line(Line::Event(stored.event))
+                            },
+                        )?;
+                    }
+                }
+            }
+            for row in revised.iter().filter(|row| row.thread == thread.id && is_shared(row.seq)) {
+                self.record.event(row.seq)?.map_or(Ok(()), |stored| send(self, Entry::Revised(stored.event)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn notes_and_facts(&mut self, name: &str, project: Option<ProjectId>, since: Seq) -> Result<()> {
+        let named = project.map(|_| name.to_owned());
+        // Text that was cut out of a revision leaves its number as it was.
+        let is_scrubbed = self.scrubbed > since;
+        let mut after = if is_scrubbed { 0 } else { since };
+        let changes = if since > 0 { self.record.changes_between(since, self.head)? } else { Vec::new() };
+        let moved =
+            changes.iter().filter(|change| change.session.is_none()).map(|change| self.record.note_at(change.target));
+        let mut notes: Vec<StoredNote> = moved.filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        notes.retain(|stored| stored.seq <= since);
+        let mut is_moved = true;
+        loop {
+            for mut stored in
+                notes.into_iter().filter(|stored| stored.project == project && stored.note.author.is_none())
+            {
+                let is_reworded = is_scrubbed && stored.note.texts_mut().any(|text| text.contains(REDACTED));
+                if is_reworded || ((is_moved || stored.seq > since) && self.is_news(stored.seq)?) {
+                    self.add(&Entry::Line(Line::Note(Note { project: named.clone(), ..stored.note })))?;
+                }
+            }
+            (notes, is_moved) = (self.record.revisions_after(after)?, false);
+            let Some(last) = notes.last() else { break };
+            after = last.seq;
+        }
+        let key = project.map(|id| self.record.project(id)).transpose()?.flatten().map(|project| project.key);
+        after = since;
+        while let page @ [.., (last, _)] = &self.record.facts_after(after)?[..] {
+            after = *last;
+            for (seq, fact) in page.iter().filter(|(_, fact)| fact.project == key) {
+                match (&fact.author, fact.valid_until) {
+                    _ if !self.is_edit_news(*seq, since)? => {}
+                    (None, _) => self.add(&Entry::Line(Line::Fact(Fact { project: named.clone(), ..fact.clone() })))?,
+                    (Some(_), Some(at)) => self.add(&Entry::FactEnded { id: fact.id, at })?,
+                    (Some(_), None) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where only notes are shared, a summary goes without its session's title, folders and branch.
+fn heading(name: &str, session: &Session, thread: &Thread, share: Share) -> Entry {
+    let (project, info) = (name.to_owned(), session.info(thread));
+    Entry::Line(match share {
+        Share::Sessions => Line::Session { project, root: session.root.clone(), info },
+        Share::Notes => {
+            let SessionInfo { agent, id, thread, automated, .. } = info;
+            Line::Session {
+                project,
+                root: None,
+                info: SessionInfo { agent, id, thread, automated, ..SessionInfo::default() },
+            }
+        }
+    })
+}

@@ -1,0 +1,241 @@
+//! Replaces this device's older bundles: those that hold something forgotten, and runs of small ones.
+//!
+//! The replacement is written before the originals are deleted, so a kill leaves both, and the next run finishes.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use anyhow::{Result, ensure};
+use hansard_model::{Seq, Uid};
+use hansard_store::Erasure;
+
+use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name, cluster};
+use super::folder::DRAFT;
+use super::push::Written;
+use super::roster::Card;
+use super::seal::Secret;
+use super::{Link, vectors};
+use crate::curate;
+use crate::redact::Redactor;
+use crate::transfer::Line;
+
+/// Small bundles are merged after this many new ones.
+const MERGE_EVERY: usize = 32;
+/// Merging takes each up to this size again, so it bounds what a merge uploads.
+const SMALL_BYTES: u64 = 256 << 10;
+
+/// One of this store's identities, present or former.
+struct Shelf {
+    device: Secret,
+    id: String,
+}
+
+impl Link<'_> {
+    /// Takes what was forgotten up to `head` out of this store's bundles.
+    pub fn rewrite(&mut self, head: Seq) -> Result<()> {
+        let (since, mut suspects, mut is_everywhere) = (self.state.rewritten, BTreeSet::new(), false);
+        let mut after = since;
+        while let page @ [.., last] = &self.record.tombstones(after)?[..] {
+            after = last.seq;
+            suspects.extend(page.iter().filter(|stone| !stone.local).map(|stone| cluster(stone.uid)));
+        }
+        for (_, rule) in self.record.erasures()?.into_iter().filter(|(seq, _)| *seq > since) {
+            match rule {
+                Erasure::Span { session: Some(session), .. } => drop(suspects.insert(cluster(session))),
+                _ => is_everywhere = true,
+            }
+        }
+        if !suspects.is_empty() || is_everywhere {
+            // The title and the summary of a session that lost an event can be in other bundles than the event.
+            let changes = self.record.changes_between(since, head)?.into_iter();
+            for id in changes.filter_map(|change| change.session).collect::<BTreeSet<_>>() {
+                suspects.extend(self.record.session(id)?.map(|session| cluster(session.uid)));
+            }
+            for shelf in self.shelves()? {
+                self.rewrite_shelf(&shelf, Some(&suspects).filter(|_| !is_everywhere))?;
+            }
+        }
+        self.state.rewritten = head;
+        Ok(())
+    }
+
+    fn shelves(&self) -> Result<Vec<Shelf>> {
+        let shelf = |device: &Secret| Ok(Shelf { id: Card::of(&self.space, device)?.id(), device: device.clone() });
+        [&self.space.device].into_iter().chain(&self.space.former).map(shelf).collect()
+    }
+
+    fn rewrite_shelf(&mut self, shelf: &Shelf, suspects: Option<&BTreeSet<u16>>) -> Result<()> {
+        let (redactor, rules) = (Redactor::of(&self.record)?, self.record.erasures()?);
+        for (name, size) in self.tidy(shelf)? {
+            let written = self.record.sharing::<Written>(&self.id, &name.path(&shelf.id))?;
+            if written.zip(suspects).is_some_and(|(written, suspects)| written.clusters.is_disjoint(suspects)) {
+                continue;
+            }
+            let (mut before, mut kept) = (Draft::default(), Draft::default());
+            let Some(entries) = self.read_own(shelf, name, size)? else {
+                // Nobody can read it, but part of its text may be there. All that it held is sent again.
+                (self.state.marks, self.state.retracted) = (BTreeMap::new(), 0);
+                self.save()?;
+                self.replace(shelf, &[name], kept)?;
+                continue;
+            };
+            entries.iter().try_for_each(|entry| before.add(entry))?;
+            self.without_forgotten(entries, &redactor, &rules)?.iter().try_for_each(|entry| kept.add(entry))?;
+            if kept != before {
+                self.replace(shelf, &[name], kept)?;
+                self.done.bundles_rewritten += 1;
+            } else {
+                self.note_written(&name.path(&shelf.id), &Written { size, clusters: kept.clusters })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What this machine's retention has dropped stays, since others may still want it.
+    fn without_forgotten(
+        &self,
+        entries: Vec<Entry>,
+        redactor: &Redactor,
+        rules: &[(Seq, Erasure)],
+    ) -> Result<Vec<Entry>> {
+        let (record, mut kept, mut open) = (&self.record, Vec::new(), Uid::default());
+        let (mut has_lost, mut has_events) = (HashSet::new(), HashSet::new());
+        for mut entry in entries {
+            let is_forgotten = match &mut entry {
+                Entry::Line(Line::Session { info, root, .. }) => {
+                    open = info.uid();
+                    redactor.clean_all(info.texts_mut().chain(root));
+                    false
+                }
+                Entry::Line(Line::Event(event)) | Entry::Revised(event) => {
+                    redactor.clean_all(event.texts_mut());
+                    let is_covered = rules.iter().any(|(_, rule)| {
+                        matches!(rule, Erasure::Span { session: Some(uid), since, until, .. } if *uid == open && (*since..*until).contains(&event.time))
+                    });
+                    let is_withdrawn = event.uid == curate::summary_id(open)
+                        && record.session_by_uid(open)?.is_none_or(|session| session.title.as_deref() == Some(""))
+                        && record.event_by_uid(event.uid)?.is_none_or(|stored| stored.event.text != event.text);
+                    let is_forgotten = is_covered || is_withdrawn || record.is_forgotten(event.uid)?;
+                    if is_forgotten { &mut has_lost } else { &mut has_events }.insert(open);
+                    is_forgotten
+                }
+                Entry::Line(Line::Note(note)) => {
+                    redactor.clean_all(note.texts_mut());
+                    record.is_forgotten(note.id)?
+                }
+                Entry::Line(Line::Fact(fact)) => {
+                    redactor.clean_all(fact.texts_mut());
+                    record.is_forgotten(fact.id)?
+                }
+                Entry::Vector(vector) => vectors::subject(record, self.config, vector)?.is_none(),
+                _ => false,
+            };
+            kept.extend((!is_forgotten).then_some(entry));
+        }
+        let mut cleaned = Vec::new();
+        for mut entry in kept {
+            if let Entry::Line(Line::Session { info, .. }) = &mut entry {
+                let session = record.session_by_uid(info.uid())?;
+                if session.is_none() && !has_events.contains(&info.uid()) {
+                    continue;
+                } else if has_lost.contains(&info.uid())
+                    || session.is_some_and(|session| session.title.as_deref() == Some(""))
+                {
+                    info.title = Some(String::new());
+                }
+            }
+            cleaned.push(entry);
+        }
+        Ok(cleaned)
+    }
+
+    /// Merges runs of small bundles, so that a newcomer has few to fetch.
+    pub fn merge_small(&mut self) -> Result<()> {
+        if self.state.unmerged < MERGE_EVERY {
+            return Ok(());
+        }
+        let shelf = Shelf { device: self.space.device.clone(), id: self.device_id()? };
+        let bundles = self.tidy(&shelf)?;
+        let are_mergeable = |(a, a_size): &(Name, u64), (b, b_size): &(Name, u64)| {
+            a.last + 1 == b.first && *a_size.max(b_size) < SMALL_BYTES
+        };
+        for run in bundles.chunk_by(are_mergeable).filter(|run| run.len() > 1) {
+            let (mut draft, mut names, mut sealed) = (Draft::default(), Vec::new(), 0);
+            for (at, (name, size)) in run.iter().enumerate() {
+                let entries = self.read_own(&shelf, *name, *size)?;
+                if let Some(entries) = &entries {
+                    entries.iter().try_for_each(|entry| draft.add(entry))?;
+                    names.push(*name);
+                    sealed += size;
+                }
+                if entries.is_none() || draft.bytes() >= FULL_BYTES || sealed >= 4 * SMALL_BYTES || at + 1 == run.len()
+                {
+                    let (draft, names) = (std::mem::take(&mut draft), std::mem::take(&mut names));
+                    sealed = 0;
+                    if names.len() > 1 && (draft.bytes() as u64) < MAX_BYTES / 2 {
+                        self.replace(&shelf, &names, draft)?;
+                        self.done.bundles_merged += names.len() as u64;
+                    }
+                }
+            }
+        }
+        self.state.unmerged = 0;
+        Ok(())
+    }
+
+    /// Lists the bundles in order, with their sizes, and deletes what a kill left: drafts, and those already replaced.
+    fn tidy(&self, shelf: &Shelf) -> Result<Vec<(Name, u64)>> {
+        let folder = bundle::folder(&shelf.id);
+        let listed = self.remote.list(&folder, "")?;
+        let drafts = listed.iter().filter(|object| object.name.starts_with(DRAFT));
+        drafts.into_iter().try_for_each(|draft| self.remote.delete(&format!("{folder}/{}", draft.name)))?;
+        let mut names: Vec<_> =
+            listed.iter().filter_map(|object| Some((Name::parse(&object.name)?, object.size))).collect();
+        names.sort_by_key(|(name, _)| (name.first, Reverse(name.edition)));
+        let (mut kept, mut verified) = (Vec::<(Name, u64)>::new(), None);
+        for (name, size) in names {
+            match kept.last().copied().filter(|(newer, _)| newer.replaces(name)) {
+                // A forged replacement must not make us delete the real one.
+                Some((newer, size)) if verified == Some(newer) || self.read_own(shelf, newer, size)?.is_some() => {
+                    verified = Some(newer);
+                    self.discard(shelf, name)?;
+                }
+                Some((forged, _)) => {
+                    self.discard(shelf, forged)?;
+                    kept.pop();
+                    kept.push((name, size));
+                }
+                None => kept.push((name, size)),
+            }
+        }
+        Ok(kept)
+    }
+
+    /// None if it is damaged.
+    fn read_own(&self, shelf: &Shelf, name: Name, size: u64) -> Result<Option<Vec<Entry>>> {
+        let path = name.path(&shelf.id);
+        let sealed = if size > MAX_BYTES { Some(Vec::new()) } else { self.remote.get(&path)? };
+        let sealed =
+            sealed.ok_or_else(|| anyhow::anyhow!("a copy of this device has just replaced {path}; sync again"))?;
+        Ok(bundle::open(&self.id, &path, &shelf.device.signer(), &self.space.roster.keys, &sealed).ok())
+    }
+
+    fn replace(&self, shelf: &Shelf, names: &[Name], draft: Draft) -> Result<()> {
+        let join = |a: Name, b: Name| Name { first: a.first, last: b.last, edition: a.edition.max(b.edition) };
+        let Some(whole) = names.iter().copied().reduce(join) else { return Ok(()) };
+        let path = Name { edition: whole.edition.saturating_add(1), ..whole }.path(&shelf.id);
+        let sealed = draft.seal(&self.id, &path, &shelf.device, self.space.secret()?)?;
+        ensure!(self.remote.create(&path, &sealed)?, "a copy of this device has just written {path}; sync again");
+        self.note_written(&path, &Written { size: sealed.len() as u64, clusters: draft.clusters })?;
+        names.iter().try_for_each(|name| self.remote.delete(&name.path(&shelf.id)))?;
+        Ok(self
+            .record
+            .write(|tx| names.iter().try_for_each(|name| tx.drop_sharing_key(&self.id, &name.path(&shelf.id))))?)
+    }
+
+    fn discard(&self, shelf: &Shelf, name: Name) -> Result<()> {
+        let path = name.path(&shelf.id);
+        self.remote.delete(&path)?;
+        Ok(self.record.write(|tx| tx.drop_sharing_key(&self.id, &path))?)
+    }
+}

@@ -1,0 +1,194 @@
+//! What sharing reports. Nothing here touches the network.
+
+use anyhow::Result;
+use hansard_model::Time;
+use hansard_store::Record;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::remote::Traffic;
+use super::roster::{PEERS, Peer};
+use super::space::{GLOBAL, Share, Space, State};
+use crate::Hansard;
+use crate::transfer::Imported;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Joined {
+    pub url: String,
+    /// The name that others see.
+    pub member: String,
+    /// For teammates. Only a new space gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Refused {
+    pub object: String,
+    pub reason: String,
+}
+
+/// What one sync of one space did.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct SpaceSynced {
+    pub url: String,
+    #[serde(flatten)]
+    pub traffic: Traffic,
+    pub bundles_pushed: u64,
+    pub bundles_pulled: u64,
+    pub bundles_rewritten: u64,
+    pub bundles_merged: u64,
+    pub pulled: Imported,
+    pub vectors_pulled: u64,
+    pub refused: Vec<Refused>,
+    /// This device turned out to be a copy of another, and has taken a new identity.
+    pub cloned: bool,
+    /// Why it did not finish.
+    pub trouble: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Synced {
+    /// Of all the spaces together.
+    #[serde(flatten)]
+    pub traffic: Traffic,
+    pub spaces: Vec<SpaceSynced>,
+}
+
+impl Synced {
+    pub(super) fn of(spaces: Vec<SpaceSynced>) -> Self {
+        let sum = |part: fn(&Traffic) -> u64| spaces.iter().map(|space| part(&space.traffic)).sum();
+        let traffic = Traffic {
+            requests: sum(|of| of.requests),
+            bytes_up: sum(|of| of.bytes_up),
+            bytes_down: sum(|of| of.bytes_down),
+        };
+        Self { traffic, spaces }
+    }
+}
+
+/// What sharing a project sends at first.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct SharePreview {
+    pub url: String,
+    /// Its name in the space. Empty for the notes that belong to no project.
+    pub project: String,
+    pub sessions: u64,
+    pub events: u64,
+    /// Of their text, before compression.
+    pub bytes: u64,
+    pub summaries: u64,
+    pub notes: u64,
+    pub facts: u64,
+    /// The other members who are known to be in the space.
+    pub readers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct DeviceView {
+    pub device: String,
+    pub device_name: String,
+    pub member: String,
+    pub joined: Time,
+    pub is_mine: bool,
+    pub is_this_device: bool,
+    pub is_owner: bool,
+    pub removed: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SpaceStatus {
+    pub url: String,
+    pub member: String,
+    pub devices: u64,
+    /// The projects whose sessions go out from here.
+    pub shares_sessions: Vec<String>,
+    /// Those of which only notes, skills, facts and summaries do.
+    pub shares_notes: Vec<String>,
+    /// Every project that has been seen in the space.
+    pub projects: Vec<String>,
+    /// Those that are pulled. Empty for all.
+    pub only: Vec<String>,
+    pub synced: Option<Time>,
+    /// Sessions, notes and facts that have changed since they were last sent.
+    pub unsent: u64,
+    /// Bundles that the last sync saw and did not get to.
+    pub unpulled: u64,
+    /// Bundles that are missing or refused, although later ones have been read.
+    pub gaps: u64,
+    pub trouble: Option<String>,
+    pub refused: Vec<Refused>,
+    /// When this device last turned out to be a copy of another.
+    pub cloned: Option<Time>,
+}
+
+pub(super) fn refused(state: &State) -> Vec<Refused> {
+    let each = state.refused.iter().take(crate::MAX_LIMIT);
+    each.map(|(object, (reason, _))| Refused { object: object.clone(), reason: reason.clone() }).collect()
+}
+
+/// Counts the owner's revisions of notes, and facts, that are numbered above `since`.
+pub(super) fn own_notes_and_facts(record: &Record, key: Option<&str>, since: i64) -> Result<(u64, u64)> {
+    let (mut notes, mut facts, mut after) = (0, 0, since);
+    let is_own = |project: &Option<String>, author: &Option<String>| project.as_deref() == key && author.is_none();
+    while let page @ [.., last] = &record.notes_between(after, i64::MAX, 500)?[..] {
+        after = last.seq;
+        notes += page.iter().filter(|stored| is_own(&stored.note.project, &stored.note.author)).count() as u64;
+    }
+    after = since;
+    while let page @ [.., (last, _)] = &record.facts_after(after)?[..] {
+        after = *last;
+        facts += page.iter().filter(|(_, fact)| is_own(&fact.project, &fact.author)).count() as u64;
+    }
+    Ok((notes, facts))
+}
+
+pub(super) fn unsent(record: &Record, space: &Space, state: &State) -> Result<u64> {
+    let mut count = 0;
+    for (name, share) in &space.shares {
+        let (mark, project) = (state.mark(name, *share), space.project(record, name)?);
+        if let Some(project) = project.as_ref().filter(|_| *share == Share::Sessions) {
+            count += record.own_sessions_after(project.id, mark.seq, mark.session)?.len() as u64;
+        }
+        if project.is_some() || name == GLOBAL {
+            let (notes, facts) =
+                own_notes_and_facts(record, project.as_ref().map(|project| project.key.as_str()), mark.seq)?;
+            count += notes + facts;
+        }
+    }
+    Ok(count)
+}
+
+pub(super) fn status(record: &Record, space: &Space) -> Result<SpaceStatus> {
+    let state = State::of(record, space)?;
+    let peers: Vec<Peer> = record.sharing_below(&space.id.to_string(), PEERS)?;
+    let shared =
+        |wanted| space.shares.iter().filter(|(_, share)| **share == wanted).map(|(name, _)| name.clone()).collect();
+    let gaps = |peer: &Peer| {
+        peer.read.last().map_or(0, |(_, last)| *last)
+            - peer.read.iter().map(|(first, last)| last + 1 - first).sum::<u64>()
+    };
+    Ok(SpaceStatus {
+        url: space.location.url(),
+        member: space.member_name.clone(),
+        devices: peers.iter().filter(|peer| peer.is_active(&space.roster)).count() as u64,
+        shares_sessions: shared(Share::Sessions),
+        shares_notes: shared(Share::Notes),
+        projects: state.projects.iter().cloned().collect(),
+        only: space.only.iter().cloned().collect(),
+        synced: state.synced,
+        unsent: unsent(record, space, &state)?,
+        unpulled: state.waiting,
+        gaps: peers.iter().map(gaps).sum(),
+        refused: refused(&state),
+        cloned: state.cloned,
+        trouble: state.trouble,
+    })
+}
+
+impl Hansard {
+    /// How far behind each space is, as of the last contact.
+    pub fn spaces(&self) -> Result<Vec<SpaceStatus>> {
+        Space::all(&self.home)?.iter().map(|space| status(&self.record, space)).collect()
+    }
+}
