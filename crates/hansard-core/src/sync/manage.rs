@@ -104,6 +104,7 @@ impl Hansard {
         let roster =
             roster.ok_or_else(|| Refusal::invalid("that key has been replaced; ask a member for the present one"))?;
         let mut link = self.link(Space { roster, ..self.new_space(location, &key, name)? })?;
+        link.state.refused.clear();
         let peers = link.meet_peers()?.0;
         if let Some(own) = peers.iter().find(|peer| peer.author.is_none()) {
             link.space.member_name.clone_from(&own.card.member_name);

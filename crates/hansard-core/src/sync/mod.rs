@@ -35,7 +35,7 @@ pub use self::view::{DeviceView, Joined, Refused, SharePreview, SpaceStatus, Spa
 use crate::config::Config;
 use crate::home::Lock;
 use crate::worker::Due;
-use crate::{Home, Progress, upkeep};
+use crate::{Home, Progress, forget, upkeep};
 
 /// While there is something to send, the worker syncs this often.
 const BUSY_GAP: Duration = Duration::from_secs(20);
@@ -115,7 +115,10 @@ impl<'a> Link<'a> {
         peers.retain(|peer| peer.id != own);
         self.pull(peers)?;
         self.recognise_projects()?;
-        // Nothing may be sent that a rule has yet to remove.
+        // Nothing may be sent that a rule has yet to remove, so a `forget` that is running ends first.
+        if forget::is_unfinished(&self.record)? {
+            drop(self.home.lock(Lock::Rebuild)?);
+        }
         upkeep::tidy(self.home, self.config, false, self.progress)?;
         ensure!(
             is_current,

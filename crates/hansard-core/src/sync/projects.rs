@@ -39,17 +39,29 @@ fn mark_in(name: &str) -> Option<&str> {
     name.strip_prefix(LOCAL)?.split('/').next()
 }
 
+/// Two machines can have one project in folders of different names.
+fn is_same(name: &str, other: &str) -> bool {
+    name == other || (mark_in(name).is_some() && mark_in(name) == mark_in(other))
+}
+
 impl Space {
-    /// The key that a project of the space has here. A folder's project can change its key, as when it gains a remote.
+    /// Whether this project of the space is pulled.
+    pub fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().chain(self.shares.keys()).any(|other| is_same(name, other))
+    }
+
+    /// The key that a project of the space has here. A link follows a repository that gains a remote, but not a folder
+    /// that joins the project above it, which would share more than was chosen.
     pub fn local_key(&self, record: &Record, name: &str) -> Result<String> {
-        let linked = self.links.get(name).or_else(|| {
-            self.links
-                .iter()
-                .find(|(other, _)| mark_in(name).is_some() && mark_in(other) == mark_in(name))
-                .map(|(_, key)| key)
-        });
+        let linked = self
+            .links
+            .get(name)
+            .or_else(|| self.links.iter().find(|(other, _)| is_same(name, other)).map(|(_, key)| key));
         Ok(match linked {
-            Some(key) => record.folder(key)?.map_or_else(|| key.clone(), |folder| folder.project.key),
+            Some(key) => record
+                .folder(key)?
+                .filter(|folder| folder.certain)
+                .map_or_else(|| key.clone(), |folder| folder.project.key),
             // Nobody may name a folder of this machine.
             None if is_path(name) => format!("{LOCAL}{name}"),
             None => name.to_owned(),

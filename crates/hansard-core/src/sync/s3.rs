@@ -200,6 +200,17 @@ fn plain(error: Error) -> anyhow::Error {
 mod tests {
     use super::*;
 
+    /// Nothing is built, so nothing could be contacted even if this failed.
+    #[test]
+    fn without_credentials_no_metadata_service_is_asked_unless_the_user_chose_that() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::sealed(folder.path(), folder.path());
+        let settings = S3Settings::new("bucket/prefix", &home).unwrap();
+        let refusal = settings.with_credentials(AmazonS3Builder::new(), &home).unwrap_err().to_string();
+        assert!(refusal.contains("AWS_ACCESS_KEY_ID") && refusal.contains(USE_ROLE));
+        assert!(S3Settings { use_role: true, ..settings }.with_credentials(AmazonS3Builder::new(), &home).is_ok());
+    }
+
     #[test]
     fn a_profile_is_read_as_people_save_it() {
         let text = "\u{feff}[default]\r\nregion = a\r\n\r\n[ team ]\r\n# region = b\r\nregion=c\r\n[last]\r\nkey = d";

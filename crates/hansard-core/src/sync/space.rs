@@ -140,10 +140,6 @@ impl Space {
         let key = format!("{KEY_PREFIX}.{}.{}.{}", self.id, self.owner, self.secret()?.expose());
         Ok(if as_member { format!("{key}.{}", self.member.expose()) } else { key })
     }
-
-    pub fn wants(&self, project: &str) -> bool {
-        self.only.is_empty() || self.only.contains(project) || self.shares.contains_key(project)
-    }
 }
 
 pub fn no_space() -> anyhow::Error {

@@ -13,4 +13,5 @@ mod search;
 mod semantic;
 mod setup;
 mod support;
+mod sync;
 mod worker;

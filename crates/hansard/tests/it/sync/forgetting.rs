@@ -1,0 +1,119 @@
+//! `forget` reaches the other machines and the bundles, and only as far as the member's own history.
+
+use super::{Device, Team};
+
+fn sync_all(devices: &[&Device]) {
+    (0..2).for_each(|_| devices.iter().for_each(|device| drop(device.sync())));
+}
+
+#[test]
+fn a_forgotten_event_note_and_fact_leave_every_machine_and_every_bundle() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    let mut transcript = one.transcript();
+    transcript.turn("keep the first flamingo", "Yes.").turn("drop the second dingo", "Yes.");
+    one.run(&["ingest"]);
+    let note = one.remember(&["A note on narwhals"]);
+    let fact = one.json(&["facts", "add", "service", "uses", "jackals"]);
+    one.sync();
+    transcript.turn("keep the third ferret", "Yes.");
+    one.run(&["ingest"]);
+    sync_all(&[&one, &two]);
+    assert!(["dingo", "narwhals", "jackals"].iter().all(|word| two.holds(word)));
+
+    for reference in [one.top("dingo"), note, crate::support::string(&fact["ref"])] {
+        one.run(&["forget", "--yes", &reference]);
+    }
+    assert!(one.sync()["bundles_rewritten"].as_u64().unwrap() >= 1);
+    let (newcomer, plain) = (team.member("three"), team.plain_text(&one));
+    for device in [&two, &newcomer] {
+        device.sync();
+        assert!(["dingo", "narwhals", "jackals"].iter().all(|word| !device.holds(word) && !plain.contains(word)));
+        let export = device.run(&["export", "-"]);
+        assert!(export.find("flamingo").unwrap() < export.find("ferret").unwrap());
+        device.run(&["doctor"]);
+    }
+}
+
+#[test]
+fn a_forgotten_session_goes_but_its_fork_stays_whole() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    let mut parent = one.transcript();
+    parent.turn("both know of bisons", "Yes.");
+    one.run(&["ingest"]);
+    one.sync();
+    parent.fork(&one).turn("only the fork knows of foxes", "Yes.");
+    parent.turn("only the parent knows of pandas", "Yes.");
+    one.run(&["ingest"]);
+    sync_all(&[&one, &two]);
+    one.run(&["forget", "--yes", &parent.id]);
+    one.sync();
+    for device in [two, team.member("three")] {
+        device.sync();
+        assert_eq!([device.count("sessions"), device.count("events")], [1, 4]);
+        assert!(device.finds("bisons") && !device.holds("pandas"));
+    }
+    assert!(!team.plain_text(&one).contains("pandas"));
+}
+
+#[test]
+fn a_forgotten_string_is_cut_from_all_my_history_and_from_nobody_elses() {
+    let (team, one) = Team::new();
+    let (laptop, two) = (team.machine_of(&one).sharing(), team.member("two").sharing());
+    let one = one.sharing();
+    one.remember(&["The door code is tangerine77"]);
+    one.tell("from the desktop: tangerine77 opens it");
+    laptop.tell("from the laptop: tangerine77 again");
+    two.tell("a teammate also typed tangerine77");
+    sync_all(&[&one, &laptop, &two]);
+    one.run(&["forget", "--yes", "--text", "tangerine77"]);
+    sync_all(&[&one, &laptop, &two]);
+    assert!(!one.holds("tangerine77") && !laptop.holds("tangerine77"));
+    let (plain, export) = (team.plain_text(&one), two.run(&["export", "-"]));
+    for text in [&plain, &export] {
+        assert_eq!(text.matches("tangerine77").count(), text.matches("also typed tangerine77").count());
+        assert!(
+            text.contains("also typed tangerine77")
+                && text.contains("code is [redacted]")
+                && !text.contains("\"literal\"")
+        );
+    }
+}
+
+#[test]
+fn a_member_retracts_only_their_own_history() {
+    let (team, one) = Team::new();
+    let (one, two, three) = (one.sharing(), team.member("two").sharing(), team.member("three"));
+    let note = one.remember(&["The original about otters"]);
+    one.tell("an event about egrets");
+    two.sync();
+    two.run(&["notes", "edit", &note, "An edit about emus"]);
+    sync_all(&[&two, &one]);
+    let session = crate::support::string(&two.search("egrets", &[])[0]["session"]);
+    for reference in [&note, &session] {
+        two.run(&["forget", "--yes", reference]);
+    }
+    sync_all(&[&two, &one, &three]);
+    assert!(!two.holds("egrets") && !two.holds("otters"));
+    for device in [&one, &three] {
+        assert!(device.finds("egrets") && device.finds("otters") && !device.holds("emus"));
+    }
+}
+
+#[test]
+fn forgetting_on_one_of_my_machines_rewrites_what_the_other_sent() {
+    let (team, one) = Team::new();
+    let (laptop, two) = (team.machine_of(&one), team.member("two"));
+    let one = one.sharing();
+    one.tell("an event about ermines");
+    laptop.sync();
+    laptop.run(&["forget", "--yes", &laptop.top("ermines")]);
+    laptop.sync();
+    // The retraction and the text can arrive in either order.
+    two.sync();
+    assert!(!two.holds("ermines"));
+    one.sync();
+    one.run(&["ingest"]);
+    assert!(!one.holds("ermines") && !team.plain_text(&one).contains("ermines"));
+}
