@@ -18,6 +18,7 @@ mod projects;
 mod record;
 mod remove;
 mod sessions;
+mod sharing;
 mod sql;
 
 pub use append::Appended;

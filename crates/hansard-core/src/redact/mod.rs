@@ -54,7 +54,7 @@ fn pattern(rule: usize) -> &'static Regex {
 }
 
 /// Applies the rules, and removes the strings that the user asked a store to forget.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Redactor {
     forgotten: Vec<Erasure>,
     without_rules: bool,

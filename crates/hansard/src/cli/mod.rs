@@ -6,6 +6,7 @@ mod data;
 mod graph;
 mod notes;
 mod progress;
+mod sync;
 mod terminal;
 
 use std::ffi::OsString;
@@ -138,6 +139,8 @@ enum Command {
     Status,
     #[command(flatten)]
     Data(data::Data),
+    /// Share projects with your other machines or a team; alone, push and pull now
+    Sync(sync::Sync),
     /// Try Hansard on a small made-up history, in a temporary store
     Demo {
         /// Open it in the viewer
@@ -231,6 +234,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::View(options) => crate::serve::run(home, &options, true)?,
         Command::Serve(options) => crate::serve::run(home, &options, false)?,
         Command::Tokens(tokens) => tokens.run(&store()?, terminal)?,
+        Command::Sync(sync) => return sync.run(&home, terminal),
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),
         Command::Completions { shell } => {

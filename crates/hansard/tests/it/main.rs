@@ -18,4 +18,5 @@ mod semantic;
 mod serve;
 mod setup;
 mod support;
+mod sync;
 mod worker;
