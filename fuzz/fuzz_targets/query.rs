@@ -5,7 +5,8 @@ use hansard_model::{Kind, Time};
 use hansard_search::{Query, Searcher, Snippet, passages};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let matches = Searcher::default().matches(&Query::new(text, Time(0)), &Default::default(), false).unwrap();
+    let matches =
+        Searcher::default().matches(&Query::new(text, Time(0)), &Default::default(), Default::default()).unwrap();
     assert_eq!(passages(text, Kind::Prompt).map(|range| &text[range]).collect::<String>(), text);
     let snippet = Snippet::of(text, &matches);
     assert!(snippet.highlights.iter().all(|range| snippet.text.get(range.clone()).is_some()));

@@ -123,8 +123,10 @@ pub fn run_all(rig: &Rig, parts: &[Part], peer: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
+type Arguments = fn(&Sample) -> Vec<&str>;
+
 fn cli(rig: &Rig, samples: &[Sample], timed: &dyn Fn(&str, f64)) -> Result<()> {
-    let commands: [(&str, fn(&Sample) -> Vec<&str>); 9] = [
+    let commands: [(&str, Arguments); 9] = [
         ("show", |sample| vec![&sample.session]),
         ("handoff", |sample| vec![&sample.session]),
         ("sessions", |_| Vec::new()),

@@ -302,7 +302,6 @@ impl Hansard {
             limit: Some(limit),
             lexical: true,
             strict: true,
-            brief: true,
             ..SearchRequest::default()
         };
         let notes =

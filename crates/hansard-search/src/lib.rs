@@ -15,7 +15,7 @@ mod vectors;
 mod words;
 
 pub use index::{Entry, Index, IndexWriter, Searcher};
-pub use matching::Matches;
+pub use matching::{Effort, Matches};
 pub use passage::{Filter, Key, Place, passages};
 pub use query::Query;
 pub use rank::{Corpus, Evidence, Ranked, SessionFacts, rank};

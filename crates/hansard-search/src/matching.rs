@@ -1,14 +1,18 @@
 //! Scores passages by BM25 straight from the postings, and sums term frequencies by session on the way. (A session
 //! cannot be a document of its own: each turn would then index all of it again.)
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use hansard_model::{Kind, Time};
+use tantivy::columnar::ColumnValues;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{SegmentReader, Term};
 
 use crate::index::{CLASS, PROSE, TOOL};
 use crate::query::QueryTerm;
+use crate::rank::LEAST_COVERAGE;
 use crate::words::stem;
 use crate::{Filter, Key, Place, Query, Result, Searcher};
 
@@ -17,12 +21,39 @@ pub(crate) const MAX_TERMS: usize = 32;
 /// Once this many passages match, commoner terms only add to those. It bounds a search on a large store.
 const ENOUGH_PASSAGES: u64 = 40_000;
 
+/// BM25's constants. Passages are of similar length, so length counts for less than is usual.
+const K1: f32 = 0.9;
+const B: f32 = 0.4;
+
+/// How hard to look.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    /// Take a word that occurs nowhere for a typo.
+    pub forgiving: bool,
+    /// Only passages with about half of the query are wanted, and soon.
+    pub brief: bool,
+}
+
+/// A segment's keys and times.
+type Columns = [Arc<dyn ColumnValues<u64>>; 2];
+
 pub(crate) struct Match {
-    pub place: Place,
+    pub session: u32,
+    pub kind: Kind,
+    segment: u32,
+    doc: u32,
     /// BM25, as a share of the query's total weight.
     pub score: f32,
     /// One bit for each of the query's terms that it has.
     pub terms: u32,
+}
+
+impl Match {
+    /// Reading a column costs more than scoring, so this is left until a passage is a candidate.
+    pub fn place(&self, columns: &[Columns]) -> Place {
+        let [key, time] = columns[self.segment as usize].each_ref().map(|column| column.get_val(self.doc));
+        Place { key: Key(key), session: self.session, kind: self.kind, time: Time(time as i64) }
+    }
 }
 
 pub(crate) struct WeighedTerm {
@@ -41,6 +72,7 @@ pub struct Matches {
     /// The sum of the terms' weighted rarities.
     pub(crate) weight: f32,
     pub(crate) passages: Vec<Match>,
+    pub(crate) columns: Vec<Columns>,
     /// For each session, how often it has each term in prose and in tool text.
     pub(crate) sessions: HashMap<u32, [[f32; 2]; MAX_TERMS]>,
     /// Words that occur nowhere, each with the word that was searched for instead.
@@ -105,7 +137,8 @@ impl Searcher {
             }
             let passages = having[0] + having[1];
             let (in_prose, overall) = (rarity(having[0], totals[0]), rarity(passages, totals[0] + totals[1]));
-            let blend = crate::rank::knob("blend", 0.5) * (1.0 - query.literalness);
+            // A word can be common in code and still tell conversations apart.
+            let blend = 0.5 * (1.0 - query.literalness);
             let share = weight * (blend * in_prose.min(overall + 2.0) + (1.0 - blend) * overall);
             matches.terms.push(WeighedTerm { term, weight, share, required, passages });
         }
@@ -117,11 +150,10 @@ impl Searcher {
         Ok(())
     }
 
-    /// With `forgiving`, a word that occurs nowhere is taken for a typo.
-    pub fn matches(&self, query: &Query, filter: &Filter, forgiving: bool) -> Result<Matches> {
+    pub fn matches(&self, query: &Query, filter: &Filter, effort: Effort) -> Result<Matches> {
         let totals = [self.count(&Term::from_field_u64(CLASS, 0))?, self.count(&Term::from_field_u64(CLASS, 1))?];
         let mut matches = Matches::default();
-        self.weigh(query, totals, forgiving, &mut matches)?;
+        self.weigh(query, totals, effort.forgiving, &mut matches)?;
         let mut norms = [[0.0; 256]; 2];
         for ((field, total), norms) in [PROSE, TOOL].into_iter().zip(totals).zip(&mut norms) {
             let tokens: u64 = self
@@ -130,19 +162,22 @@ impl Searcher {
                 .map(|segment| Ok(segment.inverted_index(field)?.total_num_tokens()))
                 .sum::<Result<_>>()?;
             let average = (tokens as f32 / total.max(1) as f32).max(1.0);
-            let (k1, b) = (crate::rank::knob("k1", 0.9), crate::rank::knob("b", 0.4));
             *norms = std::array::from_fn(|id| {
-                k1 * (1.0 - b + b * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / average)
+                K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / average)
             });
         }
-        // A filter turns most passages away, so it leaves room for all terms.
-        let is_filtered =
-            filter.sessions.is_some() || filter.since.is_some() || filter.until.is_some() || filter.kinds.len() == 1;
-        let so_far = matches
-            .terms
-            .iter()
-            .scan(0, |sum, term| Some(std::mem::replace(sum, *sum + term.passages) + term.passages / 2));
-        let opening = so_far.take_while(|sum| is_filtered || *sum < ENOUGH_PASSAGES).count().max(1);
+        // A filter may have turned away all that the rare terms found, so under one a term is left out only if it and
+        // the commoner ones together could not make a hit.
+        let is_filtered = filter.sessions.is_some() || filter.needs_place() || filter.kinds.len() == 1;
+        let (enough, least_share) =
+            if effort.brief { (ENOUGH_PASSAGES / 20, 0.45) } else { (ENOUGH_PASSAGES, LEAST_COVERAGE) };
+        let opens = |at: &usize| {
+            let (rarer, rest) = matches.terms.split_at(*at);
+            let share: f32 = rest.iter().filter(|term| term.passages > 0).map(|term| term.share).sum();
+            rarer.iter().map(|term| term.passages).sum::<u64>() + rest[0].passages / 2 < enough
+                || (is_filtered && share >= least_share)
+        };
+        let opening = (0..matches.terms.len()).take_while(opens).count().max(1);
         for segment in &self.segments {
             score_segment(segment, filter, &norms, opening, &mut matches)?;
         }
@@ -160,11 +195,12 @@ fn score_segment(
 ) -> Result<()> {
     const UNSEEN: u32 = 0;
     const REFUSED: u32 = u32::MAX;
-    let column = |name: &str| segment.fast_fields().u64(name).map(|column| column.first_or_default_col(0));
-    let (keys, owners, times) = (column("key")?, column("owner")?, column("time")?);
+    // Every document has one value in each column, so its number is the value's.
+    let column = |name: &str| segment.fast_fields().u64(name).map(|column| column.values);
+    let (owners, at) = (column("owner")?, matches.columns.len() as u32);
+    matches.columns.push([column("key")?, column("time")?]);
     let mut slots = vec![UNSEEN; segment.max_doc() as usize];
-    let Matches { terms, passages, sessions, .. } = matches;
-    let boost = 1.0 + crate::rank::knob("k1", 0.9);
+    let Matches { terms, passages, sessions, columns, .. } = matches;
     for (number, term) in terms.iter().enumerate() {
         for (class, field) in [PROSE, TOOL].into_iter().enumerate() {
             let postings = segment
@@ -182,27 +218,33 @@ fn score_segment(
                     let Some(slot) = slots.get_mut(doc as usize) else { continue };
                     if *slot == UNSEEN && number < opening {
                         let owner = owners.get_val(doc);
-                        let place = Kind::from_repr(owner as u8).map(|kind| Place {
-                            key: Key(keys.get_val(doc)),
+                        let found = Kind::from_repr(owner as u8).map(|kind| Match {
                             session: (owner >> 8) as u32,
                             kind,
-                            time: Time(times.get_val(doc) as i64),
+                            segment: at,
+                            doc,
+                            score: 0.0,
+                            terms: 0,
                         });
-                        *slot = place.filter(|place| !segment.is_deleted(doc) && filter.allows(place)).map_or(
+                        let is_wanted = |found: &Match| match filter.needs_place() {
+                            true => filter.allows(&found.place(columns)),
+                            false => filter.allows_owner(found.session, found.kind),
+                        };
+                        *slot = found.filter(|found| !segment.is_deleted(doc) && is_wanted(found)).map_or(
                             REFUSED,
-                            |place| {
-                                passages.push(Match { place, score: 0.0, terms: 0 });
+                            |found| {
+                                passages.push(found);
                                 passages.len() as u32
                             },
                         );
                     }
                     if *slot != UNSEEN && *slot != REFUSED {
                         let (found, count) = (&mut passages[*slot as usize - 1], count as f32);
-                        found.score +=
-                            term.share * boost * count / (count + norms[class][usize::from(lengths.fieldnorm_id(doc))]);
+                        found.score += term.share * (1.0 + K1) * count
+                            / (count + norms[class][usize::from(lengths.fieldnorm_id(doc))]);
                         found.terms |= 1 << number;
-                        if stretch.0 != found.place.session {
-                            flush(std::mem::replace(&mut stretch, (found.place.session, 0.0)));
+                        if stretch.0 != found.session {
+                            flush(std::mem::replace(&mut stretch, (found.session, 0.0)));
                         }
                         stretch.1 += count;
                     }

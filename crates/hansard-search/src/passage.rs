@@ -55,13 +55,25 @@ pub struct Filter {
 
 impl Filter {
     pub fn allows(&self, place: &Place) -> bool {
-        let in_sessions =
-            |sessions: &HashSet<u32>| sessions.contains(&place.session) || self.inherited.contains(&place.key.seq());
-        (self.kinds.is_empty() || self.kinds.contains(&place.kind))
-            && self.since.is_none_or(|since| since <= place.time)
+        let is_inherited = || self.allows_kind(place.kind) && self.inherited.contains(&place.key.seq());
+        self.since.is_none_or(|since| since <= place.time)
             && self.until.is_none_or(|until| place.time < until)
-            && self.not_session != Some(place.session)
-            && (place.kind == Kind::Note || self.sessions.as_ref().is_none_or(in_sessions))
+            && (self.allows_owner(place.session, place.kind) || is_inherited())
+    }
+
+    /// Whether [`Filter::allows_owner`] is not enough to decide.
+    pub(crate) fn needs_place(&self) -> bool {
+        self.since.is_some() || self.until.is_some() || !self.inherited.is_empty()
+    }
+
+    pub(crate) fn allows_owner(&self, session: u32, kind: Kind) -> bool {
+        self.allows_kind(kind)
+            && self.not_session != Some(session)
+            && (kind == Kind::Note || self.sessions.as_ref().is_none_or(|sessions| sessions.contains(&session)))
+    }
+
+    fn allows_kind(&self, kind: Kind) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(&kind)
     }
 }
 

@@ -5,20 +5,14 @@ use foldhash::{HashMap, HashSet};
 use hansard_model::{Kind, Time};
 use serde::Serialize;
 
-use crate::matching::{MAX_TERMS, Matches, rarity};
+use crate::matching::{MAX_TERMS, Match, Matches, rarity};
 use crate::snippet::{Order, has_phrases};
 use crate::{Key, Near, Place, Query, passages};
 
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<HashMap<String, f32>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    KNOBS.get(name).copied().unwrap_or(default)
-}
-
 /// Below both of these, a passage is the nearest noise and not an answer.
-const LEAST_COVERAGE: f32 = 0.2;
+pub(crate) const LEAST_COVERAGE: f32 = 0.2;
 const LEAST_MEANING: f32 = 0.3;
+const CONTENDERS: usize = 8;
 /// A phrase of common words can be missing from any number of passages that have them all.
 const MOST_PHRASE_READS: usize = 20_000;
 
@@ -76,14 +70,14 @@ pub struct Evidence {
 impl Evidence {
     fn score(&self) -> f32 {
         let literal = self.literalness;
-        0.5 * self.words
+        0.4 * self.words
             + 0.5 * self.neighbours
-            + self.session
-            + (1.0 - 0.5 * literal) * (self.meaning + 0.5 * self.theme)
-            + 0.3 * self.both
-            + (0.2 + 0.6 * literal) * self.adjacent
-            + 0.2 * self.close
-            + 0.5 * self.date
+            + 0.8 * self.session
+            + (1.0 - 0.5 * literal) * (0.8 * self.meaning + 0.7 * self.theme)
+            + 0.4 * self.both
+            + (0.3 + 0.6 * literal) * self.adjacent
+            + 0.5 * self.close
+            + 0.7 * self.date
             + self.prior
     }
 }
@@ -126,9 +120,9 @@ fn kind_weight(kind: Kind, query: &Query) -> f32 {
     let tool = |described: f32| described + (1.0 - described) * query.literalness;
     match kind {
         Kind::Prompt | Kind::Answer | Kind::Note | Kind::Passage => 1.0,
-        Kind::Summary | Kind::Thought => knob("thought", 0.9),
-        Kind::ToolCall => tool(knob("call", 0.7)),
-        Kind::ToolResult => tool(knob("result", 0.55)) * knob("result2", 0.95),
+        Kind::Summary | Kind::Thought => 0.9,
+        Kind::ToolCall => tool(0.7),
+        Kind::ToolResult => 0.95 * tool(0.55),
     }
 }
 
@@ -155,26 +149,28 @@ pub fn rank<C: Corpus>(
         if ranked.len() == wanted || reads >= MOST_PHRASE_READS {
             break;
         }
-        ranked.extend(read(group, query, matches, &mut reads, corpus)?);
+        // Each read decompresses a block, so only the contenders for the top get several.
+        let most = if ranked.len() < CONTENDERS { 3 } else { 1 };
+        ranked.extend(read(group, most, query, matches, &mut reads, corpus)?);
     }
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.place.key.cmp(&a.place.key)));
     ranked.truncate(limit);
     Ok(ranked)
 }
 
-/// Each term's share of the query by its rarity among sessions.
+/// Each term's share of the query, half by its rarity among sessions and half by that among passages.
 fn session_shares(matches: &Matches, sessions: u64) -> Vec<f32> {
     let having = |at: usize| matches.sessions.values().filter(|counts| counts[at] != [0.0; 2]).count() as u64;
     let rarities: Vec<f32> =
         matches.terms.iter().enumerate().map(|(at, term)| term.weight * rarity(having(at).max(1), sessions)).collect();
     let total = rarities.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-    let mix = knob("mix", 0.5);
-    rarities.iter().zip(&matches.terms).map(|(rarity, term)| mix * rarity / total + (1.0 - mix) * term.share).collect()
+    rarities.iter().zip(&matches.terms).map(|(rarity, term)| (rarity / total + term.share) / 2.0).collect()
 }
 
 /// BM25 of a session as one document, with tool text counting for less. `size` is relative to the mean.
 fn session_score(counts: &[[f32; 2]; MAX_TERMS], shares: &[f32], tool_weight: f32, size: f32) -> f32 {
-    let (k1, b) = (knob("sk1", 2.5), knob("sb", 0.9));
+    // Sessions differ in length a thousandfold, and a long one mentions everything once.
+    let (k1, b) = (2.5, 0.9);
     let saturated = |[prose, tool]: &[f32; 2]| {
         (prose + tool_weight * tool) / (prose + tool_weight * tool + k1 * (1.0 - b + b * size))
     };
@@ -182,7 +178,7 @@ fn session_score(counts: &[[f32; 2]; MAX_TERMS], shares: &[f32], tool_weight: f3
 }
 
 fn session_tool_weight(query: &Query) -> f32 {
-    knob("stool", 0.1) + knob("stool2", 0.3) * query.literalness
+    0.1 + 0.3 * query.literalness
 }
 
 /// Joins the two kinds of match, and keeps the `shortlist` groups that look best without reading the record.
@@ -196,6 +192,10 @@ fn gather(
 ) -> Vec<Group> {
     let group_of =
         |place: &Place| if per_event || place.kind == Kind::Note { -place.key.seq() } else { i64::from(place.session) };
+    let group_of_match = |found: &Match| match per_event || found.kind == Kind::Note {
+        true => group_of(&found.place(&matches.columns)),
+        false => i64::from(found.session),
+    };
     let required = matches
         .terms
         .iter()
@@ -206,8 +206,8 @@ fn gather(
     let mut best: HashMap<i64, [f32; 2]> = HashMap::default();
     let weights: Vec<f32> = (0..).map_while(Kind::from_repr).map(|kind| kind_weight(kind, query)).collect();
     for found in by_words() {
-        let words = &mut best.entry(group_of(&found.place)).or_default()[0];
-        *words = words.max(found.score * weights[found.place.kind as usize]);
+        let words = &mut best.entry(group_of_match(found)).or_default()[0];
+        *words = words.max(found.score * weights[found.kind as usize]);
     }
     for found in near {
         let meaning = &mut best.entry(group_of(&found.place)).or_default()[1];
@@ -229,7 +229,9 @@ fn gather(
 
     let cosines: HashMap<Key, f32> = near.iter().map(|found| (found.place.key, found.cosine)).collect();
     let mut groups: HashMap<i64, Group> = HashMap::default();
-    let lexical = by_words().map(|found| (found.place, found.score * weights[found.place.kind as usize], found.terms));
+    let lexical = by_words().filter(|found| chosen.contains(&group_of_match(found)));
+    let lexical =
+        lexical.map(|found| (found.place(&matches.columns), found.score * weights[found.kind as usize], found.terms));
     for (place, words, terms) in lexical.chain(near.iter().map(|found| (found.place, 0.0, 0))) {
         if chosen.contains(&group_of(&place)) {
             let meaning = cosines.get(&place.key).copied().unwrap_or(0.0);
@@ -257,7 +259,8 @@ fn weigh<C: Corpus>(
     let Group { candidates, evidence } = group;
     candidates.sort_by_key(|candidate| candidate.place.key);
     candidates.dedup_by_key(|candidate| candidate.place.key);
-    let (reach, help) = (knob("reach", 2.0) as usize, knob("help", 0.6));
+    // A word up to two messages away counts for a little over half.
+    let (reach, help) = (2_usize, 0.6);
     for at in 0..candidates.len() {
         let own = candidates[at];
         let around = candidates[at.saturating_sub(reach)..].iter().take(2 * reach + 1);
@@ -302,15 +305,16 @@ fn weigh<C: Corpus>(
             .sessions
             .get(&place.session)
             .map_or(0.0, |counts| session_score(counts, shares, session_tool_weight(query), size));
-        evidence.prior += 0.004 * f32::from(facts.in_current_project)
-            - knob("auto", 0.1) * evidence.score() * f32::from(facts.automated);
+        evidence.prior +=
+            0.004 * f32::from(facts.in_current_project) - 0.1 * evidence.score() * f32::from(facts.automated);
     }
     Ok(())
 }
 
-/// Reads a group's best passages from the record, and picks the one to show.
+/// Reads a group's `most` best passages from the record, and picks the one to show.
 fn read<C: Corpus>(
     group: Group,
+    most: usize,
     query: &Query,
     matches: &Matches,
     reads: &mut usize,
@@ -322,7 +326,7 @@ fn read<C: Corpus>(
         candidate.meaning >= LEAST_MEANING || matches.share_of(candidate.terms) >= LEAST_COVERAGE
     };
     for candidate in candidates.iter().filter(is_enough) {
-        if read.len() == knob("reads", 3.0) as usize || *reads >= MOST_PHRASE_READS {
+        if read.len() == most || *reads >= MOST_PHRASE_READS {
             break;
         }
         *reads += 1;

@@ -194,6 +194,7 @@ impl Hansard {
             lexical: true,
             explain: true,
             strict: true,
+            brief: true,
             ..SearchRequest::default()
         };
         let graph = self.graph()?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use hansard_model::text::{harmless, one_line};
 use hansard_model::{Kind, NoteState, Ref, Seq, Time};
-use hansard_search::{Evidence, Filter, Matches, Near, Query, Ranked, Searcher, Snippet, rank};
+use hansard_search::{Effort, Evidence, Filter, Matches, Near, Query, Ranked, Searcher, Snippet, rank};
 use hansard_store::{Direction, ProjectId, SessionFilter, SessionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use crate::{Hansard, Refusal, cursor_numbers, page_size};
 /// Passages that the vectors put forward.
 const NEAREST: usize = 1000;
 /// Sessions whose best passages are read and compared with the query, whatever the limit.
-const POOL: usize = 20;
+const POOL: usize = 14;
 /// A search asks for a scan of the agents' folders if the last one is older than this.
 const NUDGE_AFTER: Duration = Duration::from_secs(5);
 /// Notes above the index's watermark are searched from memory, up to this many.
@@ -286,8 +286,8 @@ impl Hansard {
     ) -> Result<Vec<(Snippet, Ranked)>> {
         let searcher = self.using_index(|| self.searcher(results))?;
         // A correction is a word from anywhere in the store.
-        let forgives = !request.strict && !self.home.reach.is_confined();
-        let matches = self.using_index(|| Ok(searcher.matches(&query, filter, forgives)?))?;
+        let effort = Effort { forgiving: !request.strict && !self.home.reach.is_confined(), brief: request.brief };
+        let matches = self.using_index(|| Ok(searcher.matches(&query, filter, effort)?))?;
         results.notices.extend(
             matches.corrections.iter().map(|(typed, meant)| format!("`{typed}` occurs nowhere, so `{meant}` was used")),
         );

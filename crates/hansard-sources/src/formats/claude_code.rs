@@ -183,7 +183,7 @@ impl ClaudeCode {
             });
         }
         let blocks = if let Value::Array(blocks) = content { blocks } else { vec![content] };
-        for block in blocks {
+        for mut block in blocks {
             match block["type"].str() {
                 "" | "text" if record.is_compact_summary == Some(true) => sink.say(Kind::Summary, block.text()),
                 "" | "text" if record.r#type == "user" => user_text(block.text().into_owned(), sink),
@@ -191,7 +191,7 @@ impl ClaudeCode {
                 "thinking" => sink.say(Kind::Thought, block["thinking"].str()),
                 "tool_use" | "server_tool_use" => sink.call(block["id"].str(), block["name"].str(), &block["input"]),
                 "image" | "document" | "redacted_thinking" => {}
-                other if other.ends_with("tool_result") => tool_result(&block, sink),
+                other if other.ends_with("tool_result") => tool_result(&mut block, sink),
                 other => sink.unread(Skip::Unknown(format!("block {other}")).reason()),
             }
         }
@@ -219,9 +219,13 @@ fn user_text(text: String, sink: &mut Sink) {
     }
 }
 
-fn tool_result(block: &Value, sink: &mut Sink) {
+fn tool_result(block: &mut Value, sink: &mut Sink) {
+    // Results are most of a transcript's text, so this one is moved and not copied.
+    let mut text = match block["content"].take() {
+        Value::String(text) => text,
+        parts => parts.text().into_owned(),
+    };
     let (id, failed) = (block["tool_use_id"].str(), block["is_error"] == true);
-    let mut text = block["content"].text().into_owned();
     // Only a reminder that ends the output is the client's. One in the middle is part of a file that was read.
     while let Some(before) = text.trim_end().strip_suffix("</system-reminder>")
         && let Some(start) = before.rfind("<system-reminder>")

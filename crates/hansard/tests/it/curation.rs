@@ -155,7 +155,8 @@ fn each_switch_and_each_cap_holds() {
         model.answers(
             &json!({ "summary": "The first summary.", "notes": [note("add", "Billing lives in postgres", "E1")] }),
         );
-        ["one", "two"].map(|prompt| session(&sandbox, prompt));
+        session(&sandbox, "one");
+        session(&sandbox, "two");
         sandbox.run(&["curate", "--yes"]);
         assert_eq!(
             (model.calls(), sandbox.finds("first summary"), sandbox.count("notes")),
@@ -310,7 +311,11 @@ fn near_duplicates_are_merged_reversibly_and_a_recurring_procedure_becomes_a_dra
         }));
         sandbox.run(&["curate", "--yes"]);
         let notes = sandbox.items(&["notes"]);
-        assert!(notes.len() == 1 && notes[0]["title"] == "Releases are weekly, by make");
+        assert!(
+            notes.len() == 1 && notes[0]["title"] == "Releases are weekly, by make",
+            "{notes:?} {}",
+            sandbox.run(&["usage"])
+        );
         sandbox
             .items(&["notes", "--past"])
             .iter()

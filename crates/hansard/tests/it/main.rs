@@ -17,6 +17,7 @@ mod search;
 mod semantic;
 mod serve;
 mod setup;
+mod soak;
 mod support;
 mod sync;
 mod worker;

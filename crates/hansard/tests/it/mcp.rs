@@ -53,7 +53,7 @@ async fn the_official_client_drives_every_tool() {
 
     let hit = client.call("search", json!({ "query": "worker needs its own file" })).await;
     let calls = [
-        ("show", json!({ "ref": hit.split(' ').next() }), "58 passed"),
+        ("show", json!({ "ref": hit.split(' ').next() }), "tests/conftest.py"),
         ("show", json!({ "ref": session }), "left open"),
         ("search", json!({ "query": "blogword" }), "pass project \"all\""),
         ("search", json!({ "query": "blogword", "project": "all", "kind": "prompt" }), "blog · prompt"),
