@@ -217,6 +217,8 @@ impl Hansard {
     fn write_note(&self, mut note: Note, fields: &NoteFields, origin: Origin) -> Result<Note> {
         self.home.reach.check_global(fields.global == Some(true))?;
         let was_pinned = note.pinned;
+        // A teammate's pinned note becomes the user's rule only if the user pins it.
+        note.pinned &= note.author.is_none();
         self.apply(&mut note, fields)?;
         let replaced = fields.supersedes.iter().map(|old| self.note_called(old)).collect::<Result<Vec<_>>>()?;
         if origin != Origin::Person && (was_pinned || note.pinned || replaced.iter().any(|old| old.pinned)) {

@@ -79,7 +79,11 @@ impl Tx<'_> {
             == 1)
     }
 
+    /// What retention dropped can still be forgotten, and then it goes from other machines too.
     pub fn bury(&self, uid: Uid, project: Option<ProjectId>, local: bool) -> Result<()> {
+        if !local {
+            self.run("DELETE FROM tombstones WHERE uid = ? AND local", [uid.0])?;
+        }
         if !self.is_buried(uid)? {
             self.run("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (self.next_seq(), uid.0, project, local))?;
         }

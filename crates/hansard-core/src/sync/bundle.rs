@@ -136,7 +136,9 @@ impl Draft {
 
     pub fn seal(&self, space: &str, path: &str, device: &Secret, key: &Secret) -> Result<Vec<u8>> {
         let plain = [&serde_json::to_vec(&Entry::Format(FORMAT))?[..], b"\n", &self.lines].concat();
-        seal::seal(space, path, device, &[key.recipient()?], &zstd::bulk::compress(&plain, 3)?)
+        // A turn or two is worth a few more milliseconds; a whole history is not.
+        let level = if plain.len() < 512 << 10 { 15 } else { 3 };
+        seal::seal(space, path, device, &[key.recipient()?], &zstd::bulk::compress(&plain, level)?)
     }
 }
 

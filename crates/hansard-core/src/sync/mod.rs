@@ -41,6 +41,8 @@ use crate::{Home, Progress, forget, upkeep};
 const BUSY_GAP: Duration = Duration::from_secs(20);
 /// Otherwise it syncs when something wakes it, such as the start of a session, and the last try is older than this.
 const IDLE_GAP: Duration = Duration::from_secs(60);
+/// A pull lists every device, so the worker leaves this long between pulls for each, which caps what a large space costs.
+const GAP_PER_DEVICE: Duration = Duration::from_secs(2);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(3600);
 
 /// One visit to a space. Whoever has one holds the sync lock.
@@ -90,7 +92,7 @@ impl<'a> Link<'a> {
         self.state.refused.retain(|path, _| path.strip_prefix(folder).is_none_or(is_listed));
     }
 
-    fn sync(&mut self) -> Result<()> {
+    fn sync(&mut self, is_asked: bool) -> Result<()> {
         let is_current = self.follow_rosters()?;
         let (mut peers, has_card) = self.meet_peers()?;
         if !has_card {
@@ -113,7 +115,10 @@ impl<'a> Link<'a> {
         }
         let own = self.device_id()?;
         peers.retain(|peer| peer.id != own);
-        self.pull(peers)?;
+        if is_asked || is_pull_due(self.state.pulled, peers.len(), Time::now()) {
+            self.pull(peers)?;
+            self.state.pulled = Some(Time::now());
+        }
         self.recognise_projects()?;
         // Nothing may be sent that a rule has yet to remove, so a `forget` that is running ends first.
         if forget::is_unfinished(&self.record)? {
@@ -125,8 +130,12 @@ impl<'a> Link<'a> {
             "nothing was sent, because the newest object in {ROSTERS}/ cannot be read and may be a change of key; wait \
              until it has been copied, or delete it if it is junk"
         );
-        let head = self.push()?;
+        let mut head = self.push()?;
         self.rewrite(head)?;
+        // Rewriting can find more to retract, or a damaged bundle whose contents must go again.
+        if self.state.retracted < self.record.totals()?.seq {
+            head = self.push()?;
+        }
         self.merge_small()?;
         self.state.synced_seq = head;
         Ok(())
@@ -134,7 +143,7 @@ impl<'a> Link<'a> {
 }
 
 /// Syncs one space. That it cannot be reached is an outcome, not an error. Call it with the sync lock.
-fn sync_space(home: &Home, config: &Config, space: Space, progress: Progress) -> Result<SpaceSynced> {
+fn sync_space(home: &Home, config: &Config, space: Space, is_asked: bool, progress: Progress) -> Result<SpaceSynced> {
     let (record, id) = (home.write_record()?, space.id.to_string());
     let mut state = State::of(&record, &space)?;
     // Counted as a failure until it ends, so that even a crash backs off.
@@ -142,7 +151,7 @@ fn sync_space(home: &Home, config: &Config, space: Space, progress: Progress) ->
     record.write(|tx| tx.put_sharing(&id, State::KEY, &state))?;
     let (url, mut done) = (space.location.url(), SpaceSynced::default());
     let outcome = Link::open(home, config, space, progress).and_then(|mut link| {
-        let outcome = link.sync();
+        let outcome = link.sync(is_asked);
         (done, state) = (SpaceSynced { traffic: link.remote.traffic(), ..link.done }, link.state);
         outcome
     });
@@ -160,13 +169,17 @@ impl Home {
         let (config, _lock) = (Config::load(&self.config)?, self.lock(Lock::Sync)?);
         let spaces = if space.is_some() { vec![Space::called(self, space)?] } else { Space::all(self)? };
         ensure!(!spaces.is_empty(), space::no_space());
-        let spaces = spaces.into_iter().map(|space| sync_space(self, &config, space, progress));
+        let spaces = spaces.into_iter().map(|space| sync_space(self, &config, space, true, progress));
         let synced = Synced::of(spaces.collect::<Result<_>>()?);
         if config.semantic.enabled && synced.spaces.iter().any(|space| space.bundles_pulled > 0) {
             self.nudge();
         }
         Ok(synced)
     }
+}
+
+fn is_pull_due(pulled: Option<Time>, peers: usize, now: Time) -> bool {
+    pulled.is_none_or(|pulled| !(pulled..pulled + GAP_PER_DEVICE * peers as u32).contains(&now))
 }
 
 fn due(state: &State, has_news: bool, now: Time) -> Due {
@@ -193,7 +206,7 @@ pub(crate) fn chore(home: &Home, config: &Config, progress: Progress) -> Result<
         let has_news = record.totals()?.seq > state.synced_seq || view::unsent(&record, &space, &state)? > 0;
         next = next.min(match due(&state, has_news, Time::now()) {
             // The other chores get a turn at what was pulled.
-            Due::Now if sync_space(home, config, space, progress)?.bundles_pulled > 0 => Due::Now,
+            Due::Now if sync_space(home, config, space, false, progress)?.bundles_pulled > 0 => Due::Now,
             Due::Now => Due::Never,
             later => later,
         });
@@ -204,6 +217,12 @@ pub(crate) fn chore(home: &Home, config: &Config, progress: Progress) -> Result<
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_worker_pulls_less_often_from_a_large_space() {
+        let (pulled, now) = (Some(Time(0)), Time(0) + IDLE_GAP);
+        assert!(is_pull_due(pulled, 30, now) && is_pull_due(None, 1000, now) && !is_pull_due(pulled, 1000, now));
+    }
 
     #[test]
     fn the_worker_waits_only_for_news_and_backs_off_after_failures() {

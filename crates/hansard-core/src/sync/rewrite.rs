@@ -91,7 +91,7 @@ impl Link<'_> {
         Ok(())
     }
 
-    /// What this machine's retention has dropped stays, since others may still want it.
+    /// What this machine's retention has merely dropped stays, since others may still want it.
     fn without_forgotten(
         &self,
         entries: Vec<Entry>,
@@ -100,18 +100,26 @@ impl Link<'_> {
     ) -> Result<Vec<Entry>> {
         let (record, mut kept, mut open) = (&self.record, Vec::new(), Uid::default());
         let (mut has_lost, mut has_events) = (HashSet::new(), HashSet::new());
+        let (mut key, mut unburied) = (String::new(), Vec::new());
         for mut entry in entries {
             let is_forgotten = match &mut entry {
-                Entry::Line(Line::Session { info, root, .. }) => {
-                    open = info.uid();
+                Entry::Line(Line::Session { info, root, project }) => {
+                    (open, key) = (info.uid(), self.space.local_key(record, project)?);
                     redactor.clean_all(info.texts_mut().chain(root));
                     false
                 }
                 Entry::Line(Line::Event(event)) | Entry::Revised(event) => {
                     redactor.clean_all(event.texts_mut());
                     let is_covered = rules.iter().any(|(_, rule)| {
-                        matches!(rule, Erasure::Span { session: Some(uid), since, until, .. } if *uid == open && (*since..*until).contains(&event.time))
+                        matches!(rule, Erasure::Span { session, project, since, until }
+                            if session.is_none_or(|uid| uid == open)
+                                && project.iter().all(|project| *project == key)
+                                && (*since..*until).contains(&event.time))
                     });
+                    // Retention had dropped it here, so forgetting the span left no tombstone to send.
+                    if is_covered && record.event_row_by_uid(event.uid)?.is_none() && !record.is_forgotten(event.uid)? {
+                        unburied.push((event.uid, record.project_by_key(&key)?.map(|project| project.id)));
+                    }
                     let is_withdrawn = event.uid == curate::summary_id(open)
                         && record.session_by_uid(open)?.is_none_or(|session| session.title.as_deref() == Some(""))
                         && record.event_by_uid(event.uid)?.is_none_or(|stored| stored.event.text != event.text);
@@ -131,6 +139,9 @@ impl Link<'_> {
                 _ => false,
             };
             kept.extend((!is_forgotten).then_some(entry));
+        }
+        if !unburied.is_empty() {
+            record.write(|tx| unburied.into_iter().try_for_each(|(uid, project)| tx.bury(uid, project, false)))?;
         }
         let mut cleaned = Vec::new();
         for mut entry in kept {

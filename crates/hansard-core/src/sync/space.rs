@@ -172,6 +172,7 @@ pub struct State {
     /// Why each object was refused, and the version of it that was.
     pub refused: BTreeMap<String, (String, String)>,
     pub attempted: Option<Time>,
+    pub pulled: Option<Time>,
     pub synced: Option<Time>,
     /// Where the record stood after that.
     pub synced_seq: Seq,

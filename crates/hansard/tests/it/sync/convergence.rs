@@ -25,10 +25,10 @@ fn contents(device: &Device, member: &str) -> BTreeSet<String> {
                 all.insert(format!("{session} {position} {item}"));
             }
             ("note", item) => {
-                drop(all.insert(json!([item["revision"], item["title"], item["parents"], author(item)]).to_string()))
+                all.insert(json!([item["revision"], item["title"], item["parents"], author(item)]).to_string());
             }
             ("fact", item) => {
-                drop(all.insert(json!([item["id"], item["object"], item["valid_until"], author(item)]).to_string()))
+                all.insert(json!([item["id"], item["object"], item["valid_until"], author(item)]).to_string());
             }
             _ => {}
         }

@@ -82,6 +82,24 @@ fn a_forgotten_string_is_cut_from_all_my_history_and_from_nobody_elses() {
 }
 
 #[test]
+fn retention_stays_on_its_machine_and_what_it_dropped_can_still_be_forgotten() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    let mut old = one.transcript();
+    old.clock.0 -= 90 * 86_400_000;
+    old.turn("long ago: mammoths", "Yes.");
+    one.tell("lately: minks");
+    one.configure("[[retention]]\ndays = 30");
+    one.run(&["ingest"]);
+    sync_all(&[&one, &two]);
+    assert!(!one.holds("mammoths") && two.finds("mammoths"));
+    one.run(&["forget", "--yes", "--project", "."]);
+    one.sync();
+    two.sync();
+    assert!(two.count("events") == 0 && !team.plain_text(&one).contains("mammoths"));
+}
+
+#[test]
 fn a_member_retracts_only_their_own_history() {
     let (team, one) = Team::new();
     let (one, two, three) = (one.sharing(), team.member("two").sharing(), team.member("three"));
