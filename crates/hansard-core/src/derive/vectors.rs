@@ -61,7 +61,8 @@ pub fn embedder(home: &Home, model: &str) -> Result<Arc<Embedder>> {
     let embedder = match loaded.take().filter(|(name, ..)| name == model) {
         Some((_, embedder, _)) => embedder,
         None => Arc::new(Embedder::load(
-            &home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?)?),
+            &home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?,
+        )?),
     };
     *loaded = Some((model.to_owned(), Arc::clone(&embedder), Instant::now()));
     Ok(embedder)

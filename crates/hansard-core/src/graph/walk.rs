@@ -78,8 +78,7 @@ impl Hansard {
         let (graph, (depth, fan_out, deadline)) = (self.graph()?, limits.or(6, 2000));
         let ends = [self.node_called(&graph, from)?, self.node_called(&graph, to)?];
         // For each side, how each node was reached.
-        let mut came: [HashMap<i64, Option<Hop>>; 2] =
-            ends.each_ref().map(|end| HashMap::from([(end.id, None)]));
+        let mut came: [HashMap<i64, Option<Hop>>; 2] = ends.each_ref().map(|end| HashMap::from([(end.id, None)]));
         let (mut frontiers, mut cut) = (ends.clone().map(|end| vec![end]), None);
         let mut meeting = (ends[0].id == ends[1].id).then_some(ends[0].id);
         for _ in 0..depth {

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use serde_json::Value;
+use hansard_model::{Time, Uid};
+use serde_json::{Value, json};
 
 use super::{Device, Team, copy_folder};
 use crate::support::{fed, files, filler, string};
@@ -39,6 +40,48 @@ fn a_damaged_forged_or_half_copied_bundle_is_refused_by_name_and_blocks_nothing(
 
     paths.iter().zip(&whole).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
     assert!(refused(&two.sync()).is_empty() && words.iter().all(|word| two.finds(word)));
+}
+
+#[test]
+fn a_bundle_speaks_only_for_its_signer_whatever_it_claims() {
+    let (team, one) = Team::new();
+    let (one, two, project) = (one.sharing(), team.member("two"), "example.com/dev/shop");
+    one.remember(&["The original note"]);
+    one.tell("the original prompt");
+    let before = one.run(&["export", "-"]);
+    let line = |kind: &str| {
+        let mut lines = before.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        lines.find_map(|line| line.get(kind).cloned()).unwrap()
+    };
+    let (mut event, mut note, mut session) = (line("event"), line("note"), line("session"));
+    let session_id = Uid::session("claude-code", &string(&session["info"]["id"]));
+    let always = json!({ "session": session_id, "project": null, "since": Time::MIN, "until": Time::MAX });
+    (event["text"], note["title"], session["info"]["title"]) =
+        ("planted".into(), "planted [redacted]".into(), "planted".into());
+    let claim = |id: &str, author: Value| {
+        let id = Uid::of(&[id]);
+        json!({ "line": { "note": { "id": id, "revision": id, "title": "Claimed", "pinned": true, "project": project, "author": author } } })
+    };
+    team.write_bundle(
+        &two,
+        &[
+            json!({ "line": { "session": session } }),
+            json!({ "revised": event }),
+            json!({ "line": { "session": { "project": project, "info": { "agent": "codex", "id": "x" } } } }),
+            json!({ "revised": event }),
+            json!({ "line": { "note": note } }),
+            json!({ "line": { "tombstone": { "id": event["uid"], "local": false } } }),
+            json!({ "line": { "erasure": { "span": always } } }),
+            json!({ "untitled": session_id }),
+            claim("as the owner", Value::Null),
+            claim("as another", "three".into()),
+        ],
+    );
+    assert_eq!(one.sync()["bundles_pulled"], 1);
+    let after = one.run(&["export", "-"]);
+    let (claimed, rest): (Vec<_>, Vec<_>) = after.lines().partition(|line| line.contains("Claimed"));
+    assert_eq!(rest, before.lines().collect::<Vec<_>>());
+    assert!(claimed.len() == 2 && claimed.iter().all(|line| line.contains(r#""author":"two""#)));
 }
 
 #[test]

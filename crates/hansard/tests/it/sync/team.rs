@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use ed25519_dalek::{Signer, SigningKey};
 use serde_json::Value;
 
 use crate::support::{Sandbox, fed, files, string, succeeded};
@@ -54,6 +55,10 @@ impl Device {
         string(&self.json(&[&["sync", "key"], flags].concat())["key"])
     }
 
+    fn secrets(&self) -> Value {
+        serde_json::from_slice(&fs::read(&files(&self.store.join("spaces"))[0]).unwrap()).unwrap()
+    }
+
     pub fn id(&self) -> String {
         string(
             &self.items(&["sync", "members"]).iter().find(|device| device["is_this_device"] == true).unwrap()["device"],
@@ -96,9 +101,23 @@ impl Team {
         bundles
     }
 
+    /// Writes a device's first bundle as a changed client could: properly signed, and with any lines.
+    pub fn write_bundle(&self, device: &Device, lines: &[Value]) {
+        let (space, name) = (device.secrets(), format!("bundles/{}/0000000001-1-0", device.id()));
+        let key: age::pq::Identity = string(&space["roster"]["keys"][0]).parse().unwrap();
+        let plain = lines.iter().fold("{\"format\":1}".to_owned(), |all, line| format!("{all}\n{line}"));
+        let encrypted = age::encrypt(&key.to_public(), &zstd::encode_all(plain.as_bytes(), 1).unwrap()).unwrap();
+        let seed = blake3::derive_key("hansard sync 1 signing key", string(&space["device"]).as_bytes());
+        let message = format!("hansard sync 1\n{}\n{name}\n{}", string(&space["id"]), blake3::hash(&encrypted));
+        let signature = SigningKey::from_bytes(&seed).sign(message.as_bytes());
+        let path = self.folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, [&signature.to_bytes()[..], &encrypted].concat()).unwrap();
+    }
+
     /// All that a holder of the space's keys can read in its bundles, found without the product's help.
     pub fn plain_text(&self, member: &Device) -> String {
-        let space: Value = serde_json::from_slice(&fs::read(&files(&member.store.join("spaces"))[0]).unwrap()).unwrap();
+        let space = member.secrets();
         let keys = space["roster"]["keys"].as_array().unwrap();
         let open = |path: &PathBuf| {
             let sealed = fs::read(path).unwrap();
