@@ -137,7 +137,7 @@ impl Hansard {
                 "a token's name is up to {MAX_NAME_BYTES} letters, digits and any of - _ . @"
             )));
         }
-        let keys = projects.iter().map(|project| self.project_key(project)).collect::<Result<Vec<_>>>()?;
+        let keys = projects.iter().map(|project| self.known_project_key(project)).collect::<Result<Vec<_>>>()?;
         let (secret, projects) = (Secret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
         self.home.change_tokens(|tokens| {
             if tokens.iter().any(|kept| kept.token.name == name) {
@@ -152,19 +152,12 @@ impl Hansard {
 
     /// The same store, with this as the project that new notes go to.
     pub fn in_project(&self, name: &str) -> Result<Self> {
-        let reach = Reach { current: Some(self.project_key(name)?), ..self.home.reach.clone() };
+        let reach = Reach { current: Some(self.known_project_key(name)?), ..self.home.reach.clone() };
         Self::open(Home { reach, ..self.home.clone() })
     }
 
-    fn project_key(&self, name: &str) -> Result<String> {
-        let by_key = self.record.project_by_key(name)?;
-        match &by_key.map_or_else(|| self.projects_called(name), |project| Ok(vec![project]))?[..] {
-            [project] => Ok(project.key.clone()),
-            [] => Err(Refusal::not_found(format!("`{name}` has no history; `hansard projects` lists those that do"))),
-            several => {
-                let keys: Vec<&str> = several.iter().map(|project| project.key.as_str()).collect();
-                Err(Refusal::invalid(format!("`{name}` fits several projects; use one of {}", keys.join(", "))))
-            }
-        }
+    fn known_project_key(&self, name: &str) -> Result<String> {
+        let unknown = || Refusal::not_found(format!("`{name}` has no history; `hansard projects` lists those that do"));
+        Ok(self.one_project(name)?.ok_or_else(unknown)?.key)
     }
 }

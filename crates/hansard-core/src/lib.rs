@@ -193,6 +193,17 @@ impl Hansard {
         Ok(self.place(Path::new(name)).project(&self.record)?.into_iter().collect())
     }
 
+    /// As [`Hansard::projects_called`], where only one will do. A key always names one.
+    pub(crate) fn one_project(&self, name: &str) -> Result<Option<Project>> {
+        let by_key = self.record.project_by_key(name)?;
+        let mut projects = by_key.map_or_else(|| self.projects_called(name), |project| Ok(vec![project]))?;
+        if projects.len() > 1 {
+            let keys = projects.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
+            return Err(Refusal::invalid(format!("`{name}` fits several projects; use one of {keys}")));
+        }
+        Ok(projects.pop())
+    }
+
     /// The id behind a ref of the given kind.
     pub(crate) fn resolve(&self, reference: &str, kind: RefKind) -> Result<Uid> {
         let parsed: Ref = reference.parse().map_err(Refusal::invalid)?;

@@ -33,6 +33,8 @@ pub struct Query {
     /// Every term in order, stop words too.
     pub(crate) sequence: Vec<String>,
     pub(crate) phrases: Vec<Vec<String>>,
+    /// The phrase was not asked for: the query is one flag, path or identifier.
+    is_one_name: bool,
     pub(crate) period: Option<Period>,
     /// From 0 for a sentence to 1 for code, a path or a pasted error.
     pub(crate) literalness: f32,
@@ -48,9 +50,15 @@ impl Query {
             terms: Vec::new(),
             sequence: terms(text),
             phrases: phrases(text),
+            is_one_name: false,
             period: Period::in_text(text, now),
             literalness: 0.0,
         };
+        query.is_one_name = query.phrases.is_empty()
+            && query.sequence.len() > 1
+            && !text.contains(char::is_whitespace)
+            && is_code_like(text);
+        query.phrases.extend(query.is_one_name.then(|| query.sequence.clone()));
         let mut stopped = Vec::new();
         each_word(text, |place, list| {
             let word = &text[place.clone()];
@@ -103,9 +111,11 @@ impl Query {
             || best.is_some_and(|best| best.evidence.coverage > 0.85 && best.evidence.adjacent > 0.8)
     }
 
-    /// Whether it has phrases amid so much else that their quotes may be part of a pasted error.
-    pub fn has_text_beside_phrases(&self) -> bool {
-        !self.phrases.is_empty() && self.sequence.len() >= self.phrases.iter().map(Vec::len).sum::<usize>() + 3
+    /// Whether its phrases may be dropped if nothing has them: they were not asked for, or stand amid so much else that
+    /// their quotes may be part of a pasted error.
+    pub fn has_doubtful_phrases(&self) -> bool {
+        self.is_one_name
+            || (!self.phrases.is_empty() && self.sequence.len() >= self.phrases.iter().map(Vec::len).sum::<usize>() + 3)
     }
 
     /// Takes quotes as plain punctuation, as they are in a pasted error.

@@ -19,7 +19,7 @@ pub struct Snippet {
 }
 
 impl Snippet {
-    /// The stretch of `passage` that has the most of the query, by weight. Words are never cut.
+    /// Around the shortest stretch of `passage` that has the most of the query, by weight. Words are never cut.
     pub fn of(passage: &str, matches: &Matches) -> Self {
         let line = harmless(passage).split_whitespace().collect::<Vec<_>>().join(" ");
         let mut found: Vec<(Range<usize>, u32)> = Vec::new();
@@ -32,13 +32,19 @@ impl Snippet {
             }
         });
         let windows = (0..found.len()).map(|first| {
-            let inside = || {
-                found[first..].iter().take_while(|(place, _)| place.end - found[first].0.start <= SNIPPET_BYTES * 4 / 5)
-            };
-            let end = inside().last().map_or(found[first].0.end, |(place, _)| place.end);
-            (matches.share_of(inside().fold(0, |bits, (_, own)| bits | own)), found[first].0.start..end)
+            let (start, mut end, mut bits) = (found[first].0.start, found[first].0.end, 0);
+            for (place, own) in
+                found[first..].iter().take_while(|(place, _)| place.end - start <= SNIPPET_BYTES * 4 / 5)
+            {
+                end = if own & !bits != 0 { place.end } else { end };
+                bits |= own;
+            }
+            (matches.share_of(bits), start..end)
         });
-        let best = windows.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0..0, |(_, window)| window);
+        let best = windows
+            .rev()
+            .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.len().cmp(&a.1.len())))
+            .map_or(0..0, |(_, window)| window);
         let mut snippet = Self::around(&line, best.clone());
         let shift = |at: usize| (at + snippet.highlights[0].start).checked_sub(best.start);
         let inside = found.into_iter().filter_map(|(place, _)| Some(shift(place.start)?..shift(place.end)?));

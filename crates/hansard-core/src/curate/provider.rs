@@ -102,7 +102,11 @@ pub fn ask(home: &Home, config: &Curate, prompt: &str) -> Result<Answer, Failure
             // OpenAI's own newer models refuse the name that every compatible server knows.
             let limit = if url.starts_with("https://api.openai.com/") { "max_completion_tokens" } else { "max_tokens" };
             let messages = json!([{ "role": "system", "content": SYSTEM }, { "role": "user", "content": prompt }]);
-            let body = json!({ "model": config.model, limit: OUTPUT_TOKENS, "messages": messages, "response_format": { "type": "json_object" } });
+            // llama.cpp ignores the plainer `json_object`.
+            let format =
+                json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": { "type": "object" } } });
+            let body =
+                json!({ "model": config.model, limit: OUTPUT_TOKENS, "messages": messages, "response_format": format });
             let reply = post(config, &url, &[("authorization", key.map(|key| format!("Bearer {key}")))], &body)?;
             Ok(answer(&reply["choices"][0]["message"]["content"], &reply["usage"]))
         }

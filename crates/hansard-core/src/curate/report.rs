@@ -154,11 +154,11 @@ impl Hansard {
             cursor_numbers(paging.cursor.as_deref())?.map_or(0, |[skip]| skip.clamp(0, 100_000) as usize),
             page_size(paging.limit, 30),
         );
-        let is_calling = self.record.calls(None, 1)?.first().is_some_and(|call| call.ended.is_none())
-            && self.home.is_locked(Lock::Curator);
+        let running =
+            self.record.calls(None, 1)?.pop().filter(|call| call.ended.is_none() && self.home.is_locked(Lock::Curator));
         let held = match over_budget(self, 2 * OUTPUT_TOKENS, now)? {
             _ if self.config.curate.provider.is_none() => Some("no provider is named in config.toml".to_owned()),
-            _ if is_calling => Some("a call is in flight".to_owned()),
+            _ if running.is_some() => Some("a call is in flight".to_owned()),
             Some(room) => Some(format!("the daily budget is spent until {}", room.minute())),
             None => (pause.until > now)
                 .then(|| format!("the provider is paused until {}: {}", pause.until.minute(), pause.reason)),
@@ -168,7 +168,10 @@ impl Hansard {
                 JobKind::Session => self.record.session(job.subject)?.map(|session| session.reference().to_string()),
                 _ => self.record.project(job.subject)?.map(|project| project.name),
             };
+            let is_running =
+                running.as_ref().is_some_and(|call| call.kind == job.kind.name() && call.subject == job.subject);
             let why = match job.due.unwrap_or(now) {
+                _ if is_running => "running",
                 _ if job.parked => "parked after failing again and again; `hansard jobs retry` tries once more",
                 _ if job.not_before > now && job.attempts > 0 => "backing off after a failure",
                 _ if job.not_before > now => "cooling down after its last run",
@@ -185,7 +188,7 @@ impl Hansard {
                 why: why.to_owned(),
                 due,
                 attempts: job.attempts,
-                failure: job.failure,
+                failure: job.failure.filter(|_| !is_running),
             })
         };
         let waiting = self.record.jobs(skip + limit + 1)?.into_iter().enumerate().skip(skip).collect();

@@ -91,7 +91,7 @@ impl Material {
                 if !line.is_empty() && !material.text.trim_end().ends_with(&line) {
                     material.events.push(row.uid);
                     writeln!(material.text, "E{} {}", material.events.len(), clip(&line, 2100))?;
-                    said += if row.kind == Kind::ToolCall { 0 } else { line.len() };
+                    said += if row.kind == Kind::ToolCall { 0 } else { event.text.len() };
                     material.prompts.extend((row.kind == Kind::Prompt).then(|| one_line(&event.text, 300) + "\n"));
                 }
             }

@@ -114,21 +114,9 @@ impl Hansard {
                 return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
             }
             (None, None, true) => {
-                let project = match request
-                    .project
-                    .as_deref()
-                    .map(|name| self.projects_called(name))
-                    .transpose()?
-                    .as_deref()
-                {
-                    None => None,
-                    Some([only]) => Some(only.clone()),
-                    Some([]) => return Err(Refusal::not_found("that folder has no history, so nothing was forgotten")),
-                    Some(several) => {
-                        let keys = several.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
-                        return Err(Refusal::invalid(format!("several projects have that name; use one of {keys}")));
-                    }
-                };
+                let unknown = || Refusal::not_found("that folder has no history, so nothing was forgotten");
+                let project =
+                    request.project.as_deref().map(|name| self.one_project(name)?.ok_or_else(unknown)).transpose()?;
                 let filter = hansard_store::SessionFilter {
                     projects: project.iter().map(|project| project.id).collect(),
                     ..Default::default()

@@ -115,11 +115,12 @@ pub fn error_line(output: &str) -> Option<&str> {
     marked(ERROR_MARKS[0]).or_else(located).or_else(|| marked(ERROR_MARKS[1])).map(|line| head(line, 400))
 }
 
-/// Whether a build or test failed though its status does not say so, as behind `| tail`.
+/// Whether a command failed though its status does not say so, as behind `| tail`.
 pub fn looks_failed(command: &str, output: &str) -> bool {
     let starts = ["FAIL", "--- FAIL", "error[", "error:", "panic:", "Traceback (", "npm ERR!", "test result: FAILED"];
     looked_at(tail(output, 200)).any(|line| line.strip_prefix("Exit Code: ").is_some_and(|code| code != "0"))
-        || (is_check(command) && looked_at(output).any(|line| starts.iter().any(|start| line.starts_with(start))))
+        || ((is_check(command) || (command.contains('|') && changes_things(command)))
+            && looked_at(output).any(|line| starts.iter().any(|start| line.starts_with(start))))
 }
 
 /// An error without what differs between sightings: folders, numbers and hashes.

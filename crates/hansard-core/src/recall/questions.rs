@@ -73,6 +73,13 @@ pub struct How {
     pub failures: u32,
 }
 
+/// A command without the `2>&1 | tail` that agents put after it, which is not what makes it work.
+fn without_paging(command: &str) -> &str {
+    [" 2>&1", " | tail", " | head"]
+        .iter()
+        .fold(command, |command, paging| command.rsplit_once(paging).map_or(command, |(before, _)| before))
+}
+
 impl Question {
     fn scope(&self) -> Scope {
         Scope {
@@ -171,7 +178,7 @@ impl Hansard {
         })
     }
 
-    /// Where an error was seen before, those sightings first after which it went away.
+    /// Where an error was seen before, first where it then went away, and then where a command gave it.
     pub fn fix(&self, question: &Question) -> Result<Page<Fix>> {
         question.page(self.fixes(&question.about, question.scope(), None, 20)?, Ok)
     }
@@ -221,7 +228,7 @@ impl Hansard {
                 said: self.said(&seen.row, Direction::Forward, Kind::Answer)?,
             });
         }
-        fixes.sort_by_key(|fix| fix.passed.is_none());
+        fixes.sort_by_key(|fix| (fix.passed.is_none(), !fix.command.as_deref().is_some_and(graph::changes_things)));
         Ok(fixes)
     }
 
@@ -241,7 +248,9 @@ impl Hansard {
         let (graph, mut seen, mut found) = (self.graph()?, HashSet::new(), Vec::new());
         for hit in self.search_quietly(&request)?.hits {
             let Some(call) = self.record.event(hit.seq)? else { continue };
-            let Some(command) = call.event.details.command.filter(|command| seen.insert(command.clone())) else {
+            let Some(command) =
+                call.event.details.command.filter(|command| seen.insert(without_paging(command).to_owned()))
+            else {
                 continue;
             };
             let Some(session) = self.record.session(call.row.session)? else { continue };

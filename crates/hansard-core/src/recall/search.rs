@@ -299,7 +299,7 @@ impl Hansard {
         let mut ranked = Vec::new();
         if is_lexical || query.is_literal() {
             ranked = rank_with(&query, &[])?;
-            if ranked.is_empty() && query.has_text_beside_phrases() {
+            if ranked.is_empty() && query.has_doubtful_phrases() {
                 query = query.without_phrases();
                 ranked = rank_with(&query, &[])?;
             }

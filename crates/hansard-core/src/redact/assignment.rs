@@ -1,6 +1,9 @@
-//! Values given to a name that says they are secret. Code is full of such names, so the value has to look the part too.
+//! Values given to a name that says they are secret. Code is full of such names, so the less sure the name and the
+//! syntax are, the more the value has to look the part.
 
 use std::ops::Range;
+
+use hansard_model::text::head;
 
 /// One of these is in every secret name.
 pub const ANCHORS: &[&str] = &["key", "token", "secret", "pass", "pwd", "credential"];
@@ -23,6 +26,15 @@ const KEY_KINDS: &[&str] = &[
     "app",
 ];
 
+#[derive(Clone, Copy, PartialEq)]
+enum Name {
+    /// Its value can be short and have spaces.
+    Password,
+    Secret,
+    /// Such as `STRIPE_KEY` and `SORT_KEY`, which only their values tell apart.
+    Doubtful,
+}
+
 fn in_name(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
@@ -31,70 +43,114 @@ fn in_name(byte: &u8) -> bool {
 pub fn value(text: &str, at: usize) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
     let end = at + bytes[at..].iter().take(LONGEST_NAME).take_while(|byte| in_name(byte)).count();
-    let after_name = text[end..].trim_start_matches(['"', '\'', '\\', ']']);
-    let spaced = after_name.trim_start_matches([' ', '\t']);
-    let separator = [":=", "=>", "=", ":"].into_iter().find(|separator| spaced.starts_with(separator));
     let name = &text[at - bytes[..at].iter().rev().take(LONGEST_NAME).take_while(|byte| in_name(byte)).count()..end];
-    let separator = separator.or((name.starts_with("--") && spaced.len() < after_name.len()).then_some(""))?;
+    let (separator, rest) = after_separator(head(&text[end..], LONGEST_VALUE))?;
     let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_password = secrecy(name, is_variable)?;
+    let is_flag = name.starts_with("--");
+    if separator == " " && !is_variable && !is_flag && !name.contains('_') {
+        return None;
+    }
+    let kind = kind_of(name, is_variable)?;
+    let is_tight = separator == "=" && text[end + 1..].as_ptr() == rest.as_ptr();
 
-    let rest = spaced[separator.len()..].trim_start_matches([' ', '\t']);
-    let is_tight = separator == "=" && rest.len() + 1 == text.len() - end;
     let unescaped = rest.strip_prefix('\\').unwrap_or(rest);
     let quote = unescaped.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
     let rest = if quote.is_some() { &unescaped[1..] } else { rest };
     let ends = |c: char| match quote {
         Some(quote) => c == quote || c == '\n',
-        None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | ';') || (c == '&' && !is_variable),
+        None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | ';' | '\\' | '<') || (c == '&' && !is_variable),
     };
-    let window = hansard_model::text::head(rest, LONGEST_VALUE);
-    let value = window[..window.find(ends).unwrap_or(window.len())].trim_end_matches('\\');
-    let value = if quote.is_some() { value } else { value.trim_end_matches([',', '.', ')', '}']) };
+    let (whole, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+    let value = whole.trim_end_matches(if quote.is_some() { &['\\'][..] } else { &[',', '.', ')', '}'] });
 
-    let has = |wanted: fn(&u8) -> bool| value.as_bytes().iter().any(wanted);
-    let is_placeholder = value.starts_with(['$', '<', '{', '[', '(', '%', '*', '=', ':', '&', '/', '~', '-'])
+    let is_sure = matches!(separator, "=" | ":" | ":=" | "=>") || is_flag;
+    let looks_secret = match (kind, quote) {
+        (Name::Password, Some(_)) if is_sure || is_variable => true,
+        (Name::Password, None) if separator == ">" => after.starts_with("</"),
+        (Name::Doubtful, _) => is_random(value),
+        _ if !is_sure => is_random(value),
+        (_, Some(_)) => !value.contains(' '),
+        _ if is_tight && (is_variable || is_flag) => true,
+        _ if is_code(value) => false,
+        (Name::Password, _) => {
+            let ends_line = whole == value && after.chars().next().is_none_or(|c| c == '\n' || c == '\r');
+            is_tight || digits(value) > 0 || (separator == ":" && ends_line && value.len() >= 10)
+        }
+        _ => digits(value) > 1 || (value.len() >= 12 && value.bytes().all(|byte| byte.is_ascii_lowercase())),
+    };
+    let start = rest.as_ptr().addr() - text.as_ptr().addr();
+    let is_long_enough = value.len() >= if kind == Name::Password { 4 } else { 6 };
+    (looks_secret && is_long_enough && !is_placeholder(value)).then_some(start..start + value.len())
+}
+
+/// What joins a name to its value, and the text from the value on.
+fn after_separator(text: &str) -> Option<(&'static str, &str)> {
+    let blanks = [' ', '\t'];
+    let closed = text.trim_start_matches(['"', '\'', '\\', ']']);
+    let spaced = closed.trim_start_matches(blanks);
+    // Kubernetes and Helm put the value on the next line.
+    if let Some(value) = spaced.trim_start().strip_prefix("value:") {
+        return Some((":", value.trim_start_matches(blanks)));
+    }
+    let Some(separator) = [":=", "=>", "=", ":", ",", ">"].into_iter().find(|separator| spaced.starts_with(separator))
+    else {
+        return (spaced.len() < closed.len()).then_some((" ", spaced));
+    };
+    let rest = spaced[separator.len()..].trim_start_matches(blanks);
+    let typed = head(rest, 24).find(" = ").filter(|at| separator == ":" && !rest[..*at].contains([' ', '"', '\n']));
+    let block = rest
+        .strip_prefix(['|', '>'])
+        .filter(|_| separator == ":")
+        .map(|block| block.trim_start_matches('-').trim_start());
+    Some((separator, typed.map(|at| &rest[at + 3..]).or(block).unwrap_or(rest)))
+}
+
+/// None if the name is not a secret's.
+fn kind_of(name: &str, is_variable: bool) -> Option<Name> {
+    let flat = name.to_ascii_lowercase().replace(['_', '-'], "");
+    let flat = flat.trim_end_matches(|c: char| c.is_ascii_digit());
+    let ends_with = |words: &[&str]| words.iter().any(|word| flat.ends_with(word));
+    let is_key = flat.strip_suffix("key").is_some_and(|kind| KEY_KINDS.iter().any(|own| kind.ends_with(own)));
+    if ends_with(&["password", "passwd", "passphrase"])
+        || name.ends_with("_PASS")
+        || name.ends_with("_PWD")
+        || name == "Pwd"
+    {
+        Some(Name::Password)
+    } else if is_key || ends_with(&["token", "secret"]) {
+        Some(Name::Secret)
+    } else {
+        let has_word =
+            ["apikey", "secret", "password", "accesskey", "authtoken"].iter().any(|word| flat.contains(word));
+        (has_word || (is_variable && ["_KEY", "TOKEN_", "CREDENTIAL"].iter().any(|word| name.contains(word))))
+            .then_some(Name::Doubtful)
+    }
+}
+
+fn digits(value: &str) -> usize {
+    value.bytes().filter(u8::is_ascii_digit).count()
+}
+
+/// Long, and with digits among its letters again and again.
+fn is_random(value: &str) -> bool {
+    let changes =
+        value.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+    value.len() >= 12 && changes >= 4 && value.contains(char::is_alphabetic) && !value.contains(' ') && !is_code(value)
+}
+
+/// A call, an index or a field.
+fn is_code(value: &str) -> bool {
+    let is_identifier =
+        |part: &str| part.len() < 20 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    value.contains(['(', '['])
+        || (value.contains('.') && value.starts_with(char::is_alphabetic) && value.split('.').all(is_identifier))
+}
+
+fn is_placeholder(value: &str) -> bool {
+    value.starts_with(['$', '<', '{', '[', '(', '%', '*', '=', ':', '&', '/', '~', '-', ' ', ','])
         || value.contains("://")
         || ["true", "false", "null", "none", "undefined", "redacted"]
             .iter()
             .any(|word| word.eq_ignore_ascii_case(value))
-        || (value.contains('_') && !has(|byte| !byte.is_ascii_uppercase() && *byte != b'_'));
-    let is_code = value.contains(['(', '['])
-        || (value.contains('.')
-            && value.starts_with(char::is_alphabetic)
-            && value
-                .split('.')
-                .all(|part| part.len() < 20 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')));
-    let looks_secret = match quote {
-        Some(_) => is_password || !value.contains(' '),
-        None if is_tight && (is_variable || name.starts_with("--")) => true,
-        None => {
-            !is_code
-                && (has(u8::is_ascii_digit)
-                    || (is_tight && is_password)
-                    || (value.len() >= 12 && !has(|byte| byte.is_ascii_uppercase() || *byte == b'_')))
-        }
-    };
-    let start = text.len() - rest.len();
-    (!is_placeholder && looks_secret && value.len() >= if is_password { 4 } else { 6 })
-        .then_some(start..start + value.len())
-}
-
-/// None if the name is not a secret's. Else whether it is a password's, which can be short and have spaces.
-fn secrecy(name: &str, is_variable: bool) -> Option<bool> {
-    let flat = name.to_ascii_lowercase().replace(['_', '-'], "");
-    let flat = flat.trim_end_matches(|c: char| c.is_ascii_digit());
-    let ends_with = |words: &[&str]| words.iter().any(|word| flat.ends_with(word));
-    if ends_with(&["password", "passwd", "passphrase"])
-        || (is_variable && (name.ends_with("_PASS") || name.ends_with("_PWD")))
-    {
-        return Some(true);
-    }
-    let is_key = flat
-        .strip_suffix("key")
-        .is_some_and(|kind| KEY_KINDS.iter().any(|own| kind.ends_with(own)) || (is_variable && name.ends_with("_KEY")));
-    (is_key
-        || ends_with(&["token", "secret", "secretkeybase"])
-        || (is_variable && ends_with(&["credential", "credentials"])))
-    .then_some(false)
+        || (value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
 }

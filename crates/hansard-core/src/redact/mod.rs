@@ -201,6 +201,16 @@ mod tests {
             ("login --token abc123def now", "login --token [redacted] now"),
             ("GET /x?access_token=abc123def&page=2", "GET /x?access_token=[redacted]&page=2"),
             ("X-Api-Key: 9f8e7d6c5b4a", "X-Api-Key: [redacted]"),
+            ("password: SuperSecretPass\n", "password: [redacted]\n"),
+            ("const apiKey: string = 'abcdefgh';", "const apiKey: string = '[redacted]';"),
+            ("password: |\n  hunter2\n", "password: |\n  [redacted]\n"),
+            ("- name: DB_PASSWORD\n  value: hunter2", "- name: DB_PASSWORD\n  value: [redacted]"),
+            ("API_KEY_PROD=q8xK2mVp9Lw4Rt7", "API_KEY_PROD=[redacted]"),
+            ("ENV API_TOKEN q8xK2mVp9Lw4Rt7", "ENV API_TOKEN [redacted]"),
+            ("Server=db;Pwd=hunter;", "Server=db;Pwd=[redacted];"),
+            ("<password>hunter</password>", "<password>[redacted]</password>"),
+            ("WITH PASSWORD 'hunter'", "WITH PASSWORD '[redacted]'"),
+            ("define('DB_PASSWORD', 'hunter')", "define('DB_PASSWORD', '[redacted]')"),
             ("redis://:p@ss@host:6379", "redis://:[redacted]@host:6379"),
             ("a <private>b <PRIVATE>c</private> d</private> e", "a [redacted] e"),
         ] {
@@ -217,6 +227,9 @@ mod tests {
             "API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }} apiKey: process.env.KEY1",
             "task-0123456789012345678901234567890123456789 https://host:8080/a@b",
             "--- PASS: TestThing2 (0.01s) PWD=/home/dev <private> unclosed",
+            "SORT_KEY=created_at CACHE_KEY=\"user:123\" next_page_token: page2Token",
+            r"Password: raw.Token}\n64\t\t}\n65\t\treturn nil",
+            "expired token: pi-coding-agent said `Password:` and then `more`",
             "if token == other1234 { use a Bearer token }",
         ] {
             assert_eq!(cleaned(text), text);

@@ -79,10 +79,25 @@ pub static RULES: &[Rule] = &[
         r#"(?i)authorization["']? ?[:=,] ?["']?(?:basic|token|bearer) +([\w.~+/-]{8,}=*)"#,
         ("Authorization: Basic ", 24, ""),
     ),
-    // Passwords in URLs
+    // Passwords in URLs. Digits before a slash are a port.
     rule(
         &["://"],
-        r#"://[\w.%+~-]{0,100}:([!&-+\-.0-;=?-Z^_a-z~,][!$%&-+\-.0-;=?-Z^_a-z~,#]{0,200})@[\w\[]"#,
-        ("postgres://app:", 12, "@db.internal/shop"),
+        r#"://[\w.%+~-]{0,100}:([0-9]+|[0-9]*[!&-+\-.:;=@-Z^_a-z~,][!#-&(-;=?-Z^_a-z~]{0,200})@[\w\[]"#,
+        ("postgres://app:a/", 12, "@db.internal/shop"),
+    ),
+    rule(&["://"], r"://([A-Za-z0-9]{20,})@", ("https://", 40, "@example.com/a/b")),
+    rule(&["?key=", "&key="], r".key=([\w-]{16,})", ("/maps?key=", 24, "")),
+    rule(&["cookie:"], r"(?i)cookie: *([\w.-]+=[!#-&(-~]{8,}(?:; *[!#-&(-~]+)*)", ("Cookie: session=", 24, "")),
+    // Passwords on well-known command lines
+    rule(
+        &["curl "],
+        r#"curl (?u:[^\n]{0,200}? )?(?:-u|--user)[ =]["']?[\w.@-]*:([!#%&(-~]{4,})"#,
+        ("curl -s -u admin:", 12, ""),
+    ),
+    rule(&["mysql", "mariadb"], r#"\w+ (?u:[^\n]{0,100}? )?-p["']?([!#%&(-~]{4,})"#, ("mysql -u root -p", 12, "")),
+    rule(
+        &["sshpass ", "redis-cli "],
+        r#"(?:sshpass -p|redis-cli (?u:[^\n]{0,100}? )?-a) ?["']?([!#%&(-~]{4,})"#,
+        ("sshpass -p ", 12, ""),
     ),
 ];

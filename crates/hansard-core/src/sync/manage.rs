@@ -145,14 +145,10 @@ impl Hansard {
     /// The key of the project that is meant, whether or not it has any history yet.
     fn project_key(&self, name: Option<&str>) -> Result<String> {
         let name = name.unwrap_or(".");
-        match &self.projects_called(name)?[..] {
-            [] if self.home.cwd.join(name).is_dir() => Ok(self.place(Path::new(name)).key(&self.record)?),
-            [] => Err(Refusal::not_found(format!("there is no folder {name}"))),
-            [only] => Ok(only.key.clone()),
-            several => {
-                let keys = several.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
-                Err(Refusal::invalid(format!("several projects have that name; use one of {keys}")))
-            }
+        match self.one_project(name)? {
+            Some(project) => Ok(project.key),
+            None if self.home.cwd.join(name).is_dir() => Ok(self.place(Path::new(name)).key(&self.record)?),
+            None => Err(Refusal::not_found(format!("there is no folder {name}"))),
         }
     }
 

@@ -10,7 +10,7 @@ impl Render for Estimate {
         let (sessions, calls, tokens) =
             (count(self.sessions, "session"), count(self.calls, "call"), count(self.input_tokens, "input token"));
         text.line(format_args!(
-            "Curating {sessions} takes {calls} and about {tokens}: {} of the daily budget.",
+            "Curating {sessions} takes {calls} and about {tokens}, which the budget allows within {}.",
             count(self.days, "day")
         ));
         text.line(format_args!("Left out as trivial, automated or done already: {}.", self.skipped));

@@ -71,7 +71,7 @@ impl Text {
     pub fn next(&mut self, cursor: Option<&str>) -> &mut Self {
         cursor
             .into_iter()
-            .fold(self, |text, cursor| text.put(DIM, format_args!("There is more: pass cursor {cursor}")).line(""))
+            .fold(self, |text, cursor| text.put(DIM, format_args!("There is more: --cursor {cursor}")).line(""))
     }
 
     pub fn styled(self) -> String {

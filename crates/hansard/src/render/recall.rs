@@ -163,7 +163,7 @@ impl Render for Handoff {
 }
 
 impl Render for Blame {
-    const NONE: &str = "No session of this project touched that file. Try all projects.";
+    const NONE: &str = "No session touched that file in the projects that were searched.";
 
     fn render(&self, text: &mut Text) {
         let did =
@@ -179,7 +179,7 @@ impl Render for Blame {
 }
 
 impl Render for Fix {
-    const NONE: &str = "This error has not been seen in this project. Try all projects.";
+    const NONE: &str = "This error has not been seen in the projects that were searched.";
 
     fn render(&self, text: &mut Text) {
         self.seen.render(text);
@@ -191,7 +191,7 @@ impl Render for Fix {
 }
 
 impl Render for How {
-    const NONE: &str = "No such command has succeeded in this project. Try all projects.";
+    const NONE: &str = "No such command has succeeded in the projects that were searched.";
 
     fn render(&self, text: &mut Text) {
         let failures =

@@ -91,6 +91,8 @@ fn how_gives_only_commands_that_worked() {
     let sandbox = Sandbox::new();
     debugging(&sandbox);
     assert_eq!(sandbox.items(&["how", "pytest", "orders"])[0]["command"], "pytest -n 4 tests/orders");
+    sandbox.transcript().shell("wrap lint 2>&1 | tail", 0, "error: unrecognized subcommand");
+    sandbox.run(&["ingest"]);
     assert!(sandbox.items(&["how", "lint"]).is_empty());
 }
 

@@ -157,7 +157,8 @@ fn a_member_pulls_only_some_projects_and_the_rest_later() {
 fn a_store_in_two_spaces_passes_on_only_its_owners_history() {
     let ((personal, laptop), (team, two)) = (Team::new(), Team::new());
     let desktop = personal.machine_of(&laptop).join(&team.url, &team.key, "worker");
-    laptop.sharing().tell("said on the laptop about quokkas");
+    let laptop = laptop.sharing();
+    laptop.tell("said on the laptop about quokkas");
     let two = two.sharing();
     two.tell("said by a teammate about numbats");
     assert!(desktop.fails(&["sync", "share", "--yes"]).contains("--space"));
@@ -167,7 +168,7 @@ fn a_store_in_two_spaces_passes_on_only_its_owners_history() {
     (0..2).for_each(|_| drop(desktop.sync()));
     two.sync();
     assert_eq!(two.search("quokkas", &[])[0]["author"], "worker");
-    assert!(desktop.finds("numbats") && !personal.plain_text(&desktop).contains("numbats"));
+    assert!(desktop.finds("numbats") && !personal.plain_text(&laptop).contains("numbats"));
 }
 
 #[test]
