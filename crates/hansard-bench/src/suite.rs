@@ -165,12 +165,13 @@ fn sync(rig: &Rig, ingest: f64) -> Result<()> {
     let mut transcript = Transcript::new(&rig.home, u64::MAX - 1, "/generated/work/live")?;
     transcript.turn().and_then(|()| rig.json(&["ingest"]))?;
     for project in rig.json(&["projects", "--limit", "500"])?["items"].as_array().into_iter().flatten() {
-        rig.json(&["sync", "share", "--yes", "--project", &text(&project["key"])])?;
+        rig.json(&["sync", "share", "--yes", &format!("--project={}", text(&project["key"]))])?;
     }
     rig.json(&["sync"])?;
     let joined =
         milliseconds(|| run(other.command(&["sync", "join", &space]), &key).and_then(|_| other.json(&["sync"])))? / 1e3;
-    ensure!(other.json(&["status"])?["events"] == rig.json(&["status"])?["events"], "the new device lacks events");
+    let [theirs, ours] = [other.json(&["status"])?, rig.json(&["status"])?].map(|status| status["events"].clone());
+    ensure!(theirs == ours, "the new device has {theirs} of {ours} events");
     row(
         "`sync` on a new device",
         format!("{joined:.2} s for {:.0} MB of bundles", megabytes(Path::new(&space))),
