@@ -14,7 +14,7 @@ use crate::redact::Redactor;
 use crate::{curate, forget};
 
 const RUN_BYTES: usize = 1 << 20;
-const TRANSACTION_BYTES: usize = 6 << 20;
+const TRANSACTION_BYTES: usize = 3 << 20;
 
 /// What was new to the record.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
