@@ -76,6 +76,7 @@ pub fn value(text: &str, at: usize) -> Option<Range<usize>> {
             let ends_line = whole == value && after.chars().next().is_none_or(|c| c == '\n' || c == '\r');
             is_tight || digits(value) > 0 || (separator == ":" && ends_line && value.len() >= 10)
         }
+        _ if value.len() >= 16 && (digits(value) > 0 || value.contains(['/', '+'])) => true,
         _ => digits(value) > 1 || (value.len() >= 12 && value.bytes().all(|byte| byte.is_ascii_lowercase())),
     };
     let start = rest.as_ptr().addr() - text.as_ptr().addr();
