@@ -167,7 +167,11 @@ visit(
       ["line0", 0],
       ["line199", 1e6],
     ])) {
-      while (!(await shown()).includes(line)) await page.evaluate((y) => scrollTo(0, y), y);
+      const deadline = Date.now() + 60_000;
+      while (!(await shown()).includes(line)) {
+        assert.ok(Date.now() < deadline, `scrolling never reached ${line}`);
+        await page.evaluate((y) => scrollTo(0, y), y);
+      }
     }
     assert.deepEqual(await shown(), lines);
     await page.locator(".subagent summary").click();

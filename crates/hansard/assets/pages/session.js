@@ -99,9 +99,15 @@ class Thread {
       },
       { rootMargin: "600px" },
     );
-    watcher.observe(this.earlier);
-    watcher.observe(this.later);
+    // An observer reports only changes, so an end that stayed near through a load would never be reported again.
+    const watch = () => {
+      watcher.disconnect();
+      watcher.observe(this.earlier);
+      watcher.observe(this.later);
+    };
+    watch();
     const look = async () => {
+      watch();
       if (document.hidden || !this.later.hidden) return;
       const isAtEnd = scrollY > 0 && innerHeight + scrollY >= document.documentElement.scrollHeight - 40;
       // A failure here is a server that is restarting. The next look tries again.
