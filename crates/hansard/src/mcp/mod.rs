@@ -63,10 +63,13 @@ impl ServerHandler for Server {
     }
 }
 
+#[expect(unsafe_code, reason = "mi_collect takes no pointers, and any thread may call it at any time")]
 pub async fn unload_model_after(pause: Duration) {
     loop {
         tokio::time::sleep(pause / 4).await;
         hansard_core::unload_model_idle_for(pause);
+        // The allocator returns freed memory only in the course of later work, of which an idle server has none.
+        unsafe { libmimalloc_sys::mi_collect(true) };
     }
 }
 
