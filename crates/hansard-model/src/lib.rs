@@ -35,6 +35,7 @@ mod event;
 pub mod fault;
 mod id;
 mod note;
+pub mod shell;
 pub mod text;
 mod time;
 

@@ -9,7 +9,7 @@ use std::{fs, io};
 use hansard_model::Time;
 use ignore::WalkBuilder;
 
-use crate::formats::is_document;
+use crate::formats::{CHAT_EXPORTS, is_document, is_other_zip};
 use crate::{DOCUMENTS, SOURCES, Source, lines};
 
 /// The user's home folder, and the variables that move agents' folders away from it.
@@ -115,7 +115,10 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = io::Result<Found>> + use<> {
     let identify = move |path: PathBuf| -> io::Result<Option<Found>> {
         let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
         let hidden = path.strip_prefix(&folder).is_ok_and(|below| below.iter().any(is_hidden));
-        let wanted = |source: &&Source| source.name != DOCUMENTS.name || !hidden || (DOCUMENTS.owns)(&path);
+        let wanted = |source: &&Source| match source.name {
+            name if name == DOCUMENTS.name => !hidden || (DOCUMENTS.owns)(&path),
+            name => name != CHAT_EXPORTS.name || !is_other_zip(&path),
+        };
         Ok(recognise(&path)?.filter(wanted).map(|source| Found { path, source }))
     };
     files(&walk).filter_map(move |file| file.and_then(&identify).transpose())

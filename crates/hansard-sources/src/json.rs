@@ -8,6 +8,8 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::lines::Skip;
+
 /// The text with stray bytes and lone surrogates replaced by U+FFFD, and without a byte-order mark.
 pub fn mended(bytes: &[u8]) -> String {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -48,7 +50,20 @@ fn leading_values(text: &str) -> (Vec<&str>, &str) {
 
 /// Says what is wrong without quoting the input, which may hold a secret.
 pub fn describe(error: &serde_json::Error) -> String {
-    if error.is_data() { "a field has an unexpected type" } else { "not valid JSON" }.to_owned()
+    if error.is_data() { "a field has an unexpected type" } else { "not valid JSON, or nested over 128 deep" }
+        .to_owned()
+}
+
+/// Refuses JSON with so many values that decoding it would take gigabytes. Each takes about a hundred bytes.
+pub fn check_values(json: &[u8]) -> Result<(), Skip> {
+    const MOST_VALUES: usize = 2_000_000;
+    let (mut count, mut in_string, mut is_escaped) = (0, false, false);
+    for byte in if json.len() > 2 * MOST_VALUES { json } else { &[] } {
+        count += usize::from(*byte == b',' && !in_string);
+        in_string ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+    }
+    (count < MOST_VALUES).then_some(()).ok_or(Skip::Invalid("over the limit of 2 million JSON values"))
 }
 
 /// Whether `start` begins a JSON document that has all of these quoted strings as keys or values.

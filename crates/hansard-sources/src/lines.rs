@@ -74,20 +74,29 @@ pub fn read<F: LineFormat>(path: &Path, mut cursor: Cursor, deliver: Deliver) ->
         }
     };
     let mut input = BufReader::with_capacity(256 << 10, input);
-    let mut line = Vec::new();
+    let mut gathered = Vec::new();
     loop {
-        line.clear();
-        let mut length = input.by_ref().take(MAX_RECORD_BYTES).read_until(b'\n', &mut line)? as u64;
-        let mut ended = line.ends_with(b"\n");
+        // Most lines lie whole in the buffer, and are read there.
+        let buffered = memchr::memchr(b'\n', input.fill_buf()?).map(|end| end + 1);
+        let line = match buffered {
+            Some(length) => &input.buffer()[..length],
+            None => {
+                gathered.clear();
+                input.by_ref().take(MAX_RECORD_BYTES).read_until(b'\n', &mut gathered)?;
+                &gathered
+            }
+        };
+        let (mut length, mut ended) = (line.len() as u64, line.ends_with(b"\n"));
         if !ended && length == MAX_RECORD_BYTES {
             length += input.skip_until(b'\n')? as u64;
             ended = true;
             sink.unread(format!("longer than the limit of {} MB", MAX_RECORD_BYTES >> 20));
-        } else if length == 0 || (!ended && json::values(&json::mended(&line)).1) {
+        } else if length == 0 || (!ended && json::values(&json::mended(line)).1) {
             break;
         } else {
-            read_line(&mut format, &line, &mut sink);
+            read_line(&mut format, line, &mut sink);
         }
+        input.consume(buffered.unwrap_or(0));
         sink.cursor.offset += length;
         sink.cursor.line += u64::from(ended);
         if sink.is_full() {
@@ -100,7 +109,7 @@ pub fn read<F: LineFormat>(path: &Path, mut cursor: Cursor, deliver: Deliver) ->
 }
 
 fn read_line<F: LineFormat>(format: &mut F, line: &[u8], sink: &mut Sink) {
-    match format.record(line, sink) {
+    match json::check_values(line).and_then(|()| format.record(line, sink)) {
         Err(Skip::Json(_)) => {
             let line = json::mended(line);
             let (records, damaged) = json::values(&line);

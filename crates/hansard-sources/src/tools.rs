@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use hansard_model::Details;
+use hansard_model::shell::steps;
+use hansard_model::text::head;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -35,6 +37,10 @@ const WRITERS: &[&str] = &[
     "create",
     "delete",
 ];
+/// Programs that only feed another or trim what it prints.
+const FILTERS: &[&str] = &["echo", "printf", "head", "tail", "grep", "rg", "jq", "sort", "wc", "true"];
+/// A list's name stands before each of its items, so a long one is cut.
+const LONGEST_NAME: usize = 128;
 const PATH_KEYS: &[&str] = &["file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"];
 
 /// What of a call and its result belongs in the record. What a memory tool returns is old history, not new evidence.
@@ -47,25 +53,27 @@ pub enum Keep {
 
 pub fn keep(tool: &str, text: &str, details: &Details) -> Keep {
     let mut words = tool.split(['_', '-', '.', ':']).filter(|word| !word.is_empty());
-    let is_ours = |command: &str| {
-        let program = |step: &str| {
-            step.split_whitespace()
-                .next()
-                .map(|word| word.trim_matches(['"', '\'']).rsplit(['/', '\\']).next() == Some("hansard"))
-        };
-        let mut steps =
-            command.split("&&").flat_map(|part| part.split(';')).filter(|step| !step.trim_start().starts_with("cd "));
-        command.contains("hansard") && steps.next().and_then(program) == Some(true)
-    };
-    if words.clone().any(|word| word == "hansard")
-        || details.command.as_deref().is_some_and(is_ours)
-        || (tool == "exec" && text.contains("mcp__hansard__"))
-    {
+    let by_command = details.command.as_deref().map_or(Keep::Both, keep_of_command);
+    if words.clone().any(|word| word == "hansard") || (tool == "exec" && text.contains("mcp__hansard__")) {
         Keep::Neither
-    } else if words.any(|word| matches!(word, "recall" | "memory" | "memories")) {
+    } else if by_command == Keep::Both && words.any(|word| matches!(word, "recall" | "memory" | "memories")) {
         Keep::CallOnly
     } else {
-        Keep::Both
+        by_command
+    }
+}
+
+/// Our own output cannot be told from the rest of a command's, so all of it goes.
+fn keep_of_command(command: &str) -> Keep {
+    if !command.contains("hansard") {
+        return Keep::Both;
+    }
+    let programs = steps(command).map(|words| words[0].trim_matches(['"', '\'', '(', ')']));
+    let programs: Vec<&str> = programs.filter_map(|path| path.rsplit(['/', '\\']).next()).collect();
+    match programs.contains(&"hansard") {
+        true if programs.iter().all(|program| *program == "hansard" || FILTERS.contains(program)) => Keep::Neither,
+        true => Keep::CallOnly,
+        false => Keep::Both,
     }
 }
 
@@ -99,7 +107,7 @@ fn render(name: &str, value: &Value, text: &mut String) {
     match value {
         Value::Null => {}
         Value::String(string) => line(string),
-        Value::Array(items) => items.iter().for_each(|item| render(name, item, text)),
+        Value::Array(items) => items.iter().for_each(|item| render(head(name, LONGEST_NAME), item, text)),
         Value::Object(fields) => fields.iter().for_each(|(name, field)| render(name, field, text)),
         other => line(&other.to_string()),
     }

@@ -2,8 +2,9 @@
 //!
 //! That file is one JSON array and can run to gigabytes, so it is read one conversation at a time.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -13,9 +14,11 @@ use serde::Deserializer;
 use serde::de::{SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use zip::ZipArchive;
 
+use crate::discover::{has_extension, stem};
 use crate::json::{self, Loose, mentions};
-use crate::lines::Skip;
+use crate::lines::{MAX_RECORD_BYTES, Skip};
 use crate::sink::{Outcome, Sink};
 use crate::{Deliver, Error, Result, Source};
 
@@ -46,62 +49,89 @@ fn read(path: &Path, _: Cursor, deliver: Deliver) -> Result<()> {
     let (mut sink, ()) = Sink::resume(SOURCE.name, path, Cursor::default(), deliver)?;
     let mut file = BufReader::new(File::open(path)?);
     if file.fill_buf()?.starts_with(ZIP.as_bytes()) {
-        let mut archive = zip::ZipArchive::new(file)?;
-        let mut found = false;
-        for at in 0..archive.len() {
-            let entry = archive.by_index(at)?;
-            let name =
-                entry.enclosed_name().and_then(|name| Some(name.file_name()?.to_str()?.to_owned())).unwrap_or_default();
-            if name.starts_with("conversations") && name.ends_with(".json") {
-                found = true;
-                read_json(entry, &mut sink)?;
-            }
-        }
-        if !found {
+        let mut archive = ZipArchive::new(file)?;
+        let entries = conversation_files(&mut archive)?;
+        if entries.is_empty() {
             return Err(Error::Malformed(
                 "this zip has no conversations.json, so it is not a ChatGPT or Claude.ai export".into(),
             ));
         }
+        entries.into_iter().try_for_each(|at| read_json(archive.by_index(at)?, &mut sink))?;
     } else {
         read_json(file, &mut sink)?;
     }
     sink.flush(&(), true)
 }
 
+/// The places of the entries that hold conversations.
+fn conversation_files(archive: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<usize>> {
+    let mut found = Vec::new();
+    for at in 0..archive.len() {
+        let path = archive.by_index_raw(at)?.enclosed_name().unwrap_or_default();
+        found.extend((stem(&path).starts_with("conversations") && has_extension(&path, "json")).then_some(at));
+    }
+    Ok(found)
+}
+
+/// Whether a file is a zip of something else, as a `.docx` or a `.jar` is.
+pub fn is_other_zip(path: &Path) -> bool {
+    let archive = File::open(path).ok().and_then(|file| ZipArchive::new(BufReader::new(file)).ok());
+    archive.is_some_and(|mut archive| conversation_files(&mut archive).is_ok_and(|found| found.is_empty()))
+}
+
+/// Ends once it has given the bytes that are `left`.
+struct Rationed<'a, R> {
+    input: R,
+    left: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let read = self.input.by_ref().take(self.left.get()).read(buffer)?;
+        self.left.set(self.left.get() - read as u64);
+        Ok(read)
+    }
+}
+
 fn read_json(input: impl Read, sink: &mut Sink) -> Result<()> {
-    let mut input = BufReader::new(input.take(MAX_BYTES));
+    let left = Cell::new(MAX_RECORD_BYTES);
+    let mut input = BufReader::new(Rationed { input: input.take(MAX_BYTES), left: &left });
     if input.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
         input.consume(3);
     }
     let is_list = input.fill_buf()?.trim_ascii_start().starts_with(b"[");
-    let mut decoder = serde_json::Deserializer::from_reader(input);
+    let (mut decoder, mut conversations) = (serde_json::Deserializer::from_reader(input), Conversations(sink, &left));
     let read = match is_list {
-        true => decoder.deserialize_seq(Conversations(sink)),
+        true => decoder.deserialize_seq(conversations),
         false => {
-            decoder.into_iter::<Box<RawValue>>().try_for_each(|one| one.map(|one| conversation(&one, sink))).map(Ok)
+            let mut values = decoder.into_iter();
+            conversations.take_all(|| values.next().transpose())
         }
     };
     read.unwrap_or_else(|error| {
         sink.cursor.line = error.line().saturating_sub(1) as u64;
-        sink.unread(json::describe(&error));
+        sink.unread(match left.get() {
+            0 => format!("a conversation is over the limit of {} MB, so the rest was not read", MAX_RECORD_BYTES >> 20),
+            _ => json::describe(&error),
+        });
         Ok(())
     })
 }
 
-struct Conversations<'a, 'b>(&'a mut Sink<'b>);
+/// Where conversations go, and the bytes that the next may take.
+struct Conversations<'a, 'b>(&'a mut Sink<'b>, &'a Cell<u64>);
 
-impl<'de> Visitor<'de> for Conversations<'_, '_> {
-    type Value = Result<()>;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("a list of conversations")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        while let Some(one) = list.next_element::<Box<RawValue>>()? {
-            conversation(&one, self.0);
-            if self.0.is_full()
-                && let Err(error) = self.0.flush(&(), false)
+impl Conversations<'_, '_> {
+    /// The outer error is the decoder's, and the inner the sink's.
+    fn take_all<E>(&mut self, mut next: impl FnMut() -> Result<Option<Box<RawValue>>, E>) -> Result<Result<()>, E> {
+        let Self(sink, left) = self;
+        while let Some(one) = next()? {
+            left.set(MAX_RECORD_BYTES);
+            let outcome = conversation(one.get().as_bytes(), sink);
+            sink.account(outcome);
+            sink.cursor.line += 1;
+            if sink.is_full()
+                && let Err(error) = sink.flush(&(), false)
             {
                 return Ok(Err(error));
             }
@@ -110,26 +140,34 @@ impl<'de> Visitor<'de> for Conversations<'_, '_> {
     }
 }
 
-fn conversation(raw: &RawValue, sink: &mut Sink) {
-    let outcome =
-        serde_json::from_str::<Value>(&json::mended(raw.get().as_bytes())).map_err(Skip::from).and_then(|one| {
-            let (agent, title, read): (_, _, fn(&Value, &mut Sink)) = match (&one["mapping"], &one["chat_messages"]) {
-                (Value::Object(_), _) => ("chatgpt", "title", chatgpt),
-                (_, Value::Array(_)) => ("claude-ai", "name", claude_ai),
-                _ => return Err(Skip::Invalid("a conversation without messages")),
-            };
-            let id =
-                ["conversation_id", "uuid", "id", "create_time"].iter().map(|key| &one[key]).find(|id| !id.is_null());
-            let id = id.ok_or(Skip::Invalid("a conversation without an id"))?;
-            sink.enter("", "");
-            agent.clone_into(&mut sink.session.agent);
-            sink.enter(&id.string().unwrap_or_else(|| id.to_string()), "");
-            sink.session.title = one[title].string();
-            read(&one, sink);
-            Ok(())
-        });
-    sink.account(outcome);
-    sink.cursor.line += 1;
+impl<'de> Visitor<'de> for Conversations<'_, '_> {
+    type Value = Result<()>;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a list of conversations")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self::Value, A::Error> {
+        self.take_all(|| list.next_element())
+    }
+}
+
+fn conversation(raw: &[u8], sink: &mut Sink) -> Result<(), Skip> {
+    json::check_values(raw)?;
+    let one: Value = serde_json::from_str(&json::mended(raw))?;
+    let (agent, title, read): (_, _, fn(&Value, &mut Sink)) = match (&one["mapping"], &one["chat_messages"]) {
+        (Value::Object(_), _) => ("chatgpt", "title", chatgpt),
+        (_, Value::Array(_)) => ("claude-ai", "name", claude_ai),
+        _ => return Err(Skip::Invalid("a conversation without messages")),
+    };
+    let id = ["conversation_id", "uuid", "id", "create_time"].iter().map(|key| &one[key]).find(|id| !id.is_null());
+    let id = id.ok_or(Skip::Invalid("a conversation without an id"))?;
+    sink.enter("", "");
+    agent.clone_into(&mut sink.session.agent);
+    sink.enter(&id.string().unwrap_or_else(|| id.to_string()), "");
+    sink.session.title = one[title].string();
+    read(&one, sink);
+    Ok(())
 }
 
 /// The messages form a tree, with a branch for each edit or regenerated answer. All are kept, in order of time.

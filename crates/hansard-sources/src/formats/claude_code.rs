@@ -234,6 +234,9 @@ fn tool_result(block: &mut Value, sink: &mut Sink) {
     }
     let exit = failed.then(|| tools::number_after(head(&text, 20), "Exit code ")).flatten();
     let (call, whole) = (sink.take_call(id), spilled_output(&text, sink.path));
+    if whole.as_ref().is_some_and(|whole| whole.len() as u64 >= MAX_RECORD_BYTES) {
+        sink.unread(format!("its side file was cut at the limit of {} MB", MAX_RECORD_BYTES >> 20));
+    }
     sink.result_of(id, call.as_ref(), text, whole, Outcome::new(exit, failed));
 }
 

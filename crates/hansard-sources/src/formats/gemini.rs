@@ -47,7 +47,8 @@ fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
         return Err(Error::Malformed(format!("larger than the limit of {} MB", MAX_RECORD_BYTES >> 20)));
     }
     let (mut sink, mut format) = Sink::resume::<Gemini>(Gemini::AGENT, path, Cursor::default(), deliver)?;
-    let outcome = format.record(json::mended(&std::fs::read(path)?).as_bytes(), &mut sink);
+    let chat = json::mended(&std::fs::read(path)?);
+    let outcome = json::check_values(chat.as_bytes()).and_then(|()| format.record(chat.as_bytes(), &mut sink));
     sink.account(outcome);
     sink.flush(&format, true)
 }
@@ -132,7 +133,8 @@ impl Gemini {
             let output = response["output"].as_str().unwrap_or(response["error"].str());
             let output = without_spans(output.to_owned(), "hook_context");
             let output = span(&output, "untrusted_context").map_or(&*output, str::trim);
-            let outcome = Outcome::new(tools::number_after(output, "\nExit Code: "), call["status"] != "success");
+            let exit = tools::number_after(output, "\nExit Code: ").filter(|_| call["name"] == "run_shell_command");
+            let outcome = Outcome::new(exit, call["status"] != "success");
             sink.result(call["id"].str(), output, outcome);
         }
     }

@@ -64,12 +64,20 @@ impl LineFormat for Generic {
         }
         sink.begin_in(&session, &name("id").unwrap_or_else(|| time.to_string()), Some(time));
         let call = name("call").unwrap_or_default();
+        // Sessions that share a file may number their calls alike.
+        let own_call = format!("{session} {} {call}", line["thread"].str());
         match kind {
-            Kind::ToolCall => match line["tool"].as_str().unwrap_or("shell") {
-                "shell" => sink.call(&call, "shell", &json!({ "command": text })),
-                tool => sink.call(&call, tool, &line["text"]),
-            },
-            Kind::ToolResult => sink.result(&call, text, Outcome::new(exit, false)),
+            Kind::ToolCall => {
+                match line["tool"].as_str().unwrap_or("shell") {
+                    "shell" => sink.call(&call, "shell", &json!({ "command": text })),
+                    tool => sink.call(&call, tool, &line["text"]),
+                }
+                sink.calls.back_mut().into_iter().for_each(|open| open.id.clone_from(&own_call));
+            }
+            Kind::ToolResult => {
+                let open = sink.take_call(&own_call);
+                sink.result_of(&call, open.as_ref(), text.to_owned(), None, Outcome::new(exit, false));
+            }
             _ => sink.say(kind, text),
         }
         Ok(())

@@ -118,7 +118,9 @@ fn original(database: &Database, row: &Value, ancestry: &[Value]) -> Result<Opti
 }
 
 fn message(row: &Value, sink: &mut Sink) -> Result<(), Skip> {
-    let content = row["content"].str();
+    // A list of parts, which may have images among them, is stored as JSON behind this mark.
+    let parts = row["content"].str().strip_prefix("\0json:").map(serde_json::from_str::<Value>).transpose()?;
+    let content = &*parts.as_ref().unwrap_or(&row["content"]).text();
     match row["role"].str() {
         "user" | "assistant" if content.starts_with("[PRIOR CONTEXT") || content.starts_with("[CONTEXT COMPACTION") => {
             sink.say(Kind::Summary, content);

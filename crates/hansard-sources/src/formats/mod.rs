@@ -13,6 +13,7 @@ mod hermes;
 mod opencode;
 mod pi;
 
+pub(crate) use chat_export::{SOURCE as CHAT_EXPORTS, is_other_zip};
 pub use database::Database;
 pub use documents::SOURCE as DOCUMENTS;
 pub(crate) use documents::is_document;

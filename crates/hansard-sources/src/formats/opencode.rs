@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hansard_model::{Cursor, Kind, Tokens, Uid};
+use hansard_model::{Cursor, Kind, Time, Tokens, Uid};
 use serde_json::Value;
 
 use super::database::{Database, PAGE, has_schema};
@@ -30,12 +30,15 @@ const SESSION_LAG_MS: i64 = 6 * 60 * 60 * 1000;
 /// A row's time is taken before its transaction commits, so rows can appear slightly out of order.
 const COMMIT_LAG_MS: i64 = 5000;
 
-/// The cursor's offset is the latest `time_updated` of a finished read.
+/// The cursor's offset is the latest `time_updated` of a finished read, and no later than its start.
 fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
     let database = Database::open(path)?;
     let (mut sink, ()) = Sink::resume(SOURCE.name, path, cursor, deliver)?;
     (sink.revises, sink.cursor.recognised) = (true, true);
-    let (since, mut latest, mut after) = (sink.cursor.offset as i64, sink.cursor.offset, 0);
+    // A clock that was wrong leaves times in the future, which say nothing of how far we have read.
+    let began = Time::now().0 as u64;
+    let mut latest = if sink.cursor.offset > began { 0 } else { sink.cursor.offset };
+    let (since, mut after) = (latest as i64, 0);
     let sessions = "SELECT rowid AS row, id FROM session WHERE rowid > ? AND time_updated >= ? ORDER BY rowid LIMIT ?";
     while let page @ [.., last] = &database.rows(sessions, (after, since - SESSION_LAG_MS, PAGE))?[..] {
         after = last["row"].as_i64().unwrap_or(i64::MAX);
@@ -43,7 +46,7 @@ fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
             latest = latest.max(read_session(&database, session["id"].str(), since - COMMIT_LAG_MS, &mut sink)?);
         }
     }
-    sink.cursor.offset = latest;
+    sink.cursor.offset = latest.min(began);
     sink.flush(&(), true)
 }
 

@@ -227,3 +227,23 @@ fn a_value_that_cannot_be_understood_is_reported_and_never_guessed() {
         assert!(unread.len() == 1 && unread[0].reason.contains(reason), "{unread:?}");
     }
 }
+
+#[test]
+fn a_record_of_millions_of_values_is_reported_and_the_next_is_read() {
+    let folder = tempdir().unwrap();
+    let line = |text: &str, extra: usize| json!({ "session": "s", "kind": "prompt", "time": "2026-03-14T09:30:00Z", "text": text, "z": vec![0; extra] });
+    let record =
+        Record::of(&write(folder.path().join("a.jsonl"), lines(&[line("a", 0), line("b", 2_100_000), line("c", 0)])));
+    assert!(record.texts() == ["a", "c"] && record.unread[0].reason.contains("2 million"));
+}
+
+#[test]
+fn sessions_in_one_file_may_number_their_calls_alike() {
+    let folder = tempdir().unwrap();
+    let steps =
+        [("a", "tool_call", "make"), ("b", "tool_call", "ls"), ("a", "tool_result", "x"), ("b", "tool_result", "y")];
+    let steps = steps.map(|(session, kind, text)| json!({ "session": session, "kind": kind, "time": "2026-03-14T09:30:00Z", "text": text, "call": 1 }));
+    let record = Record::of(&write(folder.path().join("a.jsonl"), lines(&steps)));
+    let event = |at: usize| &record.events[at].1;
+    assert_eq!([event(2).details.call, event(3).details.call], [Some(event(0).uid), Some(event(1).uid)]);
+}
