@@ -67,7 +67,7 @@ impl Secret {
     pub fn new() -> Result<Self> {
         let mut bytes = [0; 24];
         getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no random numbers: {error}"))?;
-        Ok(Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect()))
+        Ok(Self(hex::encode(bytes)))
     }
 
     pub fn text(&self) -> &str {
@@ -85,7 +85,7 @@ fn hash(secret: &str) -> blake3::Hash {
 }
 
 impl Home {
-    fn token_file(&self) -> PathBuf {
+    pub(crate) fn token_file(&self) -> PathBuf {
         self.folder.join("tokens.json")
     }
 
@@ -103,7 +103,7 @@ impl Home {
         lock.lock()?;
         let mut tokens = self.kept_tokens()?;
         change(&mut tokens)?;
-        Ok(platform::write_atomically(&self.token_file(), &serde_json::to_vec_pretty(&tokens)?)?)
+        platform::write_durably(&self.token_file(), |file| Ok(serde_json::to_writer_pretty(file, &tokens)?))
     }
 
     pub fn tokens(&self) -> Result<Vec<Token>> {

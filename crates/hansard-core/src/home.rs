@@ -14,8 +14,8 @@ use hansard_sources::Places;
 use hansard_store::Record;
 
 use crate::access::Reach;
-use crate::platform;
 use crate::redact::Redactor;
+use crate::{Refusal, platform};
 
 const LOG_BYTES: u64 = 256 << 10;
 
@@ -109,6 +109,12 @@ impl Home {
     pub fn create(&self) -> Result<()> {
         platform::create_private_folder(&self.folder)
             .with_context(|| format!("cannot create the store at {}", self.folder.display()))
+    }
+
+    /// Whether an absolute path, which need not exist yet, leads into the store's folder.
+    pub(crate) fn contains(&self, path: &Path) -> bool {
+        let real = path.ancestors().find_map(|above| dunce::canonicalize(above).ok());
+        real.zip(dunce::canonicalize(&self.folder).ok()).is_some_and(|(real, store)| real.starts_with(store))
     }
 
     pub fn record(&self) -> PathBuf {
@@ -214,6 +220,20 @@ impl Home {
     /// Logs a failure, and keeps it for `status` to show.
     pub fn report(&self, flag: Flag, error: &anyhow::Error) {
         self.raise(flag, &self.log(&format!("{error:#}")));
+    }
+
+    /// What a server tells its client of an error. A failure of the store is logged, and since its cause can name files,
+    /// it is kept from a client that is confined to projects.
+    pub fn explain(&self, error: &anyhow::Error) -> String {
+        if let Some(Refusal::NotFound(_) | Refusal::Invalid(_)) = error.downcast_ref() {
+            return one_line(&format!("{error:#}"), 1000);
+        }
+        let logged = self.log(&format!("serving: {error:#}"));
+        if self.reach.is_confined() {
+            "the store cannot answer now; its owner's log says why".to_owned()
+        } else {
+            logged
+        }
     }
 
     pub fn log_files(&self) -> [PathBuf; 2] {

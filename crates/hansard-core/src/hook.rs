@@ -125,7 +125,10 @@ impl Call {
 
     /// What to say to the model. Nothing is noted as injected until [`Call::reply`].
     pub fn recall(&self, home: Home) -> Result<Vec<(Moment, Injection)>> {
-        let store = Hansard::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
+        let mut store = Hansard::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
+        if self.moments.len() > 1 {
+            store.leave_room_for_a_prompt();
+        }
         let live = Some((self.source.name, self.session.as_str()));
         // Some agents offer no start hook that can inject, so each prompt offers the start again until it has been given.
         let is_repeat = |moment: Moment| {
@@ -148,7 +151,6 @@ impl Call {
             .filter(|text| !text.is_empty())
             .collect::<Vec<_>>()
             .join("\n");
-        let text = hansard_model::text::head(&text, 9500);
         let warning = self.event.eq_ignore_ascii_case("SessionStart").then(|| home.stall()).flatten();
         let warning = warning.map(|why| {
             format!("Hansard is not recording: {}. Run `hansard doctor`.", hansard_model::text::one_line(&why, 200))

@@ -30,6 +30,7 @@ impl Home {
         if embed {
             let (_lock, record) = (self.lock(Lock::Vectors)?, Record::open_to_read(&self.record())?);
             while vectors::embed_some(self, &config, &record, crate::cores(), progress)? {}
+            summary.notice = Some("All prose has its vectors.".to_owned());
         }
         if !config.capture.enabled {
             summary.notice = Some(format!("Capture is switched off in {}.", self.config.display()));

@@ -13,6 +13,7 @@ pub mod hook;
 mod ingest;
 pub mod notes;
 pub mod overview;
+mod paging;
 pub mod platform;
 mod project;
 pub mod recall;
@@ -31,14 +32,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use hansard_model::{Ref, RefKind, Uid};
 use hansard_store::{Project, Record, Session};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 pub use hansard_sources::{Places, SOURCES, mended_json};
 
 use crate::config::Config;
-pub use crate::derive::vectors::unload_model_idle_for;
+pub use crate::derive::release_if_idle_for;
 pub use crate::home::Home;
+pub use crate::paging::{MAX_LIMIT, Page};
+use crate::paging::{cursor_numbers, page_size};
 use crate::project::Place;
 
 /// A store, opened for one request. Opening is cheap, so a server opens it anew for each and always sees the current
@@ -100,48 +101,13 @@ pub enum Step<'a> {
 
 pub type Progress<'a> = &'a (dyn Fn(Step) + Sync);
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    /// The cursor for the next page, if there is one.
-    pub next: Option<String>,
-}
-
-/// No page is longer, whatever limit is asked for.
-pub const MAX_LIMIT: usize = 500;
-
-impl<T> Page<T> {
-    /// Takes a fetch of one more than `limit`, which shows whether there is a next page.
-    pub(crate) fn of<S>(
-        mut fetched: Vec<S>,
-        limit: usize,
-        cursor: impl Fn(&S) -> String,
-        view: impl FnMut(S) -> Result<T>,
-    ) -> Result<Self> {
-        let has_more = fetched.len() > limit;
-        fetched.truncate(limit);
-        let next = fetched.last().filter(|_| has_more).map(cursor);
-        Ok(Self { items: fetched.into_iter().map(view).collect::<Result<_>>()?, next })
-    }
-}
-
-pub(crate) fn page_size(limit: Option<usize>, default: usize) -> usize {
-    limit.unwrap_or(default).clamp(1, MAX_LIMIT)
-}
-
-/// The numbers in a cursor, which are joined by `_`.
-pub(crate) fn cursor_numbers<const N: usize>(cursor: Option<&str>) -> Result<Option<[i64; N]>> {
-    let parse = |cursor: &str| {
-        let numbers = cursor.trim().split('_').map(|number| number.parse().ok()).collect::<Option<Vec<i64>>>();
-        numbers
-            .and_then(|numbers| numbers.try_into().ok())
-            .ok_or_else(|| Refusal::invalid(format!("`{cursor}` is not a cursor of this list")))
-    };
-    cursor.filter(|cursor| !cursor.is_empty()).map(parse).transpose()
-}
-
 pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(8)
+}
+
+/// Reading and indexing run side by side and cost about the same. More threads than this only take more memory.
+pub(crate) fn half_the_cores() -> usize {
+    cores().div_ceil(2)
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

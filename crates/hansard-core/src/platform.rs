@@ -1,10 +1,20 @@
 //! Everything that differs between operating systems.
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 pub use system::*;
+
+/// Whether a file can be deleted while a process has it mapped.
+pub const DELETES_MAPPED_FILES: bool = cfg!(unix);
+
+/// Makes memory come in small pages, which are slower to fill but can each be given back.
+pub fn prefer_small_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}
 
 /// Starts a process that shares nothing with this one, and that a signal to this one's group does not reach.
 pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
@@ -12,25 +22,49 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 }
 
 /// Writes a file so that readers see the old contents or the new, never a part.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new().prefix(".").tempfile_in(path.parent().unwrap_or(path))?;
-    io::Write::write_all(&mut draft, contents)?;
-    Ok(draft.persist(path).map(drop)?)
+pub fn write_atomically<E: From<io::Error>>(path: &Path, fill: impl FnOnce(&File) -> Result<(), E>) -> Result<(), E> {
+    let draft = tempfile::Builder::new().prefix(".hansard").tempfile_in(path.parent().unwrap_or(path))?;
+    fill(draft.as_file())?;
+    Ok(draft.persist(path).map(drop).map_err(io::Error::from)?)
+}
+
+/// As [`write_atomically`], and the new contents are on the disk before they take the place of the old.
+pub fn write_durably(path: &Path, fill: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    write_atomically(path, |file| {
+        fill(file)?;
+        Ok(file.sync_all().and_then(|()| hansard_model::fault::point())?)
+    })
 }
 
 #[cfg(unix)]
 mod system {
     use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
+    use std::sync::OnceLock;
     use std::{fs, io};
 
+    use rustix::fs::Mode;
     use rustix::process::{Pid, Signal};
 
     use super::{Command, Path};
 
+    static USERS_MASK: OnceLock<Mode> = OnceLock::new();
+
     /// Makes every file that this process creates its owner's alone.
     pub fn keep_files_private() {
-        rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+        USERS_MASK.get_or_init(|| rustix::process::umask(Mode::from_raw_mode(0o077)));
+    }
+
+    /// Has a program of the user's create files as it would if they had started it themselves.
+    #[expect(unsafe_code, reason = "umask is safe to call between fork and exec")]
+    pub fn as_the_user(command: &mut Command) -> &mut Command {
+        let Some(mask) = USERS_MASK.get().copied() else { return command };
+        unsafe {
+            command.pre_exec(move || {
+                rustix::process::umask(mask);
+                Ok(())
+            })
+        }
     }
 
     pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -93,6 +127,10 @@ mod system {
 
     /// Files below the user's profile inherit its owner-only access list.
     pub fn keep_files_private() {}
+
+    pub fn as_the_user(command: &mut Command) -> &mut Command {
+        command
+    }
 
     pub fn create_private_folder(path: &Path) -> io::Result<()> {
         std::fs::create_dir_all(path)

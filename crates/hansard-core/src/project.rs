@@ -3,10 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use hansard_model::text::head;
 use hansard_store::{Folder, Project, Record, Result, Tx};
 
 /// Folders in which agents and people keep a repository's worktrees.
 const WORKTREE_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.worktrees/"];
+
+/// No system has a longer one, and each folder in it costs a look-up.
+const LONGEST_PATH: usize = 4096;
 
 /// What the disk and the transcript say of a working folder.
 #[derive(Clone, Debug)]
@@ -34,7 +38,7 @@ fn shown(path: &Path) -> String {
 impl Place {
     /// `remote` and `versioned` are what the transcript recorded, which is all there is once the folder is gone.
     pub fn of(cwd: &str, remote: Option<&str>, versioned: bool, user: &Path) -> Self {
-        let recorded = remote.and_then(remote_key);
+        let (cwd, recorded) = (head(cwd, LONGEST_PATH), remote.and_then(remote_key));
         let given = Path::new(cwd);
         let real = given.is_absolute().then(|| dunce::canonicalize(given).ok()).flatten();
         // A repository of dotfiles does not make everything in the home folder one project.

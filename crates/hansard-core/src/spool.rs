@@ -3,7 +3,7 @@
 //! Hints get lost and race the transcript. The transcripts are the truth, and a scan finds whatever was missed.
 
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -70,10 +70,11 @@ impl Home {
         if path.exists() {
             return Ok(());
         }
-        platform::write_atomically(&path, json.as_bytes()).or_else(|_| {
+        let write = || platform::write_atomically(&path, |mut file| file.write_all(json.as_bytes()));
+        write().or_else(|_| {
             platform::create_private_folder(&self.folder)?;
             platform::create_private_folder(&self.spool())?;
-            platform::write_atomically(&path, json.as_bytes())
+            write()
         })
     }
 

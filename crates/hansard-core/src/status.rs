@@ -111,8 +111,8 @@ impl Hansard {
             capture_enabled: self.config.capture.enabled,
             word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
             meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
-            agents: self.agents(&counted, wired)?,
-            spaces: self.spaces()?,
+            agents: self.record.snapshot(|| self.agents(&counted, wired))?,
+            spaces: self.spaces(None)?,
             unread_records,
             unread: unread
                 .into_iter()

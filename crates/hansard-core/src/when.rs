@@ -8,6 +8,9 @@ use jiff::{Span, ZonedDateTime};
 
 use crate::Refusal;
 
+const LAST: i32 = -1;
+const NEXT: i32 = 1;
+
 /// A day named without a time of day is the whole of it: `--since` takes its start, and `--until` its end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Edge {
@@ -17,23 +20,24 @@ pub enum Edge {
 
 /// Reads a date, a time, a span such as `3d`, or words such as "last tuesday".
 pub fn parse(text: &str, edge: Edge) -> Result<Time> {
-    parse_at(text, edge, &Time::now().timestamp().to_zoned_datetime(TimeZone::system()))
+    parse_at(text, edge, LAST, &Time::now().timestamp().to_zoned_datetime(TimeZone::system()))
 }
 
 pub fn parse_optional(text: Option<&str>, edge: Edge) -> Result<Option<Time>> {
     text.map(|text| parse(text, edge)).transpose()
 }
 
-/// As [`parse`], but a bare span lies ahead.
+/// As [`parse`], but a bare span or weekday lies ahead.
 pub fn parse_future(text: &str) -> Result<Time> {
     let now = Time::now().timestamp().to_zoned_datetime(TimeZone::system());
     match text.trim().parse::<Span>().ok().and_then(|span| now.checked_add(span).ok()) {
         Some(later) => Ok(later.timestamp().into()),
-        None => parse_at(text, Edge::End, &now),
+        None => parse_at(text, Edge::End, NEXT, &now),
     }
 }
 
-fn parse_at(text: &str, edge: Edge, now: &ZonedDateTime) -> Result<Time> {
+/// `weekday` is the one that a bare name of a day stands for.
+fn parse_at(text: &str, edge: Edge, weekday: i32, now: &ZonedDateTime) -> Result<Time> {
     let words = text.trim().to_lowercase();
     if let Ok(instant) = text.trim().parse::<Time>() {
         return Ok(instant);
@@ -54,24 +58,24 @@ fn parse_at(text: &str, edge: Edge, now: &ZonedDateTime) -> Result<Time> {
         }
         _ => words,
     };
-    read(&words, edge, now).ok_or_else(|| {
+    read(&words, edge, weekday, now).ok_or_else(|| {
         Refusal::invalid(format!(
             "`{text}` is not a time; try 2026-03-14, \"2026-03-14 09:30\", 3d or \"last tuesday\""
         ))
     })
 }
 
-fn read(words: &str, edge: Edge, now: &ZonedDateTime) -> Option<Time> {
+fn read(words: &str, edge: Edge, nth: i32, now: &ZonedDateTime) -> Option<Time> {
     if let Ok(span) = words.parse::<Span>() {
         return Some(now.checked_sub(span.abs()).ok()?.timestamp().into());
     }
-    let name = words.strip_prefix("last ").unwrap_or(words);
+    let (name, nth) = words.strip_prefix("last ").map_or((words, nth), |name| (name, LAST));
     let weekday = Weekday::Monday
         .cycle_forward()
         .take(7)
         .find(|day| name.len() >= 3 && format!("{day:?}").to_lowercase().starts_with(name));
     let found = match weekday {
-        Some(weekday) => now.nth_weekday(-1, weekday).ok()?,
+        Some(weekday) => now.nth_weekday(nth, weekday).ok()?,
         None if words.is_empty() || words.bytes().all(|byte| byte.is_ascii_digit()) && words.len() != 8 => return None,
         None => parse_datetime::parse_datetime_at_date(now.clone(), words).ok()?.into_zoned()?,
     };
@@ -106,10 +110,11 @@ mod tests {
             ("today", Edge::Start, "2026-03-13T15:00:00Z"),
             ("yesterday", Edge::End, "2026-03-13T15:00:00Z"),
         ] {
-            assert_eq!(parse_at(text, edge, &saturday).unwrap(), expected.parse().unwrap(), "{text}");
+            assert_eq!(parse_at(text, edge, LAST, &saturday).unwrap(), expected.parse().unwrap(), "{text}");
         }
         for text in ["01/02/2026", "soon", "", "2026", "2026-13-01"] {
-            assert!(parse_at(text, Edge::Start, &saturday).is_err(), "{text}");
+            assert!(parse_at(text, Edge::Start, LAST, &saturday).is_err(), "{text}");
         }
+        assert_eq!(parse_at("friday", Edge::End, NEXT, &saturday).unwrap(), "2026-03-20T15:00:00Z".parse().unwrap());
     }
 }

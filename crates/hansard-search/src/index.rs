@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use hansard_model::{Kind, Seq, Time, Watermark};
 use serde::{Deserialize, Serialize};
 use tantivy::directory::{MmapDirectory, RamDirectory};
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
+use tantivy::index::SegmentMeta;
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{Token, TokenStream, Tokenizer, TokenizerManager};
+use tantivy::tokenizer::TokenizerManager;
 use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
 
 use crate::directory::Unlocked;
+use crate::tokens::Terms;
 use crate::{Error, Key, Place, Result, passages, words};
 
 /// Prose and tool text are apart so that each has its own average length.
@@ -26,13 +28,13 @@ const TIME: Field = Field::from_field_id(6);
 
 const MEMORY_PER_THREAD: usize = 36 << 20;
 
-/// Each text field, with how often a word counts in one passage. In code and logs a repeat says nothing more, and
+/// Each text field, with whether a word counts again in one passage. In code and logs a repeat says nothing more, and
 /// leaving repeats out halves the work of indexing.
-const TEXT_FIELDS: [(&str, u32); 2] = [("prose", u32::MAX), ("tool", 1)];
+const TEXT_FIELDS: [(&str, bool); 2] = [("prose", true), ("tool", false)];
 
 fn tokenizers() -> TokenizerManager {
     let tokenizers = TokenizerManager::default();
-    TEXT_FIELDS.into_iter().for_each(|(name, most)| tokenizers.register(name, Terms { most, ..Terms::default() }));
+    TEXT_FIELDS.into_iter().for_each(|(name, with_repeats)| tokenizers.register(name, Terms::new(with_repeats)));
     tokenizers
 }
 
@@ -152,15 +154,31 @@ impl Index {
         Ok(())
     }
 
-    /// The index as it now stands. Drop it after the request, so that merged files can be deleted.
+    /// The index as it now stands. While it is held, the disk of merged files is not freed.
     pub fn searcher(&self) -> Result<Searcher> {
+        self.searcher_after(&Searcher::default())
+    }
+
+    /// As [`Index::searcher`], but shares the segments that `earlier` has open and that have not changed.
+    pub fn searcher_after(&self, earlier: &Searcher) -> Result<Searcher> {
+        let open = |meta: SegmentMeta| {
+            let is_same = |open: &&SegmentReader| {
+                (open.segment_id(), open.delete_opstamp()) == (meta.id(), meta.delete_opstamp())
+            };
+            earlier
+                .segments
+                .iter()
+                .find(is_same)
+                .cloned()
+                .map_or_else(|| SegmentReader::open(&self.0.segment(meta)), Ok)
+        };
         let mut tries = 0..4;
         loop {
             let (meta, mark) = self.state()?;
             if self.was_touched(&meta) {
                 self.compare_checksums()?;
             }
-            match meta.segments.into_iter().map(|segment| SegmentReader::open(&self.0.segment(segment))).collect() {
+            match meta.segments.into_iter().map(open).collect() {
                 Ok(segments) => return Ok(Searcher { segments, mark }),
                 // A merge deleted it, and the next list of segments has its replacement.
                 Err(_) if tries.next().is_some() => {}
@@ -179,6 +197,8 @@ impl Index {
         // By default all segments under 10,000 documents are one level, so each few turns would rewrite that many.
         policy.set_min_layer_size(200);
         policy.set_min_num_segments(10);
+        // A merge maps all that it reads, so without a bound its memory would grow with the history.
+        policy.set_max_docs_before_merge(50_000);
         policy.set_level_log_size(2.0);
         policy.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(policy));
@@ -220,20 +240,11 @@ impl Index {
 pub struct IndexWriter(tantivy::IndexWriter);
 
 impl IndexWriter {
-    /// Documents per message to Tantivy's threads. Its queue is bounded by messages, not by bytes.
-    const BATCH: usize = 3;
-
     pub fn add(&self, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
-        let mut batch = Vec::new();
         for entry in entries {
-            for document in entry.documents() {
-                batch.push(UserOperation::Add(document));
-                if batch.len() == Self::BATCH {
-                    self.0.run(batch.drain(..))?;
-                }
-            }
+            entry.documents().try_for_each(|document| self.0.add_document(document).map(drop))?;
         }
-        Ok(self.0.run(batch).map(drop)?)
+        Ok(())
     }
 
     pub fn remove(&self, seq: Seq) {
@@ -254,7 +265,7 @@ impl IndexWriter {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Searcher {
     pub(crate) segments: Vec<SegmentReader>,
     pub mark: Watermark,
@@ -277,46 +288,5 @@ impl Searcher {
 
     pub fn passage_count(&self) -> u64 {
         self.segments.iter().map(|segment| u64::from(segment.num_docs())).sum()
-    }
-}
-
-/// [`words::each_word`] as a Tantivy tokenizer.
-#[derive(Clone, Default)]
-struct Terms {
-    most: u32,
-    list: String,
-    at: usize,
-    token: Token,
-}
-
-impl Tokenizer for Terms {
-    type TokenStream<'a> = &'a mut Self;
-
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> &'a mut Self {
-        self.list.clear();
-        self.at = 0;
-        words::each_word_up_to(self.most, text, |_, terms| self.list.push_str(terms));
-        self
-    }
-}
-
-impl TokenStream for &mut Terms {
-    fn advance(&mut self) -> bool {
-        let rest = &self.list[self.at..];
-        let Some(length) = rest.bytes().position(|byte| byte == words::END || byte == words::OVERLAP) else {
-            return false;
-        };
-        rest[..length].clone_into(&mut self.token.text);
-        self.token.position = 0;
-        self.at += length + 1;
-        true
-    }
-
-    fn token(&self) -> &Token {
-        &self.token
-    }
-
-    fn token_mut(&mut self) -> &mut Token {
-        &mut self.token
     }
 }

@@ -3,6 +3,7 @@
 //! The unit of both indexes is the passage, a piece of an event or a note. Neither index holds text: the ranker asks
 //! its caller for it, so every hit is checked against the record.
 
+mod code;
 mod dates;
 mod directory;
 mod index;
@@ -11,16 +12,18 @@ mod passage;
 mod query;
 mod rank;
 mod snippet;
+mod tokens;
 mod vectors;
 mod words;
 
+pub use code::Code;
 pub use index::{Entry, Index, IndexWriter, Searcher};
 pub use matching::{Effort, Matches};
 pub use passage::{Filter, Key, Place, passages};
 pub use query::Query;
 pub use rank::{Corpus, Evidence, Ranked, SessionFacts, rank};
 pub use snippet::Snippet;
-pub use vectors::{Code, Coverage, Near, Vectors};
+pub use vectors::{Coverage, Near, Vectors};
 pub use words::terms;
 
 #[derive(Debug, thiserror::Error)]

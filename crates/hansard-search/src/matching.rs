@@ -50,9 +50,13 @@ pub(crate) struct Match {
 
 impl Match {
     /// Reading a column costs more than scoring, so this is left until a passage is a candidate.
+    pub fn key(&self, columns: &[Columns]) -> Key {
+        Key(columns[self.segment as usize][0].get_val(self.doc))
+    }
+
     pub fn place(&self, columns: &[Columns]) -> Place {
-        let [key, time] = columns[self.segment as usize].each_ref().map(|column| column.get_val(self.doc));
-        Place { key: Key(key), session: self.session, kind: self.kind, time: Time(time as i64) }
+        let time = Time(columns[self.segment as usize][1].get_val(self.doc) as i64);
+        Place { key: self.key(columns), session: self.session, kind: self.kind, time }
     }
 }
 

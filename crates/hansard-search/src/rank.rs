@@ -1,7 +1,9 @@
 //! The one ranker. It adds normalised scores rather than fusing ranks, which would forget how sure an exact match is.
 //! `docs/search.md` gives the reasons for each part, and what it measures.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
 use hansard_model::{Kind, Time};
 use serde::Serialize;
 
@@ -93,9 +95,18 @@ pub struct Ranked {
     pub evidence: Evidence,
 }
 
+/// The index that put a passage forward.
 #[derive(Clone, Copy)]
-struct Candidate {
-    place: Place,
+enum Found<'a> {
+    ByWord(&'a Match),
+    ByMeaning(&'a Near),
+}
+
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    found: Found<'a>,
+    key: Key,
+    kind: Kind,
     words: f32,
     terms: u32,
     meaning: f32,
@@ -103,16 +114,28 @@ struct Candidate {
     context: f32,
 }
 
-impl Candidate {
+impl Candidate<'_> {
+    fn place(&self, matches: &Matches) -> Place {
+        match self.found {
+            Found::ByWord(found) => found.place(&matches.columns),
+            Found::ByMeaning(found) => found.place,
+        }
+    }
+
     fn both(&self, query: &Query) -> f32 {
         self.context + (2.0 - 1.5 * query.literalness) * self.meaning
+    }
+
+    /// The greater, the better. Scores are not negative, so their bits are in their order.
+    fn merit(&self, query: &Query) -> (u32, Key) {
+        (self.both(query).to_bits(), self.key)
     }
 }
 
 /// A session, a note, or one event when the search is within a session.
 #[derive(Default)]
-struct Group {
-    candidates: Vec<Candidate>,
+struct Group<'a> {
+    candidates: Vec<Candidate<'a>>,
     evidence: Evidence,
 }
 
@@ -182,14 +205,14 @@ fn session_tool_weight(query: &Query) -> f32 {
 }
 
 /// Joins the two kinds of match, and keeps the `shortlist` groups that look best without reading the record.
-fn gather(
+fn gather<'a>(
     query: &Query,
-    matches: &Matches,
-    near: &[Near],
+    matches: &'a Matches,
+    near: &'a [Near],
     shares: &[f32],
     per_event: bool,
     shortlist: usize,
-) -> Vec<Group> {
+) -> Vec<Group<'a>> {
     let group_of =
         |place: &Place| if per_event || place.kind == Kind::Note { -place.key.seq() } else { i64::from(place.session) };
     let group_of_match = |found: &Match| match per_event || found.kind == Kind::Note {
@@ -225,23 +248,21 @@ fn gather(
         .map(|(group, [words, meaning])| (words + 2.0 * meaning + whole(group).unwrap_or(words), group))
         .collect();
     order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    let chosen: HashSet<i64> = order.iter().take(shortlist).map(|(_, group)| *group).collect();
+    order.truncate(shortlist);
 
-    let cosines: HashMap<Key, f32> = near.iter().map(|found| (found.place.key, found.cosine)).collect();
-    let mut groups: HashMap<i64, Group> = HashMap::default();
-    let lexical = by_words().filter(|found| chosen.contains(&group_of_match(found)));
-    let lexical =
-        lexical.map(|found| (found.place(&matches.columns), found.score * weights[found.kind as usize], found.terms));
-    for (place, words, terms) in lexical.chain(near.iter().map(|found| (found.place, 0.0, 0))) {
-        if chosen.contains(&group_of(&place)) {
-            let meaning = cosines.get(&place.key).copied().unwrap_or(0.0);
-            groups.entry(group_of(&place)).or_default().candidates.push(Candidate {
-                place,
-                words,
-                terms,
-                meaning,
-                context: words,
-            });
+    let mut groups: HashMap<i64, Group> = order.iter().map(|(_, group)| (*group, Group::default())).collect();
+    for found in by_words() {
+        if let Some(Group { candidates, .. }) = groups.get_mut(&group_of_match(found)) {
+            let (key, kind, words) =
+                (found.key(&matches.columns), found.kind, found.score * weights[found.kind as usize]);
+            let (terms, found) = (found.terms, Found::ByWord(found));
+            candidates.push(Candidate { found, key, kind, words, terms, meaning: 0.0, context: words });
+        }
+    }
+    for found in near {
+        if let Some(Group { candidates, .. }) = groups.get_mut(&group_of(&found.place)) {
+            let (Place { key, kind, .. }, meaning, found) = (found.place, found.cosine, Found::ByMeaning(found));
+            candidates.push(Candidate { found, key, kind, words: 0.0, terms: 0, meaning, context: 0.0 });
         }
     }
     order.iter().filter_map(|(_, group)| groups.remove(group)).collect()
@@ -257,39 +278,43 @@ fn weigh<C: Corpus>(
     corpus: &mut C,
 ) -> Result<(), C::Error> {
     let Group { candidates, evidence } = group;
-    candidates.sort_by_key(|candidate| candidate.place.key);
-    candidates.dedup_by_key(|candidate| candidate.place.key);
+    candidates.sort_by_key(|candidate| candidate.key);
+    // The sort is stable, so of a passage that both indexes found, the one by word comes first.
+    candidates.dedup_by(|later, first| (later.key == first.key).then(|| first.meaning = later.meaning).is_some());
     // A word up to two messages away counts for a little over half.
     let (reach, help) = (2_usize, 0.6);
     for at in 0..candidates.len() {
         let own = candidates[at];
         let around = candidates[at.saturating_sub(reach)..].iter().take(2 * reach + 1);
         let beside = around.filter(|other| {
-            other.place.key.seq().abs_diff(own.place.key.seq()) <= reach as u64
-                && other.place.kind.is_tool() == own.place.kind.is_tool()
+            other.key.seq().abs_diff(own.key.seq()) <= reach as u64 && other.kind.is_tool() == own.kind.is_tool()
         });
         let added = beside.fold(0, |bits, other| bits | other.terms) & !own.terms;
         if added != 0 {
-            candidates[at].context += help * kind_weight(own.place.kind, query) * matches.share_of(added);
+            candidates[at].context += help * kind_weight(own.kind, query) * matches.share_of(added);
         }
     }
-    let most = |part: &dyn Fn(&Candidate) -> f32| candidates.iter().map(part).fold(0.0, f32::max);
+    fn most(candidates: &[Candidate], part: impl Fn(&Candidate) -> f32) -> f32 {
+        candidates.iter().map(part).fold(0.0, f32::max)
+    }
     let mut cosines: Vec<f32> =
         candidates.iter().map(|candidate| candidate.meaning).filter(|cosine| *cosine > 0.0).collect();
     cosines.sort_unstable_by(|a, b| b.total_cmp(a));
     *evidence = Evidence {
-        words: most(&|candidate| candidate.words),
-        neighbours: most(&|candidate| candidate.context),
-        meaning: most(&|candidate| candidate.meaning),
+        words: most(candidates, |candidate| candidate.words),
+        neighbours: most(candidates, |candidate| candidate.context),
+        meaning: most(candidates, |candidate| candidate.meaning),
         theme: (0..3).map(|at| cosines.get(at).copied().unwrap_or(0.8 * cosines.last().unwrap_or(&0.0))).sum::<f32>()
             / 3.0,
-        both: most(&|candidate| candidate.both(query)),
-        date: query.period.map_or(0.0, |period| most(&|candidate| period.closeness(candidate.place.time))),
+        both: most(candidates, |candidate| candidate.both(query)),
+        date: query
+            .period
+            .map_or(0.0, |period| most(candidates, |candidate| period.closeness(candidate.place(matches).time))),
         literalness: query.literalness,
         ..Evidence::default()
     };
-    candidates.sort_unstable_by(|a, b| b.both(query).total_cmp(&a.both(query)).then(b.place.key.cmp(&a.place.key)));
-    let Some(Candidate { place, terms, .. }) = candidates.first().copied() else { return Ok(()) };
+    let Some(best) = candidates.iter().max_by_key(|candidate| candidate.merit(query)) else { return Ok(()) };
+    let (place, terms) = (best.place(matches), best.terms);
     const YEAR_MS: f32 = 365.0 * 24.0 * 3600.0 * 1000.0;
     evidence.prior = 0.002 / (1.0 + (now.0 - place.time.0).max(0) as f32 / YEAR_MS);
     if place.kind == Kind::Note {
@@ -325,17 +350,16 @@ fn read<C: Corpus>(
     let is_enough = |candidate: &&Candidate| {
         candidate.meaning >= LEAST_MEANING || matches.share_of(candidate.terms) >= LEAST_COVERAGE
     };
-    for candidate in candidates.iter().filter(is_enough) {
+    let mut left: BinaryHeap<_> = candidates.iter().map(|candidate| candidate.merit(query)).zip(0_usize..).collect();
+    for candidate in std::iter::from_fn(|| left.pop()).map(|(_, at)| &candidates[at]).filter(is_enough) {
         if read.len() == most || *reads >= MOST_PHRASE_READS {
             break;
         }
         *reads += 1;
-        let Some(text) = corpus.text(&candidate.place)? else { continue };
-        let passage = passages(text, candidate.place.kind)
-            .nth(candidate.place.key.part())
-            .map(|range| (range.start, &text[range]));
+        let Some(text) = corpus.text(&candidate.place(matches))? else { continue };
+        let passage = passages(text, candidate.kind).nth(candidate.key.part()).map(|range| (range.start, &text[range]));
         let Some((offset, passage)) = passage.filter(|(_, passage)| has_phrases(passage, query)) else { continue };
-        let (order, weight) = (Order::of(passage, query, matches), kind_weight(candidate.place.kind, query));
+        let (order, weight) = (Order::of(passage, query, matches), kind_weight(candidate.kind, query));
         // The query word for word is strong evidence in any kind of text.
         let weight = weight.max(order.adjacent);
         evidence.adjacent = evidence.adjacent.max(order.adjacent * weight);
@@ -350,6 +374,6 @@ fn read<C: Corpus>(
     Ok(read.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate, offset, passage)| {
         evidence.coverage = matches.share_of(candidate.terms);
         evidence.bits = evidence.coverage * matches.weight;
-        Ranked { place: candidate.place, offset, passage, score: evidence.score(), evidence }
+        Ranked { place: candidate.place(matches), offset, passage, score: evidence.score(), evidence }
     }))
 }

@@ -77,7 +77,8 @@ impl Snippet {
 impl Matches {
     /// The share of the query's weight that these terms make up.
     pub(crate) fn share_of(&self, bits: u32) -> f32 {
-        self.terms.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, term)| term.share).sum()
+        let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+        left.take_while(|bits| *bits != 0).map(|bits| self.terms[bits.trailing_zeros() as usize].share).sum()
     }
 }
 

@@ -11,36 +11,11 @@ use foldhash::HashSet;
 use hansard_model::{Kind, Seq, Time, Watermark, fault};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Filter, Key, Place, Result, words};
+use crate::code::{Probe, width};
+use crate::{Code, Error, Filter, Key, Place, Result, words};
 
 /// Key, time and kind, session, scale.
 const HEADER_BYTES: usize = 24;
-
-/// A vector at four bits per dimension: the first half of the dimensions in the low nibbles, the rest in the high.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Code {
-    pub scale: f32,
-    pub nibbles: Vec<u8>,
-}
-
-/// Bytes per code, padded to whole vector registers.
-fn width(dimensions: usize) -> usize {
-    dimensions.div_ceil(64) * 32
-}
-
-impl Code {
-    pub fn of(vector: &[f32]) -> Self {
-        // The best uniform step for 16 levels of a normal distribution is a third of its deviation.
-        let step = 0.335 * (vector.iter().map(|value| value * value).sum::<f32>() / vector.len() as f32).sqrt();
-        let level = |at: usize| vector.get(at).map_or(8.0, |value| (value / step + 8.0).floor().clamp(0.0, 15.0));
-        let length = (0..vector.len()).map(|at| (level(at) - 7.5).powi(2)).sum::<f32>().sqrt();
-        let width = width(vector.len());
-        Self {
-            scale: 1.0 / length,
-            nibbles: (0..width).map(|at| level(at) as u8 | (level(at + width) as u8) << 4).collect(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Near {
@@ -73,10 +48,12 @@ pub struct Vectors {
     map: Option<memmap2::Mmap>,
 }
 
+#[inline(always)]
 fn checksum(rows: &[u8]) -> u64 {
     rows.as_chunks().0.iter().fold(0, |sum, word| sum.wrapping_add(u64::from_le_bytes(*word)))
 }
 
+#[inline(always)]
 fn place(row: &[u8]) -> Option<(Place, f32)> {
     let (&[key, stamp, rest, ..], _) = row.as_chunks::<8>() else { return None };
     let (stamp, rest) = (i64::from_le_bytes(stamp), u64::from_le_bytes(rest));
@@ -168,31 +145,7 @@ impl Vectors {
         } else if width(query.len()) != self.state.width {
             return Err(Error::Damaged("the vectors were made by another model"));
         }
-        let unit = query.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
-        let mut levels: Vec<i16> = query.iter().map(|value| (value / unit).round() as i16).collect();
-        levels.resize(2 * self.state.width, 0);
-        let offset = 7.5 * levels.iter().map(|level| f32::from(*level)).sum::<f32>();
-        let (mut near, mut least, mut sum) = (Vec::with_capacity(2 * limit), 0.0, 0_u64);
-        let keep_best = |near: &mut Vec<Near>| {
-            let least = near.select_nth_unstable_by(limit, |a, b| b.cosine.total_cmp(&a.cosine)).1.cosine;
-            near.truncate(limit);
-            least
-        };
-        for row in self.bytes().chunks_exact(self.row_bytes()) {
-            sum = sum.wrapping_add(checksum(row));
-            if let Some((place, scale)) = place(row).filter(|(place, _)| filter.allows(place)) {
-                let cosine = (dot(&row[HEADER_BYTES..], &levels) as f32 - offset) * scale * unit;
-                if cosine > least {
-                    near.push(Near { place, cosine });
-                    if near.len() > 2 * limit {
-                        least = keep_best(&mut near);
-                    }
-                }
-            }
-        }
-        if near.len() > limit {
-            keep_best(&mut near);
-        }
+        let (near, sum) = scan(self.bytes(), self.row_bytes(), &Probe::of(query), filter, limit);
         (sum == self.state.checksum).then_some(near).ok_or(Error::Damaged("the vectors fail their checksum"))
     }
 
@@ -263,20 +216,31 @@ impl Vectors {
     }
 }
 
-/// Written in fixed-size steps of 16-bit products, which the compiler turns into vector instructions.
-fn dot(nibbles: &[u8], levels: &[i16]) -> i32 {
-    let (low, high) = levels.split_at(nibbles.len());
-    let steps = nibbles.as_chunks::<32>().0.iter().zip(low.as_chunks::<32>().0).zip(high.as_chunks::<32>().0);
-    let mut sums = [0_i32; 8];
-    for ((nibbles, low), high) in steps {
-        // Each lane adds eight products of at most 15 * 127, which fits.
-        let mut lanes = [0_i16; 8];
-        for at in 0..32 {
-            lanes[at % 8] += i16::from(nibbles[at] & 15) * low[at] + i16::from(nibbles[at] >> 4) * high[at];
+/// The `limit` nearest rows that pass the filter, and the checksum of all.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn scan(rows: &[u8], row_bytes: usize, probe: &Probe, filter: &Filter, limit: usize) -> (Vec<Near>, u64) {
+    let (mut near, mut least, mut sum) = (Vec::with_capacity(2 * limit), 0.0, 0_u64);
+    let keep_best = |near: &mut Vec<Near>| {
+        let least = near.select_nth_unstable_by(limit, |a, b| b.cosine.total_cmp(&a.cosine)).1.cosine;
+        near.truncate(limit);
+        least
+    };
+    for row in rows.chunks_exact(row_bytes) {
+        sum = sum.wrapping_add(checksum(row));
+        if let Some((place, scale)) = place(row).filter(|(place, _)| filter.allows(place)) {
+            let cosine = probe.cosine(&row[HEADER_BYTES..], scale);
+            if cosine > least {
+                near.push(Near { place, cosine });
+                if near.len() > 2 * limit {
+                    least = keep_best(&mut near);
+                }
+            }
         }
-        sums.iter_mut().zip(lanes).for_each(|(sum, lane)| *sum += i32::from(lane));
     }
-    sums.iter().sum()
+    if near.len() > limit {
+        keep_best(&mut near);
+    }
+    (near, sum)
 }
 
 #[cfg(test)]

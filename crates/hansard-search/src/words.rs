@@ -25,14 +25,30 @@ pub const END: u8 = b' ';
 /// Ends a term that overlaps its neighbours: a whole identifier, or a pair of characters. Phrases skip these.
 pub const OVERLAP: u8 = b'+';
 
-static IS_WORD_BYTE: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < 128 {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
-        byte += 1;
+fn is_word_byte(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_')
+}
+
+/// Calls `found` with each stretch of bytes that are of a word or not ASCII. It takes 64 bytes at a time, without a
+/// branch for each, since guessing wrong where a word ends would cost more than all else.
+fn each_stretch(bytes: &[u8], mut found: impl FnMut(Range<usize>)) {
+    let ((blocks, rest), mut last, mut start) = (bytes.as_chunks::<64>(), [0; 64], None);
+    last[..rest.len()].copy_from_slice(rest);
+    for (number, block) in blocks.iter().chain([&last]).enumerate() {
+        let flags: [u8; 64] = std::array::from_fn(|at| u8::from(is_word_byte(block[at]) | !block[at].is_ascii()));
+        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let inside = flags.as_chunks().0.iter().rfold(0, |bits, eight| bits << 8 | gather(eight));
+        let mut edges = inside ^ (inside << 1 | u64::from(start.is_some()));
+        while edges != 0 {
+            let at = 64 * number + edges.trailing_zeros() as usize;
+            edges &= edges - 1;
+            match start.take() {
+                Some(start) => found(start..at),
+                None => start = Some(at),
+            }
+        }
     }
-    table
-};
+}
 
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1100}'..='\u{11ff}' | '\u{3005}' | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}'
@@ -43,17 +59,23 @@ fn is_unspaced(c: char) -> bool {
 fn is_letter(c: char) -> bool {
     // Arrows, dashes and box drawing are most of what is not ASCII in tool output.
     !matches!(c, '\u{2190}'..='\u{2bff}' | '\u{2000}'..='\u{206f}')
-        && (c.is_alphanumeric() || is_combining_mark(c))
+        && (c.is_alphanumeric() || c == '_' || is_combining_mark(c))
         && !is_unspaced(c)
         && c != '\u{fe0f}'
 }
 
 /// A word that has been analysed before. Stemming costs ten times as much as looking it up.
 struct Known {
-    terms: Box<str>,
-    /// The text in which it was last seen, and how often.
+    /// Its part of [`Dictionary::terms`].
+    terms: Range<u32>,
+    /// The text in which it was last seen.
     text: u32,
-    count: u32,
+}
+
+struct Word {
+    place: Range<usize>,
+    terms: Range<u32>,
+    is_repeat: bool,
 }
 
 #[derive(Default)]
@@ -61,67 +83,83 @@ struct Dictionary {
     /// Keyed by the word's own bytes, so that a look-up follows no pointer.
     short: HashMap<u128, Known>,
     long: HashMap<Box<str>, Known>,
+    terms: String,
     texts: u32,
 }
 
 impl Dictionary {
-    fn look_up(&mut self, text: &str, place: Range<usize>) -> &mut Known {
-        let word = &text[place.clone()];
-        let new = || Known { terms: analyse(word).into(), text: 0, count: 0 };
-        if word.len() <= 16 {
+    #[inline(always)]
+    fn look_up(&mut self, text: &str, place: Range<usize>) -> Word {
+        let (word, terms) = (&text[place.clone()], &mut self.terms);
+        let mut new = || {
+            let start = terms.len() as u32;
+            analyse(word, terms);
+            Known { terms: start..terms.len() as u32, text: 0 }
+        };
+        let known = if word.len() <= 16 {
             let bytes = text.as_bytes()[place.start..]
                 .first_chunk()
                 .copied()
                 .unwrap_or_else(|| std::array::from_fn(|at| *word.as_bytes().get(at).unwrap_or(&0)));
-            return self.short.entry(u128::from_le_bytes(bytes) << (128 - 8 * word.len())).or_insert_with(new);
+            self.short.entry(u128::from_le_bytes(bytes) << (128 - 8 * word.len())).or_insert_with(new)
+        } else {
+            let key = head(word, MAX_IDENTIFIER_BYTES + 4);
+            match self.long.get_mut(key) {
+                Some(known) => known,
+                None => self.long.entry(key.into()).or_insert(new()),
+            }
+        };
+        Word {
+            place,
+            terms: known.terms.clone(),
+            is_repeat: std::mem::replace(&mut known.text, self.texts) == self.texts,
         }
-        let key = head(word, MAX_IDENTIFIER_BYTES + 4);
-        if !self.long.contains_key(key) {
-            self.long.insert(key.into(), new());
+    }
+
+    /// No branch here depends on what a look-up finds, so the processor waits for several from memory at once.
+    fn words(&mut self, text: &str) -> Vec<Word> {
+        if self.short.len() + self.long.len() > REMEMBERED_WORDS || self.texts == u32::MAX {
+            *self = Self::default();
         }
-        self.long.get_mut(key).expect("it was just inserted")
+        self.texts += 1;
+        let (mut words, is_ascii) = (Vec::with_capacity(text.len() / 5), text.is_ascii());
+        each_stretch(text.as_bytes(), |Range { start: mut at, end }| {
+            let is_one_word = is_ascii || text.as_bytes()[at..end].is_ascii();
+            while at < end {
+                let (start, rest) = (at, &text[at..end]);
+                at = if is_one_word { end } else { rest.find(|c| !is_letter(c)).map_or(end, |length| at + length) };
+                if at == start {
+                    at = text.ceil_char_boundary(at + 1);
+                    let pair: usize = rest.chars().take(2).take_while(|c| is_unspaced(*c)).map(char::len_utf8).sum();
+                    if pair > 0 {
+                        words.push(Word {
+                            place: start..at,
+                            is_repeat: false,
+                            ..self.look_up(text, start..start + pair)
+                        });
+                    }
+                } else if !(text.as_bytes()[start].is_ascii_digit() && is_line_number(text, start..at)) {
+                    words.push(self.look_up(text, start..at));
+                }
+            }
+        });
+        words
     }
 }
 
 /// Calls `found` with each word's place and its list of terms.
 pub fn each_word(text: &str, found: impl FnMut(Range<usize>, &str)) {
-    each_word_up_to(u32::MAX, text, found);
+    each_word_of(text, true, found);
 }
 
-/// As [`each_word`], but a word is passed over once it has occurred `most` times.
-pub fn each_word_up_to(most: u32, text: &str, mut found: impl FnMut(Range<usize>, &str)) {
+/// As [`each_word`], but perhaps without the words that the text has had before.
+pub fn each_word_of(text: &str, with_repeats: bool, mut found: impl FnMut(Range<usize>, &str)) {
     thread_local!(static DICTIONARY: RefCell<Dictionary> = RefCell::default());
-    let (bytes, mut at, mut dictionary) = (text.as_bytes(), 0, DICTIONARY.take());
-    if dictionary.short.len() + dictionary.long.len() > REMEMBERED_WORDS || dictionary.texts == u32::MAX {
-        dictionary = Dictionary::default();
-    }
-    dictionary.texts += 1;
-    let (this_text, char_at) = (dictionary.texts, |at: usize| text[at..].chars().next());
-    while let Some(gap) = bytes[at..].iter().position(|byte| *byte >= 0x80 || IS_WORD_BYTE[usize::from(*byte)]) {
-        at += gap;
-        let start = at;
-        loop {
-            at += bytes[at..].iter().take_while(|byte| IS_WORD_BYTE[usize::from(**byte)]).count();
-            match bytes.get(at).filter(|byte| **byte >= 0x80).and_then(|_| char_at(at)).filter(|c| is_letter(*c)) {
-                Some(letter) => at += letter.len_utf8(),
-                None => break,
-            }
-        }
-        if at == start {
-            let Some(c) = char_at(at) else { break };
-            at += c.len_utf8();
-            if is_unspaced(c) {
-                let pair = char_at(at).filter(|next| is_unspaced(*next)).map(|next| format!("{c}{next}+"));
-                found(start..at, &format!("{c} {}", pair.unwrap_or_default()));
-            }
-        } else if !(bytes[start].is_ascii_digit() && is_line_number(text, start..at)) {
-            let known = dictionary.look_up(text, start..at);
-            known.count = if known.text == this_text { known.count + 1 } else { 1 };
-            known.text = this_text;
-            if known.count <= most {
-                found(start..at, &known.terms);
-            }
-        }
+    let mut dictionary = DICTIONARY.take();
+    let mut words = dictionary.words(text);
+    words.retain(|word| with_repeats || !word.is_repeat);
+    for Word { place, terms, .. } in words {
+        found(place, &dictionary.terms[terms.start as usize..terms.end as usize]);
     }
     DICTIONARY.set(dictionary);
 }
@@ -133,8 +171,14 @@ fn is_line_number(text: &str, word: Range<usize>) -> bool {
         && text[..word.start].trim_end_matches(' ').bytes().next_back().is_none_or(|byte| byte == b'\n')
 }
 
-fn analyse(word: &str) -> String {
-    let mut terms = String::new();
+/// Adds to `terms` the list of a word, or of one or two unspaced characters.
+#[cold]
+fn analyse(word: &str, terms: &mut String) {
+    if word.starts_with(is_unspaced) {
+        let first = &word[..word.ceil_char_boundary(1)];
+        terms.extend([first, " "]);
+        return terms.extend([word, "+"].into_iter().filter(|_| word != first));
+    }
     let mut add = |part: &str, end: u8| {
         let folded = fold(head(part, MAX_TERM_BYTES));
         if !folded.is_empty() {
@@ -147,7 +191,6 @@ fn analyse(word: &str) -> String {
     if parts.len() > 1 {
         add(&parts.concat(), OVERLAP);
     }
-    terms
 }
 
 pub fn stem(word: &str) -> String {

@@ -86,8 +86,9 @@ impl Record {
         }
         let entry = cached.1.get(row.start..row.start.saturating_add(row.len));
         let decoded = entry.and_then(|entry| {
-            let (details, text) =
-                std::str::from_utf8(entry.strip_prefix(&check(row.uid, row.kind, row.time))?).ok()?.split_once('\n')?;
+            let (details, text) = simdutf8::basic::from_utf8(entry.strip_prefix(&check(row.uid, row.kind, row.time))?)
+                .ok()?
+                .split_once('\n')?;
             Some((serde_json::from_str::<Details>(details).ok()?, text.to_owned()))
         });
         let (details, text) = decoded.ok_or_else(|| damaged(format!("event {} does not match its block", row.seq)))?;

@@ -1,6 +1,6 @@
 //! Verifying the record from end to end.
 
-use crate::{Direction, Error, Record, Result};
+use crate::{Error, Record, Result};
 
 /// Queries that count what should not exist.
 const INVARIANTS: &[(&str, &str)] = &[
@@ -38,14 +38,7 @@ impl Record {
                 faults.push((*fault).to_owned());
             }
         }
-        let mut after = 0;
-        while let Some(last) = self.events_between(after, i64::MAX, Direction::Forward, &[])?.last() {
-            after = last.row.seq;
-        }
-        after = 0;
-        while let Some(last) = self.revisions_after(after)?.last() {
-            after = last.seq;
-        }
-        Ok(())
+        self.events().try_for_each(|event| event.map(drop))?;
+        self.revisions_after(0).try_for_each(|revision| revision.map(drop))
     }
 }

@@ -3,7 +3,7 @@
 use hansard_model::{Event, Kind, Ref, RefKind, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
-use crate::sql::{damaged, time, uid};
+use crate::sql::{damaged, paged, time, uid};
 use crate::{Record, Result, SessionId, ThreadId};
 
 const SELECT: &str = "SELECT e.seq, e.uid, t.session, e.thread, e.kind, e.time, e.block, e.start, e.len";
@@ -143,27 +143,31 @@ impl Record {
         self.page(&from_members, (thread, from, mask(kinds), limit.min(PAGE_EVENTS)))
     }
 
-    /// Visits a thread's events above `after`, in order, holding a page at a time.
-    pub fn each_in_thread<E: From<crate::Error>>(
-        &self,
-        thread: ThreadId,
-        mut after: Seq,
-        mut visit: impl FnMut(StoredEvent) -> Result<(), E>,
-    ) -> Result<(), E> {
-        loop {
-            let page = self.thread_events(thread, after, Direction::Forward, &[], PAGE_EVENTS)?;
-            let Some(last) = page.last() else { return Ok(()) };
-            after = last.row.seq;
-            page.into_iter().try_for_each(&mut visit)?;
-        }
+    /// Every event, in order.
+    pub fn events(&self) -> impl Iterator<Item = Result<StoredEvent>> {
+        paged(
+            0,
+            |last: &StoredEvent| last.row.seq,
+            |after| self.events_between(after, Seq::MAX, Direction::Forward, &[]),
+        )
     }
 
-    /// A page of a thread's rows above `after`, without text.
-    pub fn thread_rows(&self, thread: ThreadId, after: Seq) -> Result<Vec<EventRow>> {
-        self.rows_where(
-            "e.seq IN (SELECT seq FROM members WHERE thread = ? AND seq > ? ORDER BY seq LIMIT ?) ORDER BY e.seq",
-            (thread, after, PAGE_EVENTS),
-        )
+    /// A thread's events of these kinds above `after`, in order.
+    pub fn events_of(&self, thread: ThreadId, after: Seq, kinds: &[Kind]) -> impl Iterator<Item = Result<StoredEvent>> {
+        let fetch = move |after| self.thread_events(thread, after, Direction::Forward, kinds, 64);
+        paged(after, |last: &StoredEvent| last.row.seq, fetch)
+    }
+
+    /// A thread's rows above `after`, in order and without text.
+    pub fn rows_of(&self, thread: ThreadId, after: Seq) -> impl Iterator<Item = Result<EventRow>> {
+        let page =
+            "e.seq IN (SELECT seq FROM members WHERE thread = ? AND seq > ? ORDER BY seq LIMIT ?) ORDER BY e.seq";
+        paged(after, |last: &EventRow| last.seq, move |after| self.rows_where(page, (thread, after, PAGE_EVENTS)))
+    }
+
+    /// Those of a thread's rows that are `wanted`.
+    pub fn rows_that(&self, thread: ThreadId, wanted: impl Fn(&EventRow) -> bool) -> Result<Vec<EventRow>> {
+        self.rows_of(thread, 0).filter(|row| row.as_ref().map_or(true, &wanted)).collect()
     }
 
     /// The events that a session holds as a fork of another.

@@ -3,7 +3,7 @@
 use hansard_model::{Fact, Seq, Time, Uid};
 use rusqlite::Params;
 
-use crate::sql::json;
+use crate::sql::{json, paged};
 use crate::{Record, Result, Tx};
 
 const NAMED: &str = "(subject IN (SELECT value FROM json_each(?1)) OR object IN (SELECT value FROM json_each(?1)))";
@@ -19,9 +19,9 @@ impl Record {
         Ok(self.facts_where("uid = ?", [id.0])?.pop().map(|(_, fact)| fact))
     }
 
-    /// A page of the facts added or ended since `after`.
-    pub fn facts_after(&self, after: Seq) -> Result<Vec<(Seq, Fact)>> {
-        self.facts_where("seq > ? ORDER BY seq LIMIT 500", [after])
+    /// The facts added or ended since `after`.
+    pub fn facts_after(&self, after: Seq) -> impl Iterator<Item = Result<(Seq, Fact)>> {
+        paged(after, |(seq, _)| *seq, |after| self.facts_where("seq > ? ORDER BY seq LIMIT 500", [after]))
     }
 
     /// A page of the facts whose subject or object is one of `names` (in lower case), oldest first.

@@ -2,7 +2,7 @@
 
 use hansard_model::{Cursor, Unread};
 
-use crate::sql::json;
+use crate::sql::{json, paged};
 use crate::{Record, Result, Tx};
 
 /// Only this many of a file's unread records are listed. All are counted.
@@ -34,9 +34,10 @@ impl Record {
         Ok(self.first("SELECT cursor FROM cursors WHERE path = ?", [path], |row| json(row, 0))?.unwrap_or_default())
     }
 
-    /// A page of the paths that one source has read.
-    pub fn files_of(&self, source: &str, after: &str) -> Result<Vec<String>> {
-        self.column("SELECT path FROM files WHERE path > ? AND source = ? ORDER BY path LIMIT 1000", (after, source))
+    /// The paths that one source has read.
+    pub fn files_of(&self, source: &str) -> impl Iterator<Item = Result<String>> {
+        let page = "SELECT path FROM files WHERE path > ? AND source = ? ORDER BY path LIMIT 1000";
+        paged(String::new(), String::clone, move |after| self.column(page, (after, source)))
     }
 
     /// How many records could not be read, and the first few.

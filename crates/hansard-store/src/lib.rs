@@ -1,6 +1,6 @@
 //! The record: SQLite in WAL mode, with event text in zstd blocks. Everything else in a store is derived from it.
 //!
-//! Reads are methods of [`Record`] and return bounded pages, so that no read transaction outlives a call. Writes are
+//! Reads are methods of [`Record`] and fetch bounded pages, so that no read transaction outlives a call. Writes are
 //! methods of [`Tx`].
 
 mod append;

@@ -3,7 +3,7 @@
 use hansard_model::{Note, NoteKind, NoteState, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
-use crate::sql::{damaged, uid};
+use crate::sql::{damaged, paged, uid};
 use crate::{ProjectId, Record, Result, Tx};
 
 #[derive(Clone, Debug)]
@@ -98,9 +98,22 @@ impl Record {
         self.notes_where("seq > ? AND seq <= ? AND +current ORDER BY seq LIMIT ?", (after, until, limit))
     }
 
-    /// A page of all revisions numbered above `after`, current or not.
-    pub fn revisions_after(&self, after: Seq) -> Result<Vec<StoredNote>> {
-        self.notes_where("seq > ? ORDER BY seq LIMIT 500", [after])
+    /// The current revisions numbered above `after`.
+    pub fn notes_after(&self, after: Seq) -> impl Iterator<Item = Result<StoredNote>> {
+        paged(after, |last: &StoredNote| last.seq, |after| self.notes_between(after, Seq::MAX, 200))
+    }
+
+    /// All revisions numbered above `after`, current or not.
+    pub fn revisions_after(&self, after: Seq) -> impl Iterator<Item = Result<StoredNote>> {
+        paged(after, |last: &StoredNote| last.seq, |after| self.notes_where("seq > ? ORDER BY seq LIMIT 200", [after]))
+    }
+
+    /// A project's and the global notes that are never injected, such as the rejected ones, latest first.
+    pub fn retired_notes(&self, project: ProjectId, limit: usize) -> Result<Vec<StoredNote>> {
+        self.notes_where(
+            "current AND (project = ? OR project IS NULL) AND rank = 0 ORDER BY time DESC LIMIT ?",
+            (project, limit),
+        )
     }
 
     /// The notes that cite an event in any revision.

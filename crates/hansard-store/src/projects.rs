@@ -2,6 +2,7 @@
 
 use rusqlite::Row;
 
+use crate::sql::paged;
 use crate::{Record, Result, SessionId, Tx};
 
 pub type ProjectId = u32;
@@ -63,9 +64,10 @@ impl Record {
         self.first(&format!("{FOLDERS} WHERE path = ?"), [path], folder)
     }
 
-    /// A page of folders in order of path.
-    pub fn folders_after(&self, path: &str) -> Result<Vec<Folder>> {
-        self.all(&format!("{FOLDERS} WHERE path > ? ORDER BY path LIMIT 1000"), [path], folder)
+    /// Every folder, in order of path.
+    pub fn folders(&self) -> impl Iterator<Item = Result<Folder>> {
+        let page = format!("{FOLDERS} WHERE path > ? ORDER BY path LIMIT 1000");
+        paged(String::new(), |last: &Folder| last.path.clone(), move |after| self.all(&page, [after], folder))
     }
 
     pub fn folders_below(&self, path: &str) -> Result<Vec<Folder>> {

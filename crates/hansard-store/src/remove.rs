@@ -6,8 +6,11 @@ use std::rc::Rc;
 use hansard_model::{Event, Seq, Time, Uid};
 use serde::{Deserialize, Serialize};
 
-use crate::sql::{json, uid};
+use crate::sql::{json, paged, uid};
 use crate::{EventRow, Packed, ProjectId, Record, Result, Session, SessionId, ThreadId, Tx};
+
+/// The name under which imported rules and tombstones are marked as having come from elsewhere.
+const IMPORTED: &str = "import";
 
 /// A standing rule about what may not be stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,14 +24,15 @@ pub enum Erasure {
 
 impl Erasure {
     pub fn covers(&self, of: &Session, time: Time) -> bool {
-        match self {
-            Self::Span { session, project, since, until } => {
-                (*since..*until).contains(&time)
-                    && session.is_none_or(|uid| uid == of.uid)
-                    && project.as_ref().is_none_or(|key| *key == of.project.key)
-            }
-            Self::Literal { .. } => false,
-        }
+        self.covers_item(Some(of.uid), Some(&of.project.key), time)
+    }
+
+    /// A note or a fact has no session, and a global one no project.
+    pub fn covers_item(&self, in_session: Option<Uid>, in_project: Option<&str>, time: Time) -> bool {
+        let Self::Span { session, project, since, until } = self else { return false };
+        (*since..*until).contains(&time)
+            && (session.is_none() || *session == in_session)
+            && (project.is_none() || project.as_deref() == in_project)
     }
 }
 
@@ -47,12 +51,25 @@ impl Record {
         self.all("SELECT seq, rule FROM erasures ORDER BY seq", [], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
-    /// A page of the tombstones numbered above `after`.
-    pub fn tombstones(&self, after: Seq) -> Result<Vec<Tombstone>> {
-        let sql = "SELECT seq, uid, p.key, local FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
-        self.all(sql, [after], |row| {
+    /// The tombstones numbered above `after`.
+    pub fn tombstones(&self, after: Seq) -> impl Iterator<Item = Result<Tombstone>> {
+        let page = "SELECT seq, uid, p.key, local FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
+        let read = |row: &rusqlite::Row| {
             Ok(Tombstone { seq: row.get(0)?, uid: uid(row, 1)?, project: row.get(2)?, local: row.get(3)? })
-        })
+        };
+        paged(after, |last: &Tombstone| last.seq, move |after| self.all(page, [after], read))
+    }
+
+    /// Whether the rule or tombstone with this number came with an import. It keeps things out of this store, but takes
+    /// nothing out of it, its backups or its spaces.
+    pub fn was_imported(&self, seq: Seq) -> Result<bool> {
+        self.was_pulled(IMPORTED, seq)
+    }
+
+    /// The rules that did not come with an import.
+    pub fn own_erasures(&self) -> Result<Vec<(Seq, Erasure)>> {
+        let own = |rule: (Seq, Erasure)| self.was_imported(rule.0).map(|is_foreign| (!is_foreign).then_some(rule));
+        self.erasures()?.into_iter().filter_map(|rule| own(rule).transpose()).collect()
     }
 
     /// The threads besides its first that hold an event.
@@ -72,11 +89,22 @@ impl Tx<'_> {
         Ok(cached)
     }
 
-    /// False if the rule was there already.
-    pub fn add_erasure(&self, rule: &Erasure) -> Result<bool> {
+    /// A rule that is there already stays as it is.
+    pub fn add_erasure(&self, rule: &Erasure) -> Result<()> {
         self.erasures.take();
-        Ok(self.run("INSERT OR IGNORE INTO erasures VALUES (?, ?)", (self.next_seq(), serde_json::to_string(rule)?))?
-            == 1)
+        self.run("INSERT OR IGNORE INTO erasures VALUES (?, ?)", (self.next_seq(), serde_json::to_string(rule)?))
+            .map(drop)
+    }
+
+    /// As [`Tx::add_erasure`], but a rule that is there already becomes a new one, and the store's own.
+    pub fn renew_erasure(&self, rule: &Erasure) -> Result<()> {
+        self.run("DELETE FROM erasures WHERE rule = ?", [serde_json::to_string(rule)?])?;
+        self.add_erasure(rule)
+    }
+
+    /// Notes that all which this transaction has numbered above `after` came with an import.
+    pub fn mark_imported(&self, after: Seq) -> Result<()> {
+        self.mark_pulled(IMPORTED, after)
     }
 
     /// What retention dropped can still be forgotten, and then it goes from other machines too.

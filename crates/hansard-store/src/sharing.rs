@@ -66,9 +66,8 @@ impl Tx<'_> {
         self.run("DELETE FROM sharing WHERE space = ? AND key = ?", (space, key)).map(drop)
     }
 
-    /// Drops the values whose keys start with `prefix`.
-    pub fn drop_sharing(&self, space: &str, prefix: &str) -> Result<()> {
-        self.run("DELETE FROM sharing WHERE space = ?1 AND key >= ?2 AND key < ?2 || '~'", (space, prefix)).map(drop)
+    pub fn drop_sharing(&self, space: &str) -> Result<()> {
+        self.run("DELETE FROM sharing WHERE space = ?", [space]).map(drop)
     }
 
     /// Notes that all which this transaction has numbered above `after` came from the space.

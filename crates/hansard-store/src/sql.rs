@@ -53,6 +53,26 @@ impl Record {
     }
 }
 
+/// Every item of a list, of which it holds a page at a time and no transaction in between. `fetch` gives the page after
+/// a key. It ends after an error.
+pub fn paged<K, T>(
+    after: K,
+    key: impl Fn(&T) -> K,
+    fetch: impl Fn(K) -> Result<Vec<T>>,
+) -> impl Iterator<Item = Result<T>> {
+    let (mut after, mut page) = (Some(after), Vec::new().into_iter());
+    std::iter::from_fn(move || {
+        if page.len() == 0 {
+            let fetched = match fetch(after.take()?) {
+                Ok(fetched) => fetched,
+                Err(error) => return Some(Err(error)),
+            };
+            (after, page) = (fetched.last().map(&key), fetched.into_iter());
+        }
+        page.next().map(Ok)
+    })
+}
+
 pub fn uid(row: &Row, column: usize) -> Result<Uid> {
     Ok(Uid(row.get(column)?))
 }

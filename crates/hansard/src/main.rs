@@ -10,7 +10,6 @@ mod serve;
 mod setup;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 #[global_allocator]
@@ -26,18 +25,8 @@ fn main() -> ExitCode {
         hook::run(arguments.get(2).and_then(|agent| agent.to_str()).unwrap_or_default());
         return ExitCode::SUCCESS;
     }
-    match cli::run(arguments) {
-        Ok(code) => code,
-        Err(error)
-            if error.chain().any(|cause| {
-                cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
-            }) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            render::tell(&format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    cli::run(arguments).unwrap_or_else(|error| {
+        render::tell(&format!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
 }

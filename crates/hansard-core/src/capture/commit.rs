@@ -58,11 +58,7 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
 
 fn keep_only(tx: &Tx, session: &Session, only: &HashSet<Uid>) -> Result<()> {
     for thread in tx.threads(session.id)? {
-        let mut after = 0;
-        while let rows @ [.., last] = &tx.thread_rows(thread.id, after)?[..] {
-            after = last.seq;
-            tx.delete_events(&rows.iter().filter(|row| !only.contains(&row.uid)).copied().collect::<Vec<_>>())?;
-        }
+        tx.delete_events(&tx.rows_that(thread.id, |row| !only.contains(&row.uid))?)?;
     }
     Ok(())
 }

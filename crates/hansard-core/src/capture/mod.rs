@@ -6,6 +6,7 @@
 mod commit;
 mod exclude;
 mod read;
+mod targets;
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::File;
@@ -23,11 +24,12 @@ use serde::Serialize;
 pub(crate) use self::commit::{ReadyRun, store_run};
 pub(crate) use self::exclude::Exclusions;
 use self::read::{Prepared, Reader, Task};
+pub use self::targets::Targets;
 use crate::config::Config;
 use crate::derive::words::{Follower, Signal};
 use crate::home::{Flag, Home, Lock};
 use crate::spool::Hint;
-use crate::{Progress, Refusal, Step, curate, forget, graph};
+use crate::{Progress, Step, curate, forget, graph};
 
 /// Above this, bulk writes wait for whichever reader pins the log. The transcripts can wait; notes still get in.
 const LOG_LIMIT: u64 = 56 << 20;
@@ -46,51 +48,6 @@ pub struct Ingested {
     pub failures: Vec<String>,
     /// What happens next, or why nothing was read.
     pub notice: Option<String>,
-}
-
-/// What to look at, besides the hints in the spool.
-#[derive(Clone, Debug, Default)]
-pub struct Targets {
-    /// Every agent's own folders.
-    pub scan: bool,
-    pub files: Vec<Found>,
-    /// Folders whose deleted documents are to go.
-    pub folders: Vec<PathBuf>,
-    pub failures: Vec<String>,
-}
-
-impl Targets {
-    /// The files at and below the paths that a user named, each recognised by what is in it.
-    pub fn named(paths: &[PathBuf]) -> Result<Self> {
-        let mut targets = Self { scan: paths.is_empty(), ..Self::default() };
-        for path in paths {
-            let path = dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))?;
-            if path.is_dir() {
-                targets.add(hansard_sources::walk(&path));
-                targets.folders.push(path);
-            } else if let Some(source) =
-                path.is_file().then(|| hansard_sources::recognise(&path)).transpose()?.flatten()
-            {
-                targets.files.push(Found { path, source });
-            } else {
-                let supported = SOURCES.iter().map(|source| source.label).collect::<Vec<_>>().join("; ");
-                return Err(Refusal::invalid(format!(
-                    "{} is in no format that Hansard reads. It reads, as UTF-8: {supported}",
-                    path.display()
-                )));
-            }
-        }
-        Ok(targets)
-    }
-
-    fn add(&mut self, found: impl Iterator<Item = std::io::Result<Found>>) {
-        for found in found {
-            match found {
-                Ok(found) => self.files.push(found),
-                Err(error) => self.failures.push(error.to_string()),
-            }
-        }
-    }
 }
 
 /// The right to write events, the word index and the graph.
@@ -152,13 +109,10 @@ impl<'a> Writer<'a> {
         outcome.map(|()| summary)
     }
 
-    /// Runs `write` with the word index following the record, then brings the graph up to date and empties the log.
+    /// Runs `write` with the word index and the graph following the record, then empties the log.
     pub fn with_index<T>(&self, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
         let outcome = Follower::run(self, |index| {
-            let written = write(index)?;
-            index.send(Signal::Finish);
-            graph::catch_up(self)?;
-            Ok(written)
+            graph::keep_up_during(self, || write(index).inspect(|_| index.send(Signal::Finish)))
         });
         self.home.lower(Flag::Activity);
         self.record.empty_log(Duration::from_millis(20))?;
@@ -226,7 +180,7 @@ impl<'a> Writer<'a> {
         hinted: &mut Vec<Found>,
         summary: &mut Ingested,
     ) -> Result<()> {
-        let (total, readers) = (tasks.iter().map(Task::bytes).sum(), tasks.len().min(crate::cores()));
+        let (total, readers) = (tasks.iter().map(Task::bytes).sum(), tasks.len().min(crate::half_the_cores()));
         index.expect(total);
         let (tasks, busy) = (Mutex::new(tasks), Mutex::new(HashSet::new()));
         let (sender, receiver) = crossbeam_channel::bounded(8);
@@ -277,16 +231,16 @@ impl<'a> Writer<'a> {
     fn revisit_documents(&self, folder: &Path, files: &mut Vec<Found>) -> Result<()> {
         let (is_named, listed): (_, HashSet<PathBuf>) =
             (folder != Path::new(""), files.iter().map(|found| found.path.clone()).collect());
-        let mut after = String::new();
-        while let page @ [.., last] = &self.record.files_of(DOCUMENTS.name, &after)?[..] {
-            after.clone_from(last);
-            for path in page.iter().map(Path::new).filter(|path| path.starts_with(folder) && !listed.contains(*path)) {
-                // A missing folder may be an unmounted disk, so only the user's naming it again removes its documents.
-                if is_named || (matches!(path.try_exists(), Ok(false)) && path.parent().is_some_and(Path::exists)) {
-                    self.remove_document(path)?;
-                } else {
-                    files.push(Found { path: path.to_owned(), source: &DOCUMENTS });
-                }
+        for path in self.record.files_of(DOCUMENTS.name) {
+            let path = PathBuf::from(path?);
+            if !path.starts_with(folder) || listed.contains(&path) {
+                continue;
+            }
+            // A missing folder may be an unmounted disk, so only the user's naming it again removes its documents.
+            if is_named || (matches!(path.try_exists(), Ok(false)) && path.parent().is_some_and(Path::exists)) {
+                self.remove_document(&path)?;
+            } else {
+                files.push(Found { path, source: &DOCUMENTS });
             }
         }
         Ok(())

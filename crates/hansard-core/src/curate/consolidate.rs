@@ -86,6 +86,9 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
                 let (title, body) = titled(&clip(&body, 2000), Some(&title), &Redactor::of(tx)?);
                 let sources = newer.sources.iter().chain(&older.sources).copied().take(32).collect();
                 notes::save(tx, Note { title, body, sources, ..newer.clone() }, Origin::Curator, now)?;
+            } else if verdict.action == "merge" {
+                // The older note's details have gone nowhere, so it stays.
+                continue;
             }
             notes::supersede(tx, older.id, newer.id, Origin::Curator, now)?;
         }

@@ -7,6 +7,7 @@ mod child;
 mod consolidate;
 mod provider;
 mod report;
+mod request;
 mod schedule;
 mod session;
 #[cfg(test)]
@@ -19,7 +20,8 @@ use hansard_store::{Job, JobKind, Tx};
 use serde::de::DeserializeOwned;
 
 pub use self::child::mind;
-pub use self::report::{CallView, Estimate, JobView, Jobs, Usage};
+pub use self::report::{CallView, JobView, Jobs, Usage};
+pub use self::request::Estimate;
 pub(crate) use self::schedule::{session_ended, session_grew};
 pub use self::skills::Skill;
 use crate::config::Config;

@@ -27,6 +27,8 @@ const COOLDOWN: Duration = Duration::from_secs(120);
 const FRESH: Duration = Duration::from_secs(3600);
 /// A job that fails this often while the provider works is parked.
 const STRIKES: u32 = 6;
+/// Stands for `@` in a prompt, where `@path` would make some agents attach that file.
+const INERT_AT: &str = "＠";
 const PAUSE: &str = "curate.pause";
 
 /// The provider's own back-off, which holds every job.
@@ -115,8 +117,7 @@ pub fn step(
             });
         }
     };
-    // An `@path` would make some agents attach that file.
-    let prompt = Redactor::of(&record)?.cleaned(&task.prompt).replace('@', "＠");
+    let prompt = Redactor::of(&record)?.cleaned(&task.prompt).replace('@', INERT_AT);
     let input = estimated_tokens(&prompt);
     if let Some(room) = over_budget(store, input + OUTPUT_TOKENS, now)? {
         return Ok(Due::At(room));
@@ -160,7 +161,7 @@ pub fn step(
                 not_before: now + COOLDOWN,
                 ..current
             };
-            if (task.apply)(tx, &text, &mut current, now)?.is_none() {
+            if (task.apply)(tx, &text.replace(INERT_AT, "@"), &mut current, now)?.is_none() {
                 const UNUSABLE: &str = "the answer was not the JSON that was asked for";
                 tx.end_call(call, now, input, output, Some(UNUSABLE))?;
                 return fail(tx, UNUSABLE, now, false, Duration::ZERO);

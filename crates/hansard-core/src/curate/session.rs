@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::Result;
-use hansard_model::text::{clip, one_line};
-use hansard_model::{Details, Event, Fact, Kind, Note, NoteKind, Origin, Seq, Time, Uid};
+use hansard_model::text::{clip, head, one_line};
+use hansard_model::{Details, Event, Fact, Kind, Note, NoteKind, NoteState, Origin, Seq, Time, Uid};
 use hansard_store::{Direction, Job, JobKind, NoteOrder, Packed, Record, Session, StoredEvent, Thread, Tx};
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,6 +24,8 @@ const SUMMARY_BYTES: usize = 3000;
 const MOST_NOTES: usize = 5;
 const MOST_FACTS: usize = 8;
 const NEAREST_NOTES: usize = 8;
+/// A new note is compared with this many that stand, and as many that do not.
+const COMPARED: usize = 1000;
 /// A project's notes are looked over this long after its last session was curated.
 const LOOK_OVER_AFTER: Duration = Duration::from_secs(3600);
 
@@ -266,6 +268,10 @@ fn save_note(
         sources,
         ..Note::default()
     };
+    let retired = tx.retired_notes(session.project.id, COMPARED)?;
+    if retired.iter().any(|other| other.note.state == NoteState::Rejected && says_the_same(&note, &other.note)) {
+        return Ok(());
+    }
     let target = proposal.target.filter(|_| proposal.action != "add").and_then(|label| labelled(nearest, &label, 'N'));
     if let Some(old) = target.map(|old| tx.note(old.id)).transpose()?.flatten().map(|stored| stored.note) {
         if !is_own(tx, old.id)? {
@@ -278,18 +284,17 @@ fn save_note(
             return notes::supersede(tx, old.id, notes::save(tx, note, Origin::Curator, now)?.id, Origin::Curator, now);
         }
     }
-    // Rejected and superseded notes count too, or an agent that repeats one would bring it back.
-    let known = tx
-        .notes(NoteOrder::Latest(None), 1000)?
-        .into_iter()
-        .filter(|stored| stored.project.is_none_or(|project| project == session.project.id));
-    if !known
-        .into_iter()
-        .any(|stored| similarity(hansard_model::text::head(&stored.note.text(), 4000), &note.text()) >= NEAR_DUPLICATE)
-    {
+    // Superseded notes count too, or an agent that repeats one would bring it back.
+    let standing = [Some(session.project.id), None].map(|project| tx.notes(NoteOrder::Standing(project), COMPARED));
+    let standing = standing.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    if !standing.iter().chain(&retired).any(|other| says_the_same(&note, &other.note)) {
         notes::save(tx, note, Origin::Curator, now)?;
     }
     Ok(())
+}
+
+fn says_the_same(note: &Note, other: &Note) -> bool {
+    similarity(head(&other.text(), 4000), &note.text()) >= NEAR_DUPLICATE
 }
 
 fn save_fact(

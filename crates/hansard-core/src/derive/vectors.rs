@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use hansard_embed::Embedder;
@@ -12,6 +11,7 @@ use hansard_model::{Kind, Seq, Uid};
 use hansard_search::{Code, Coverage, Entry, Key, Place, Vectors, passages};
 use hansard_store::{Direction, Record};
 
+use super::kept::Kept;
 use super::{event_entry, note_entry};
 use crate::config::Config;
 use crate::home::{Flag, Home, Lock};
@@ -52,25 +52,16 @@ pub fn open(home: &Home, record: &Record, model: &str) -> Result<Vectors> {
         .context("the vectors were made from another state of the record")
 }
 
-/// The model that this process has loaded, with its name and the time of its last use.
-static LOADED: Mutex<Option<(String, Arc<Embedder>, Instant)>> = Mutex::new(None);
+/// The model that this process has loaded, with its name.
+pub(super) static MODEL: Kept<(String, Arc<Embedder>)> = Kept::new();
 
 /// Loads a model that is on this machine, at first need.
 pub fn embedder(home: &Home, model: &str) -> Result<Arc<Embedder>> {
-    let mut loaded = crate::locked(&LOADED);
-    let embedder = match loaded.take().filter(|(name, ..)| name == model) {
-        Some((_, embedder, _)) => embedder,
-        None => Arc::new(Embedder::load(
-            &home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?,
-        )?),
+    let load = || {
+        let files = home.hub().find(model).with_context(|| format!("the model {model} is not downloaded yet"))?;
+        Ok((model.to_owned(), Arc::new(Embedder::load(&files)?)))
     };
-    *loaded = Some((model.to_owned(), Arc::clone(&embedder), Instant::now()));
-    Ok(embedder)
-}
-
-/// Gives back the model's memory if it has not been used for a while. True if it did.
-pub fn unload_model_idle_for(idle: Duration) -> bool {
-    crate::locked(&LOADED).take_if(|(.., used)| used.elapsed() >= idle).is_some()
+    Ok(MODEL.renew(|loaded| loaded.filter(|(name, _)| name == model).map_or_else(load, Ok))?.1)
 }
 
 /// The share of the record that has been embedded, from 0 to 1.

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use crossbeam_channel::{Receiver, Sender};
-use hansard_search::{Index, IndexWriter};
+use hansard_search::{Index, IndexWriter, Searcher};
 use hansard_store::Record;
 
+use super::kept::Kept;
 use super::{entry, event_entry, note_entry};
 use crate::capture::Writer;
 use crate::home::{Home, new_generation};
-use crate::{Progress, Step};
+use crate::{Progress, Step, platform};
 
 /// The setting that names the live generation's folder, and the start of that name.
 const NAME: &str = "words";
@@ -29,6 +30,18 @@ pub fn open(home: &Home, record: &Record) -> Result<Option<Index>> {
         bail!("the word index was made from another state of the record");
     }
     Ok(Some(index))
+}
+
+/// The segments that the last search had open. Mapping them again would take a fifth of a search.
+pub(super) static SEARCHER: Kept<Searcher> = Kept::new();
+
+/// The live index as it now stands.
+pub fn searcher(home: &Home, record: &Record) -> Result<Searcher> {
+    match open(home, record)? {
+        None => Ok(Searcher::default()),
+        Some(index) if !platform::DELETES_MAPPED_FILES => Ok(index.searcher()?),
+        Some(index) => SEARCHER.renew(|earlier| Ok(index.searcher_after(&earlier.unwrap_or_default())?)),
+    }
 }
 
 /// Compares every file of the index with its checksum.
@@ -144,10 +157,14 @@ fn follow(
         let is_idle = delta.is_none();
         if let Some(delta) = delta {
             let total = record.totals()?.seq;
-            let is_bulk = expected.load(Ordering::Relaxed) > BULK_BYTES || total - mark.seq > 10_000;
+            let threads = match expected.load(Ordering::Relaxed) {
+                BULK_BYTES.. => crate::half_the_cores(),
+                _ if total - mark.seq > 10_000 => crate::cores().min(4),
+                _ => 1,
+            };
             let writer = match &mut writer {
                 Some(writer) => writer,
-                None => writer.insert(index.writer(if is_bulk { crate::cores().min(4) } else { 1 })?),
+                None => writer.insert(index.writer(threads)?),
             };
             for change in delta.changes.iter().filter(|change| change.target != 0) {
                 writer.remove(change.target);

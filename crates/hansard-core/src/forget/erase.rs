@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use hansard_model::{Origin, Time, Uid};
-use hansard_store::{Erasure, EventRow, Job, JobKind, Record, Session, SessionFilter, Tx};
+use hansard_model::{Note, Origin, Uid};
+use hansard_store::{Erasure, EventRow, Job, JobKind, Record, Session, SessionFilter, StoredNote, Tx};
 
 use super::{Forgotten, mark_expired, mark_unpurged};
 use crate::capture::Writer;
@@ -64,7 +64,11 @@ pub fn erase_rows(tx: &Tx, rows: &[EventRow], forgotten: &mut Forgotten) -> Resu
     for row in rows {
         holders.extend(tx.forks_holding(row.seq)?.into_iter().map(|(_, session)| session));
     }
-    erase_events(tx, rows, tx.session(first.session)?.map(|session| session.project.id), false, forgotten)?;
+    let projects = holders.iter().map(|holder| Ok(tx.session(*holder)?.map(|session| session.project.id)));
+    let projects: HashSet<Option<u32>> = projects.collect::<Result<_>>()?;
+    // A fork may have been shared under another project, and a tombstone without one goes to every space.
+    let project = projects.iter().next().copied().flatten().filter(|_| projects.len() == 1);
+    erase_events(tx, rows, project, false, forgotten)?;
     forgotten.sessions += 1;
     holders.into_iter().try_for_each(|session| drop_retellings(tx, session))
 }
@@ -105,11 +109,7 @@ fn drop_retellings(tx: &Tx, session: u32) -> Result<()> {
 fn rows(record: &Record, session: &Session, wanted: &dyn Fn(&EventRow) -> bool) -> Result<Vec<(u32, Vec<EventRow>)>> {
     let mut found = Vec::new();
     for thread in record.threads(session.id)? {
-        let (mut rows, mut after) = (Vec::new(), 0);
-        while let page @ [.., last] = &record.thread_rows(thread.id, after)?[..] {
-            after = last.seq;
-            rows.extend(page.iter().filter(|row| wanted(row)));
-        }
+        let rows = record.rows_that(thread.id, wanted)?;
         found.extend((!rows.is_empty()).then_some((thread.id, rows)));
     }
     Ok(found)
@@ -156,20 +156,23 @@ fn each_session(record: &Record, span: &Erasure, visit: impl FnMut(Session) -> R
 /// The notes and facts that were written within a span, which for a single session are none.
 fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
     let (mut notes, mut facts) = (HashSet::new(), HashSet::new());
-    let Erasure::Span { session: None, project, since, until } = span else { return Ok((notes, facts)) };
-    let covers =
-        |of: &Option<String>, time: Time| (project.is_none() || of == project) && (*since..*until).contains(&time);
-    let mut after = 0;
-    while let page @ [.., last] = &record.revisions_after(after)?[..] {
-        after = last.seq;
-        notes.extend(
-            page.iter().filter(|stored| covers(&stored.note.project, stored.note.time)).map(|stored| stored.note.id),
-        );
+    if !matches!(span, Erasure::Span { session: None, .. }) {
+        return Ok((notes, facts));
     }
-    after = 0;
-    while let page @ [.., (last, _)] = &record.facts_after(after)?[..] {
-        after = *last;
-        facts.extend(page.iter().filter(|(_, fact)| covers(&fact.project, fact.valid_from)).map(|(_, fact)| fact.id));
+    let covers = |note: &Note| span.covers_item(None, note.project.as_deref(), note.time);
+    for stored in record.revisions_after(0) {
+        let note = stored?.note;
+        // Pinning an old note or finishing its task writes nothing.
+        let is_older = |other: &StoredNote| {
+            other.note.time < note.time && other.note.project == note.project && other.note.text() == note.text()
+        };
+        if covers(&note) && !record.revisions(note.id)?.iter().any(is_older) {
+            notes.insert(note.id);
+        }
+    }
+    for found in record.facts_after(0) {
+        let (_, fact) = found?;
+        facts.extend(span.covers_item(None, fact.project.as_deref(), fact.valid_from).then_some(fact.id));
     }
     Ok((notes, facts))
 }

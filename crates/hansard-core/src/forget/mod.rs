@@ -2,32 +2,31 @@
 //! work that the next capture finishes. The same rules and tombstones keep the text from coming back.
 
 mod erase;
+mod purge;
 mod retention;
 mod scrub;
 
-use std::time::Duration;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use hansard_model::{Ref, RefKind, Time, Uid};
-use hansard_store::{Erasure, Record, Tx};
+use hansard_store::{Erasure, Project, Record, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::erase::{erase_item, erase_rows, untitle};
+use self::purge::{copies, mark_expired, unpurged};
+pub(crate) use self::purge::{mark_unpurged, purge, spare_copies, sparing_copies};
 pub(crate) use self::retention::apply as apply_retention;
 use crate::capture::Writer;
-use crate::derive::{vectors, words};
 use crate::home::Lock;
+use crate::project::slashed;
 use crate::redact::{self, Redactor};
-use crate::transfer::Line;
 use crate::when::{self, Edge};
-use crate::{Hansard, Home, Progress, Refusal, graph};
+use crate::{Hansard, Progress, Refusal};
 
 /// The setting with the number of the last rule that has been carried out.
 const ENFORCED: &str = "forget.enforced";
-/// The setting that says deleted text may still be in an index or a log: `yes`, `no`, or `expired` if only
-/// retention deleted it.
-const UNPURGED: &str = "forget.unpurged";
 /// The setting with the version of the redaction rules that all stored text has passed.
 const REDACTED: &str = "redaction.version";
 /// A shorter string would be cut out of innocent words everywhere.
@@ -67,6 +66,11 @@ pub struct Forgotten {
     pub kept_by_forks: u64,
     /// Another program is reading the store, so the text is in a log until it stops.
     pub lingers: bool,
+    /// In a preview, the key of the project that was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// In a preview, how many copies of the record go too, which a restore or an upgrade left in the store's folder.
+    pub copies: usize,
 }
 
 impl Forgotten {
@@ -91,7 +95,6 @@ impl Hansard {
             when::parse_optional(request.until.as_deref(), Edge::End)?,
         );
         let is_span = request.project.is_some() || since.is_some() || until.is_some();
-        // What is said from now on is not covered: forgetting is not a way to stop recording.
         let now = Time(Time::now().0 + 1);
         Ok(match (&request.reference, &request.text, is_span) {
             (Some(name), None, false) => match name.parse::<Ref>().map(|reference| reference.kind) {
@@ -114,9 +117,7 @@ impl Hansard {
                 return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
             }
             (None, None, true) => {
-                let unknown = || Refusal::not_found("that folder has no history, so nothing was forgotten");
-                let project =
-                    request.project.as_deref().map(|name| self.one_project(name)?.ok_or_else(unknown)).transpose()?;
+                let project = request.project.as_deref().map(|name| self.project_to_forget(name)).transpose()?;
                 let filter = hansard_store::SessionFilter {
                     projects: project.iter().map(|project| project.id).collect(),
                     ..Default::default()
@@ -137,14 +138,27 @@ impl Hansard {
         })
     }
 
+    /// A mistyped folder must not stand for the repository above it.
+    fn project_to_forget(&self, name: &str) -> Result<Project> {
+        let folder = slashed(&std::path::absolute(self.home.cwd.join(name))?.to_string_lossy());
+        let is_real = Path::new(&folder).exists()
+            || self.record.folder(&folder)?.is_some()
+            || !self.record.projects_named(name.trim_end_matches('/'))?.is_empty();
+        let project = self.one_project(name)?.filter(|_| is_real);
+        project.ok_or_else(|| Refusal::not_found("that folder has no history, so nothing was forgotten"))
+    }
+
     /// What [`Hansard::forget`] would remove. No match is an error.
     pub fn forget_preview(&self, request: &ForgetRequest) -> Result<Forgotten> {
         let found = match self.target(request)? {
             Target::Item(id) => erase::preview_item(&self.record, id)?,
             Target::Rule(rule @ Erasure::Literal { .. }) => scrub::scrub(&self.record, &Redactor::only(rule), None)?,
-            Target::Rule(span) => erase::preview_span(&self.record, &span)?,
+            Target::Rule(ref span @ Erasure::Span { ref project, .. }) => {
+                Forgotten { project: project.clone(), ..erase::preview_span(&self.record, span)? }
+            }
         };
-        if found.is_empty() { Err(Refusal::not_found("nothing matches, so nothing was forgotten")) } else { Ok(found) }
+        ensure!(!found.is_empty(), Refusal::NotFound("nothing matches, so nothing was forgotten".to_owned()));
+        Ok(Forgotten { copies: copies(&self.home)?.len(), ..found })
     }
 
     /// Removes the text from the record and from all that was derived from it. The agent's own transcript is untouched.
@@ -156,9 +170,14 @@ impl Hansard {
         match target {
             Target::Item(id) => writer.record.write(|tx| erase_item(tx, id, &mut forgotten))?,
             Target::Rule(rule) => {
-                // A rule that came with an import is known already, but has removed nothing here.
-                let is_new = writer.record.write(|tx| tx.add_erasure(&rule))?;
-                forgotten = if is_new { enforce(&writer)? } else { carry_out(&writer, rule)? };
+                let mut standing = rule.clone();
+                // Forgetting is no way to stop recording. What is dated in the future stays out by its tombstones.
+                if let Erasure::Span { session: None, until, .. } = &mut standing {
+                    *until = Time(Time::now().0 + 1).min(*until);
+                }
+                writer.record.write(|tx| tx.renew_erasure(&standing))?;
+                forgotten = carry_out(&writer, rule)?;
+                writer.record.write(count_as_enforced)?;
             }
         }
         forgotten.lingers = !purge(&writer)?;
@@ -170,7 +189,7 @@ impl Hansard {
 /// Whether a rule, or a newer version of the redaction rules, has yet to be applied to what is stored.
 fn pending(record: &Record) -> Result<(Vec<(i64, Erasure)>, bool)> {
     let enforced = record.setting(ENFORCED)?.and_then(|seq| seq.parse().ok()).unwrap_or(0);
-    let rules = record.erasures()?.into_iter().filter(|(seq, _)| *seq > enforced).collect();
+    let rules = record.own_erasures()?.into_iter().filter(|(seq, _)| *seq > enforced).collect();
     Ok((
         rules,
         record
@@ -187,17 +206,17 @@ pub(crate) fn is_unfinished(record: &Record) -> Result<bool> {
 }
 
 /// Carries out the rules that have not been yet.
-pub(crate) fn enforce(writer: &Writer) -> Result<Forgotten> {
-    let ((rules, is_outdated), mut forgotten) = (pending(&writer.record)?, Forgotten::default());
+pub(crate) fn enforce(writer: &Writer) -> Result<()> {
+    let (rules, is_outdated) = pending(&writer.record)?;
     if is_outdated {
         scrub::scrub(&writer.record, &Redactor::default(), Some(writer))?;
         writer.record.write(|tx| tx.set(REDACTED, &redact::VERSION.to_string()))?;
     }
     for (seq, rule) in rules {
-        forgotten = carry_out(writer, rule)?;
+        carry_out(writer, rule)?;
         writer.record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
     }
-    Ok(forgotten)
+    Ok(())
 }
 
 fn carry_out(writer: &Writer, rule: Erasure) -> Result<Forgotten> {
@@ -211,65 +230,17 @@ pub(crate) fn count_as_enforced(tx: &Tx) -> Result<()> {
     Ok(tx.set(ENFORCED, &tx.running_totals().seq.to_string())?)
 }
 
-pub(crate) fn mark_unpurged(tx: &Tx) -> Result<()> {
-    Ok(tx.set(UNPURGED, "yes")?)
-}
-
-fn mark_expired(tx: &Tx) -> Result<()> {
-    if unpurged(tx)?.is_none() { Ok(tx.set(UNPURGED, "expired")?) } else { Ok(()) }
-}
-
-fn unpurged(record: &Record) -> Result<Option<String>> {
-    Ok(record.setting(UNPURGED)?.filter(|state| state != "no"))
-}
-
-/// For a record that takes another's place: it is purged, but the copy of the one that it replaces stays.
-pub(crate) fn spare_copies(tx: &Tx) -> Result<()> {
-    Ok(tx.set(UNPURGED, "expired")?)
-}
-
-/// Applies one store's rule or tombstone to another, as a restore must. Rules wait for [`enforce`].
-pub(crate) fn reapply(tx: &Tx, line: Line) -> Result<()> {
-    match line {
-        Line::Erasure(rule) => Ok(tx.add_erasure(&rule).map(drop)?),
-        Line::Tombstone { id, local: false, .. } => erase_item(tx, id, &mut Forgotten::default()),
-        _ => Ok(()),
+/// Gives a record the rules and tombstones of the one that it is to replace. The rules wait for [`enforce`].
+pub(crate) fn carry_over(from: &Record, tx: &Tx) -> Result<()> {
+    for (seq, rule) in from.erasures()? {
+        let before = tx.running_totals().seq;
+        tx.add_erasure(&rule)?;
+        from.was_imported(seq)?.then(|| tx.mark_imported(before)).transpose()?;
     }
-}
-
-/// Removes deleted text from the indexes, the logs and free pages, and returns the space. False if a reader still pins a
-/// log. Call it with the rebuild lock.
-pub(crate) fn purge(writer: &Writer) -> Result<bool> {
-    let Writer { home, record, .. } = writer;
-    let Some(state) = unpurged(record)? else { return Ok(true) };
-    writer.catch_up()?;
-    let index = words::open(home, record)?;
-    let is_graph_clean = std::thread::scope(|scope| {
-        let merging = scope.spawn(|| index.map(|index| index.purge(crate::cores())).transpose());
-        words::sweep(writer)?;
-        vectors::purge(home, record)?;
-        let is_graph_clean = graph::purge(writer)?;
-        record.shrink()?;
-        merging.join().map_err(|_| anyhow::anyhow!("the word index is damaged; run `hansard reindex`"))??;
-        anyhow::Ok(is_graph_clean)
-    })?;
-    if state == "yes" {
-        remove_copies(home)?;
-    }
-    let is_clean = record.empty_log(Duration::from_secs(5))? && is_graph_clean;
-    if is_clean {
-        record.write(|tx| tx.set(UNPURGED, "no"))?;
-    }
-    Ok(is_clean)
-}
-
-/// The copies that an upgrade or a restore left hold the text too, and the log may quote it.
-fn remove_copies(home: &Home) -> Result<()> {
-    home.sweep("restore", &[])?;
-    for entry in home.folder.read_dir()? {
-        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
-        if (name.starts_with("hansard.") && name.contains(".backup")) || home.log_files().contains(&path) {
-            std::fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+    for stone in from.tombstones(0) {
+        let stone = stone?;
+        if !stone.local && !from.was_imported(stone.seq)? {
+            erase_item(tx, stone.uid, &mut Forgotten::default())?;
         }
     }
     Ok(())

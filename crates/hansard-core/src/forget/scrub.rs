@@ -7,6 +7,7 @@ use hansard_store::{Direction, Record, SessionFilter, Tx};
 
 use super::{Forgotten, mark_unpurged};
 use crate::capture::Writer;
+use crate::notes;
 use crate::redact::Redactor;
 
 /// Counts what changes, and with a writer also changes it, a page per transaction.
@@ -16,7 +17,7 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
         writer.wait_for_log()?;
         record.write_bulk(|tx| work(tx).map_err(anyhow::Error::from).and_then(|()| mark_unpurged(tx)))
     };
-    let (mut found, mut sessions, mut notes) = (Forgotten::default(), HashSet::new(), HashSet::new());
+    let (mut found, mut sessions, mut changed_notes) = (Forgotten::default(), HashSet::new(), HashSet::new());
     let mut after = 0;
     loop {
         let mut page = record.events_between(after, i64::MAX, Direction::Forward, &[])?;
@@ -37,28 +38,22 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
         }
         anyhow::Ok(())
     })?;
-    after = 0;
-    while let page @ [.., _] = &mut record.revisions_after(after)?[..] {
-        for stored in page {
-            after = stored.seq;
-            if redactor.clean_all(stored.note.texts_mut()) {
-                notes.insert(stored.note.id);
-                change(&|tx| tx.reword_revision(stored))?;
-            }
+    for stored in record.revisions_after(0) {
+        let mut stored = stored?;
+        if notes::clean(&mut stored.note, redactor) {
+            changed_notes.insert(stored.note.id);
+            change(&|tx| tx.reword_revision(&stored))?;
         }
     }
-    after = 0;
-    while let page @ [.., _] = &mut record.facts_after(after)?[..] {
-        for (seq, fact) in page {
-            after = *seq;
-            if redactor.clean_all(fact.texts_mut()) {
-                found.facts += 1;
-                change(&|tx| tx.reword_fact(fact))?;
-            }
+    for stored in record.facts_after(0) {
+        let (_, mut fact) = stored?;
+        if redactor.clean_all(fact.texts_mut()) {
+            found.facts += 1;
+            change(&|tx| tx.reword_fact(&fact))?;
         }
     }
     if !sessions.is_empty() {
         change(&|tx| tx.drop_cursors(|state| redactor.clean(&mut state.to_owned())))?;
     }
-    Ok(Forgotten { sessions: sessions.len() as u64, notes: notes.len() as u64, ..found })
+    Ok(Forgotten { sessions: sessions.len() as u64, notes: changed_notes.len() as u64, ..found })
 }

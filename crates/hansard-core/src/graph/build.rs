@@ -196,14 +196,9 @@ impl Builder<'_> {
     fn replay(&mut self, session: SessionId) -> Result<()> {
         let mut seqs = Vec::new();
         for thread in self.record.threads(session)? {
-            let mut after = self.state.since;
-            while let rows @ [.., last] = &self.record.thread_rows(thread.id, after)?[..] {
-                after = last.seq;
-                seqs.extend(
-                    rows.iter()
-                        .filter(|row| row.thread == thread.id && row.seq <= self.state.mark.seq)
-                        .map(|row| row.seq),
-                );
+            for row in self.record.rows_of(thread.id, self.state.since) {
+                let row = row?;
+                seqs.extend((row.thread == thread.id && row.seq <= self.state.mark.seq).then_some(row.seq));
             }
         }
         seqs.sort_unstable();

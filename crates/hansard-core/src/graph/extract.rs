@@ -1,5 +1,6 @@
 //! What commands and their output say: which kind of task, which files, which error, which commit.
 
+use hansard_model::shell::steps;
 use hansard_model::text::{head, one_line, tail};
 
 /// Programs that only show things. Errors in their output are someone else's.
@@ -29,24 +30,6 @@ const ERROR_MARKS: &[&[&str]] = &[
 ];
 /// Only this much of each end of an output is looked at.
 const LOOKED_AT: usize = 6000;
-
-/// The words of each step of a command line, without variables set in front, and without `cd`.
-fn steps(command: &str) -> impl Iterator<Item = Vec<&str>> {
-    let steps = head(command, 2000).split(['\n', ';', '&', '|']).map(|step| {
-        step.split_whitespace()
-            .skip_while(|word| {
-                word.contains('=')
-                    || matches!(*word, "env" | "time" | "sudo" | "timeout")
-                    || word.starts_with(|c: char| c.is_ascii_digit())
-            })
-            .collect::<Vec<_>>()
-    });
-    steps.filter(|words| {
-        words
-            .first()
-            .is_some_and(|program| !matches!(*program, "cd" | "export" | "set" | "source") && !program.starts_with('#'))
-    })
-}
 
 fn only_looks(program: &str) -> bool {
     VIEWERS.contains(&program) || INSPECTORS.contains(&program)

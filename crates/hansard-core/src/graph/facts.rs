@@ -110,6 +110,10 @@ pub(crate) fn assert(tx: &Tx, mut fact: Fact, supersede: bool) -> Result<Fact> {
         &object,
         &fact.valid_from.to_string(),
     ]);
+    // Whoever asserts a forgotten fact again means it, except for the curator.
+    while tx.is_forgotten(fact.id)? && fact.origin != Origin::Curator {
+        fact.id = Uid::of(&[&fact.id.to_string()]);
+    }
     tx.put_fact(&fact)?;
     Ok(fact)
 }

@@ -32,6 +32,8 @@ use crate::{Hansard, Progress, Refusal};
 const LIVE: &str = "graph";
 /// The setting that names the generation that a rebuild is filling.
 const NEXT: &str = "graph.next";
+/// How often the graph catches up while the record is being written.
+const FOLLOW_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct GraphStats {
@@ -70,18 +72,31 @@ pub(crate) fn start_again(writer: &Writer, since: i64) -> Result<Graph> {
     Ok(graph)
 }
 
-pub(crate) fn catch_up(writer: &Writer) -> Result<()> {
-    let follow = |graph: &mut Graph| build::follow(graph, &writer.record, writer.progress);
-    match open(writer.home, &writer.record, LIVE, true)
-        .and_then(|graph| graph.map(|mut graph| follow(&mut graph)).transpose())
-    {
-        Ok(Some(())) => Ok(()),
-        Err(error) if error.is::<hansard_store::Error>() || error.is::<std::io::Error>() => Err(error),
-        missing => {
-            missing.err().map(|error| writer.home.log(&format!("rebuilding the graph: {error:#}")));
-            follow(&mut start_again(writer, 0)?)
+/// Runs `write` while a thread follows it, and returns with the graph up to date.
+pub(crate) fn keep_up_during<T>(writer: &Writer, write: impl FnOnce() -> Result<T>) -> Result<T> {
+    let Writer { home, record, progress, .. } = writer;
+    let start_over = |error: anyhow::Error| {
+        if error.is::<hansard_store::Error>() || error.is::<std::io::Error>() {
+            return Err(error);
         }
-    }
+        home.log(&format!("rebuilding the graph: {error:#}"));
+        start_again(writer, 0)
+    };
+    let mut graph =
+        open(home, record, LIVE, true).transpose().unwrap_or_else(|| start_again(writer, 0)).or_else(start_over)?;
+    let written = std::thread::scope(|scope| {
+        let ((_writing, written), graph) = (crossbeam_channel::bounded::<()>(0), &mut graph);
+        // Whatever stops this thread is met again below.
+        scope.spawn(move || {
+            while written.recv_timeout(FOLLOW_EVERY).is_err_and(|error| error.is_timeout()) {
+                build::follow(graph, &Record::open_to_read(&home.record())?, &|_| {})?;
+            }
+            anyhow::Ok(())
+        });
+        write()
+    })?;
+    let follow = |mut graph: Graph| build::follow(&mut graph, record, *progress);
+    follow(graph).or_else(|error| follow(start_over(error)?)).map(|()| written)
 }
 
 /// Leaves no trace of what was just forgotten. Call it with the rebuild lock, after catching up.

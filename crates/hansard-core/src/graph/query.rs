@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use hansard_model::text::one_line;
 use hansard_model::{Ref, Time};
+use hansard_store::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -45,6 +46,17 @@ pub enum Format {
     Jsonl,
 }
 
+/// The condition that a node is in one of the projects, as a session or a note is by an edge. None stands for all.
+fn within(projects: Option<Vec<Project>>) -> String {
+    let Some(projects) = projects else { return "1".to_owned() };
+    let (ids, relation) =
+        (projects.iter().map(|project| project.id.to_string()).collect::<Vec<_>>().join(","), Relation::In as u8);
+    format!(
+        "(+n.project IN ({ids}) OR (+n.project = 0 AND EXISTS (SELECT 1 FROM edges e CROSS JOIN nodes p ON p.id = e.dst
+          WHERE e.src = n.id AND e.relation = {relation} AND p.project IN ({ids}))))"
+    )
+}
+
 /// Where a list of a node's edges stands: direction, relation, other end and owner.
 pub(super) type EdgeCursor = [i64; 4];
 
@@ -71,13 +83,13 @@ impl Graph {
     }
 
     /// Nodes whose name starts with `name`, or files whose last part does, from after the node `after`.
-    fn find(&self, name: &str, kind: Option<NodeKind>, after: i64, limit: usize) -> Result<Vec<Node>> {
+    fn find(&self, name: &str, kind: Option<NodeKind>, within: &str, after: i64, limit: usize) -> Result<Vec<Node>> {
         let is_path =
             name.contains('/') && !name.contains([' ', ':']) && kind.is_none_or(|kind| kind == NodeKind::File);
-        let condition = "(term, hash) > (coalesce((SELECT term FROM nodes WHERE id = ?1), ?2), coalesce((SELECT hash FROM nodes WHERE id = ?1), -1))
-                         AND term < ?2 || char(0x10ffff) AND (?3 IS NULL OR +kind = ?3) AND instr(lower(name), lower(?4)) ORDER BY term, hash LIMIT ?5";
+        let condition = format!("{within} AND (term, hash) > (coalesce((SELECT term FROM nodes WHERE id = ?1), ?2), coalesce((SELECT hash FROM nodes WHERE id = ?1), -1))
+                         AND term < ?2 || char(0x10ffff) AND (?3 IS NULL OR +kind = ?3) AND instr(lower(name), lower(?4)) ORDER BY term, hash LIMIT ?5");
         let find = |is_file| {
-            self.nodes_where(condition, (after, term(name, is_file), kind.map(|kind| kind as u8), name, limit))
+            self.nodes_where(&condition, (after, term(name, is_file), kind.map(|kind| kind as u8), name, limit))
         };
         let found = find(is_path)?;
         if found.is_empty() && is_path { find(false) } else { Ok(found) }
@@ -117,7 +129,7 @@ impl Hansard {
         let candidates = match name.strip_prefix('#').and_then(|id| id.parse::<i64>().ok()) {
             Some(id) => graph.nodes_where("id = ?", [id])?,
             None if name.is_empty() => Vec::new(),
-            None => graph.find(&name, None, 0, 200)?,
+            None => graph.find(&name, None, &within(None), 0, 200)?,
         };
         let current = if candidates.len() > 1 { self.current_project()?.map(|project| project.id) } else { None };
         let best = candidates
@@ -128,11 +140,18 @@ impl Hansard {
         })
     }
 
-    pub fn find_nodes(&self, name: &str, kind: Option<NodeKind>, paging: &Paging) -> Result<Page<NodeView>> {
+    pub fn find_nodes(
+        &self,
+        name: &str,
+        kind: Option<NodeKind>,
+        project: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Page<NodeView>> {
+        let within = within(project.map(|name| self.projects_called(name)).transpose()?);
         let (after, limit) =
             (cursor_numbers(paging.cursor.as_deref())?.map_or(0, |[id]| id), page_size(paging.limit, 20));
         Page::of(
-            self.graph()?.find(name.trim(), kind, after, limit + 1)?,
+            self.graph()?.find(name.trim(), kind, &within, after, limit + 1)?,
             limit,
             |last| last.id.to_string(),
             |node| self.node_view(node),
@@ -148,11 +167,14 @@ impl Hansard {
     }
 
     /// The most connected nodes, down to those with three edges.
-    pub fn top_nodes(&self, kind: Option<NodeKind>, paging: &Paging) -> Result<Page<NodeView>> {
+    pub fn top_nodes(&self, kind: Option<NodeKind>, project: Option<&str>, paging: &Paging) -> Result<Page<NodeView>> {
+        let within = within(project.map(|name| self.projects_called(name)).transpose()?);
         let ([degree, id], limit) =
             (cursor_numbers(paging.cursor.as_deref())?.unwrap_or([i64::MAX, 0]), page_size(paging.limit, 20));
-        let condition = "degree > 2 AND (degree, id) < (?, ?) AND (?3 IS NULL OR +kind = ?3) ORDER BY degree DESC, id DESC LIMIT ?4";
-        let nodes = self.graph()?.nodes_where(condition, (degree, id, kind.map(|kind| kind as u8), limit + 1))?;
+        let condition = format!(
+            "{within} AND degree > 2 AND (degree, id) < (?, ?) AND (?3 IS NULL OR +kind = ?3) ORDER BY degree DESC, id DESC LIMIT ?4"
+        );
+        let nodes = self.graph()?.nodes_where(&condition, (degree, id, kind.map(|kind| kind as u8), limit + 1))?;
         Page::of(nodes, limit, |last| format!("{}_{}", last.degree, last.id), |node| self.node_view(node))
     }
 

@@ -55,11 +55,12 @@ impl Corpus for RecordCorpus<'_> {
     }
 
     fn session(&mut self, id: u32) -> Result<Option<SessionFacts>, Error> {
-        let current = self.current;
-        Ok(self.session_row(id)?.map(|session| SessionFacts {
+        let (record, current) = (self.record, self.current);
+        let Some(session) = self.session_row(id)? else { return Ok(None) };
+        Ok(Some(SessionFacts {
             prose_bytes: session.prose_bytes,
             tool_bytes: session.tool_bytes,
-            automated: is_automated(session),
+            automated: is_automated(session) || is_one_paste(record, session)?,
             in_current_project: Some(session.project.id) == current,
         }))
     }
@@ -74,8 +75,21 @@ impl Corpus for RecordCorpus<'_> {
     }
 }
 
+fn is_one_exchange(session: &Session) -> bool {
+    session.prompts == 1 && session.answers <= 1 && session.tool_bytes == 0
+}
+
 /// Other tools' summarisers do not always say what they are, but they have a shape: one huge prompt, and no tools.
 pub fn is_automated(session: &Session) -> bool {
-    session.automated
-        || (session.prompts == 1 && session.answers <= 1 && session.tool_bytes == 0 && session.prose_bytes > 12_000)
+    session.automated || (is_one_exchange(session) && session.prose_bytes > 12_000)
+}
+
+/// The same shape around a short session, which is reason enough to rank it lower, though not to leave it uncurated.
+fn is_one_paste(record: &Record, session: &Session) -> Result<bool, Error> {
+    const LEAST_BYTES: usize = 2000;
+    if !is_one_exchange(session) || session.prose_bytes <= LEAST_BYTES as u64 {
+        return Ok(false);
+    }
+    let Some(main) = record.threads(session.id)?.into_iter().next() else { return Ok(false) };
+    Ok(!record.rows_that(main.id, |row| row.kind == Kind::Prompt && row.len > LEAST_BYTES)?.is_empty())
 }

@@ -68,9 +68,8 @@ impl Hansard {
         if let Some(name) = session {
             return self.session_called(name);
         }
-        let latest = self.current_project()?.map(|project| {
-            self.latest_sessions(project.id, self.home.variable("CLAUDE_CODE_SESSION_ID").as_deref(), 1)
-        });
+        let own = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"].iter().find_map(|name| self.home.variable(name));
+        let latest = self.current_project()?.map(|project| self.latest_sessions(project.id, own.as_deref(), 1));
         latest
             .transpose()?
             .and_then(|mut latest| latest.pop())

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Moment, Paging};
-use crate::{Hansard, Home, Page, cursor_numbers, page_size};
+use crate::{Hansard, Home, Page};
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const OPENED: &str = "opened";
@@ -110,32 +110,20 @@ impl Hansard {
 
     /// What was injected in the last 30 days, latest first.
     pub fn recalls(&self, paging: &Paging) -> Result<Page<Recall>> {
-        let (skip, limit) = (
-            cursor_numbers(paging.cursor.as_deref())?.map_or(0, |[skip]| skip.clamp(0, 100_000) as usize),
-            page_size(paging.limit, 30),
-        );
+        let window = paging.window(30)?;
         let opened: Vec<(Ref, Time)> = lines(&self.home.recalls().join(OPENED));
         let mut recalls: Vec<Recall> = Vec::new();
         for (last_entry, path) in self.home.recall_files() {
-            if recalls.get(skip + limit).is_some_and(|oldest| oldest.time > last_entry + Duration::from_secs(1)) {
+            if recalls.get(window.needs() - 1).is_some_and(|oldest| oldest.time > last_entry + Duration::from_secs(1)) {
                 break;
             }
             recalls.extend(lines(&path));
             recalls.sort_by_key(|recall| std::cmp::Reverse(recall.time));
-            recalls.truncate(skip + limit + 1);
+            recalls.truncate(window.needs());
         }
-        Page::of(
-            recalls.into_iter().enumerate().skip(skip).collect(),
-            limit,
-            |(at, _)| (at + 1).to_string(),
-            |(_, recall)| {
-                Ok(Recall {
-                    opened: opened
-                        .iter()
-                        .any(|(reference, time)| *reference == recall.reference && *time >= recall.time),
-                    ..recall
-                })
-            },
-        )
+        let was_opened = |recall: &Recall| {
+            opened.iter().any(|(reference, time)| *reference == recall.reference && *time >= recall.time)
+        };
+        window.page(recalls, |recall| Ok(Recall { opened: was_opened(&recall), ..recall }))
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Hit, Paging, Scope, SearchRequest, SessionView};
 use crate::graph::{self, Edge, NodeKind, Relation};
 use crate::project::{relative, slashed};
-use crate::{Hansard, Page, cursor_numbers, page_size};
+use crate::{Hansard, Page};
 
 /// A sighting must have this share of the error's words, by weight.
 const SAME_ERROR: f32 = 0.7;
@@ -89,15 +89,8 @@ impl Question {
     }
 
     /// Pages through a short list that was computed whole.
-    fn page<S, T>(&self, all: Vec<S>, mut view: impl FnMut(S) -> Result<T>) -> Result<Page<T>> {
-        let skip = cursor_numbers(self.paging.cursor.as_deref())?.map_or(0, |[skip]| skip.max(0) as usize);
-        let limit = page_size(self.paging.limit, 8);
-        Page::of(
-            all.into_iter().enumerate().skip(skip).collect(),
-            limit,
-            |(at, _)| (at + 1).to_string(),
-            |(_, item)| view(item),
-        )
+    fn page<S, T>(&self, all: Vec<S>, view: impl FnMut(S) -> Result<T>) -> Result<Page<T>> {
+        self.paging.window(8)?.page(all, view)
     }
 }
 

@@ -6,21 +6,10 @@ use hansard_model::{Kind, Ref, Time, Tokens};
 use hansard_sources::{DOCUMENTS, Source};
 use hansard_store::{Direction, Session, StoredEvent};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::Scope;
+use super::{Paging, Scope};
 use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
-
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
-#[serde(default)]
-pub struct Paging {
-    /// How many to list
-    #[arg(long, value_name = "N")]
-    pub limit: Option<usize>,
-    /// Where an earlier page ended
-    #[arg(long)]
-    pub cursor: Option<String>,
-}
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SessionView {

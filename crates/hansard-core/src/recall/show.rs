@@ -156,22 +156,18 @@ impl Hansard {
             (Vec::new(), if digest.is_some() { budget.min(4000) / 2 } else { 0 }, None);
         'pages: for thread in self.record.threads(session.id)?.into_iter().skip_while(is_earlier) {
             let mut after = cursor.filter(|[id, _]| *id == i64::from(thread.id)).map_or(0, |[_, after]| after);
-            while let page @ [_, ..] = &self.record.thread_events(thread.id, after, Direction::Forward, &[], 64)?[..] {
-                for stored in page {
-                    let view = EventView::new(
-                        stored.clone(),
-                        &thread.name,
-                        0,
-                        glimpse(stored.row.kind, request.full).min(budget - spent.min(budget / 2)),
-                    );
-                    spent += view.text.len() + HEADING_BYTES;
-                    if spent > budget && !events.is_empty() {
-                        next = Some(format!("{}_{after}", thread.id));
-                        break 'pages;
-                    }
-                    events.push(view);
-                    after = stored.row.seq;
+            for stored in self.record.events_of(thread.id, after, &[]) {
+                let stored = stored?;
+                let (seq, most) =
+                    (stored.row.seq, glimpse(stored.row.kind, request.full).min(budget - spent.min(budget / 2)));
+                let view = EventView::new(stored, &thread.name, 0, most);
+                spent += view.text.len() + HEADING_BYTES;
+                if spent > budget && !events.is_empty() {
+                    next = Some(format!("{}_{after}", thread.id));
+                    break 'pages;
                 }
+                events.push(view);
+                after = seq;
             }
         }
         Ok(Shown::Session { session: self.session_view(session)?, digest, events, next })

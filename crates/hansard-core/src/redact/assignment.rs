@@ -10,6 +10,8 @@ pub const ANCHORS: &[&str] = &["key", "token", "secret", "pass", "pwd", "credent
 
 const LONGEST_NAME: usize = 80;
 const LONGEST_VALUE: usize = 8192;
+/// A value is judged by this much of its start, so that a text full of names costs little more than any other.
+const JUDGED: usize = 256;
 /// What comes before `key` when it is a credential, and not a map's key.
 const KEY_KINDS: &[&str] = &[
     "api",
@@ -60,8 +62,10 @@ pub fn value(text: &str, at: usize) -> Option<Range<usize>> {
         Some(quote) => c == quote || c == '\n',
         None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | ';' | '\\' | '<') || (c == '&' && !is_variable),
     };
-    let (whole, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
-    let value = whole.trim_end_matches(if quote.is_some() { &['\\'][..] } else { &[',', '.', ')', '}'] });
+    let up_to_end = |text: &str| text.find(ends).unwrap_or(text.len());
+    let trailing: &[char] = if quote.is_some() { &['\\'] } else { &[',', '.', ')', '}'] };
+    let (whole, after) = rest.split_at(up_to_end(head(rest, JUDGED)));
+    let value = whole.trim_end_matches(trailing);
 
     let is_sure = matches!(separator, "=" | ":" | ":=" | "=>") || is_flag;
     let looks_secret = match (kind, quote) {
@@ -81,7 +85,8 @@ pub fn value(text: &str, at: usize) -> Option<Range<usize>> {
     };
     let start = rest.as_ptr().addr() - text.as_ptr().addr();
     let is_long_enough = value.len() >= if kind == Name::Password { 4 } else { 6 };
-    (looks_secret && is_long_enough && !is_placeholder(value)).then_some(start..start + value.len())
+    (looks_secret && is_long_enough && !is_placeholder(value))
+        .then(|| start..start + rest[..up_to_end(rest)].trim_end_matches(trailing).len())
 }
 
 /// What joins a name to its value, and the text from the value on.

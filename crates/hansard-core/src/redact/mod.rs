@@ -1,5 +1,6 @@
 //! The one boundary at which secrets are removed, before anything is stored, indexed, logged or sent.
 
+mod anchors;
 mod assignment;
 mod rules;
 
@@ -11,6 +12,7 @@ use hansard_model::text::head;
 use hansard_store::{Erasure, Record};
 use regex::bytes::{Regex, RegexBuilder};
 
+use self::anchors::ANCHORS;
 use self::rules::RULES;
 
 /// Raise this when the rules find more: the worker then cleans what is already stored.
@@ -20,30 +22,6 @@ pub(crate) const REDACTED: &str = "[redacted]";
 /// No credential is longer, and it keeps a hostile text from costing more than a scan.
 const LONGEST_SECRET: usize = 16 << 10;
 const ROLLING_BASE: u32 = 0x0100_0193;
-
-/// Where the rules can start. Text is scanned three bytes at a time against a small table, which is three times as fast
-/// as an automaton for this many short strings in any letter case.
-struct Anchors {
-    /// For each hash of three bytes, whether an anchor starts so.
-    starts: Box<[bool; 1 << 15]>,
-    /// Each anchor with its hash and its rule. None stands for the assignments.
-    all: Vec<(usize, &'static str, Option<usize>)>,
-}
-
-fn hash_of([first, second, third]: [u8; 3]) -> usize {
-    ((u32::from_le_bytes([first, second, third, 0]) | 0x20_2020).wrapping_mul(0x9e37_79b1) >> 17) as usize
-}
-
-static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
-    let of_rules =
-        RULES.iter().enumerate().flat_map(|(at, rule)| rule.anchors.iter().map(move |anchor| (*anchor, Some(at))));
-    let anchors = of_rules.chain(assignment::ANCHORS.iter().map(|anchor| (*anchor, None)));
-    let all: Vec<_> =
-        anchors.filter_map(|(anchor, rule)| Some((hash_of(*anchor.as_bytes().first_chunk()?), anchor, rule))).collect();
-    let mut starts = Box::new([false; 1 << 15]);
-    all.iter().for_each(|(hash, ..)| starts[*hash] = true);
-    Anchors { starts, all }
-});
 
 /// Compiled on first use, since most texts need none of them.
 fn pattern(rule: usize) -> &'static Regex {
@@ -62,7 +40,11 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn of(record: &Record) -> hansard_store::Result<Self> {
-        Ok(Self { forgotten: record.erasures()?.into_iter().map(|(_, rule)| rule).collect(), without_rules: false })
+        Ok(Self::with(record.erasures()?.into_iter().map(|(_, rule)| rule).collect()))
+    }
+
+    pub fn with(forgotten: Vec<Erasure>) -> Self {
+        Self { forgotten, without_rules: false }
     }
 
     /// Removes one forgotten string and nothing else.
@@ -109,27 +91,22 @@ impl Redactor {
 }
 
 fn secrets(text: &str) -> Vec<Range<usize>> {
-    let (Anchors { starts, all }, bytes, mut spans) = (&*ANCHORS, text.as_bytes(), Vec::<Range<usize>>::new());
-    for (at, hash) in bytes.array_windows().map(|start| hash_of(*start)).enumerate().filter(|(_, hash)| starts[*hash]) {
-        let is_here = |anchor: &str| {
-            bytes[at..].get(..anchor.len()).is_some_and(|here| here.eq_ignore_ascii_case(anchor.as_bytes()))
+    let mut spans = Vec::<Range<usize>>::new();
+    ANCHORS.each(text.as_bytes(), |at, rule| {
+        let secret = match rule {
+            _ if spans.last().is_some_and(|last| last.contains(&at)) => None,
+            None => assignment::value(text, at),
+            Some(_) if is_inside_word(text.as_bytes(), at) => None,
+            Some(rule) => {
+                let window = head(&text[at..], LONGEST_SECRET).as_bytes();
+                let found = pattern(rule).is_match(window).then(|| pattern(rule).captures(window)).flatten();
+                found
+                    .and_then(|found| found.get(1).or(found.get(0)))
+                    .map(|secret| at + secret.start()..at + secret.end())
+            }
         };
-        for (.., rule) in all.iter().filter(|(own, anchor, _)| *own == hash && is_here(anchor)) {
-            let secret = match *rule {
-                _ if spans.last().is_some_and(|last| last.contains(&at)) => None,
-                None => assignment::value(text, at),
-                Some(_) if is_inside_word(bytes, at) => None,
-                Some(rule) => {
-                    let window = head(&text[at..], LONGEST_SECRET).as_bytes();
-                    let found = pattern(rule).is_match(window).then(|| pattern(rule).captures(window)).flatten();
-                    found
-                        .and_then(|found| found.get(1).or(found.get(0)))
-                        .map(|secret| at + secret.start()..at + secret.end())
-                }
-            };
-            spans.extend(secret);
-        }
-    }
+        spans.extend(secret);
+    });
     spans
 }
 
@@ -219,6 +196,11 @@ mod tests {
     }
 
     #[test]
+    fn a_long_value_goes_whole() {
+        assert_eq!(cleaned(&format!("token: {}, next", "a1".repeat(900))), "token: [redacted], next");
+    }
+
+    #[test]
     fn code_hashes_and_ids_stay() {
         for text in [
             "commit 6d21440c3673971c721d7b6b18ab7f08840a6aba in 189bd547-f878-4f51-b66f-e356c566c917",
@@ -240,7 +222,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn a_forgotten_string_is_found_anywhere(before in "(\\PC|token=|://|\"){0,30}", secret in "[a-zé漢0-9]{6,20}", after in "\\PC{0,30}") {
-            let redactor = Redactor { without_rules: false, ..Redactor::only(Redactor::rule_for(&secret)) };
+            let redactor = Redactor::with(vec![Redactor::rule_for(&secret)]);
             let clean = redactor.cleaned(&format!("{before}{secret}{after}{secret}"));
             prop_assert!(!clean.contains(&secret));
         }

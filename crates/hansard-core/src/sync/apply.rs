@@ -162,11 +162,14 @@ pub fn store(
         }
         let origin = origin.clone();
         loader.defer(bytes, move |tx, imported| {
-            let before = tx.running_totals().seq;
-            let answered = origin.apply(tx, item, imported)?;
-            tx.mark_pulled(&origin.space, before)?;
-            // These tombstones are news: they take back what this store's owner had added to a retracted note.
-            answered.into_iter().try_for_each(|note| forget::erase_item(tx, note, &mut Forgotten::default()))
+            let apply = || {
+                let before = tx.running_totals().seq;
+                let answered = origin.apply(tx, item, imported)?;
+                tx.mark_pulled(&origin.space, before)?;
+                // These tombstones are news: they take back what this store's owner had added to a retracted note.
+                answered.into_iter().try_for_each(|note| forget::erase_item(tx, note, &mut Forgotten::default()))
+            };
+            if origin.author.is_some() { forget::sparing_copies(tx, apply) } else { apply() }
         })?;
     }
     Ok(())
@@ -321,13 +324,9 @@ impl Origin {
         tx.add_retraction(author, *uid, &(*since..*until))?;
         let Some(session) = self.session(tx, *uid)? else { return Ok(()) };
         for thread in tx.threads(session.id)? {
-            let mut after = 0;
-            while let rows @ [.., last] = &tx.thread_rows(thread.id, after)?[..] {
-                after = last.seq;
-                let covered = rows.iter().filter(|row| (*since..*until).contains(&row.time));
-                // No tombstones: a fork that has yet to arrive may keep these.
-                tx.delete_events(&tx.release(session.id, thread.id, covered.copied().collect())?)?;
-            }
+            let covered = tx.rows_that(thread.id, |row| (*since..*until).contains(&row.time))?;
+            // No tombstones: a fork that has yet to arrive may keep these.
+            tx.delete_events(&tx.release(session.id, thread.id, covered)?)?;
         }
         forget::untitle(tx, session.id)
     }

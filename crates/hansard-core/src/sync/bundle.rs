@@ -120,13 +120,20 @@ pub fn folder(device: &str) -> String {
 pub struct Draft {
     lines: Vec<u8>,
     pub clusters: BTreeSet<u16>,
+    /// What grew too large as JSON, and would have had every reader refuse the rest.
+    pub left_out: Vec<Uid>,
 }
 
 impl Draft {
     pub fn add(&mut self, entry: &Entry) -> Result<()> {
+        let before = self.lines.len();
         self.clusters.extend(entry.subject().map(cluster));
         serde_json::to_writer(&mut self.lines, entry)?;
         self.lines.push(b'\n');
+        if (self.lines.len() + FULL_BYTES) as u64 > MAX_BYTES {
+            self.lines.truncate(before);
+            self.left_out.extend(entry.subject());
+        }
         Ok(())
     }
 

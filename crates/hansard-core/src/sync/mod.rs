@@ -15,6 +15,7 @@ mod rewrite;
 mod roster;
 mod s3;
 mod seal;
+mod share;
 mod space;
 mod vectors;
 mod view;
@@ -26,11 +27,12 @@ use hansard_model::Time;
 use hansard_store::Record;
 
 pub use self::bundle::{Entry, Vector, read_bundle, read_lines};
-pub use self::manage::ShareRequest;
 pub use self::remote::Traffic;
 use self::remote::{Object, Remote};
 use self::roster::{Card, ROSTERS, Roster};
-use self::space::{Space, State};
+pub use self::share::ShareRequest;
+pub(crate) use self::space::Space;
+use self::space::State;
 pub use self::view::{DeviceView, Joined, Refused, SharePreview, SpaceStatus, SpaceSynced, Synced};
 use crate::config::Config;
 use crate::home::Lock;
@@ -167,7 +169,7 @@ impl Home {
     /// Pushes to and pulls from one space, or with None from all.
     pub fn sync(&self, space: Option<&str>, progress: Progress) -> Result<Synced> {
         let (config, _lock) = (Config::load(&self.config)?, self.lock(Lock::Sync)?);
-        let spaces = if space.is_some() { vec![Space::called(self, space)?] } else { Space::all(self)? };
+        let spaces = Space::one_or_all(self, space)?;
         ensure!(!spaces.is_empty(), space::no_space());
         let spaces = spaces.into_iter().map(|space| sync_space(self, &config, space, true, progress));
         let synced = Synced::of(spaces.collect::<Result<_>>()?);
@@ -189,7 +191,7 @@ fn due(state: &State, has_news: bool, now: Time) -> Due {
     };
     // A clock that was set back must not stop syncing.
     match state.attempted.filter(|attempted| *attempted <= now).map(|attempted| attempted + gap) {
-        Some(next) if next > now && has_news && state.failures == 0 => Due::At(next),
+        Some(next) if next > now && has_news => Due::At(next),
         Some(next) if next > now => Due::Never,
         _ => Due::Now,
     }
@@ -205,9 +207,11 @@ pub(crate) fn chore(home: &Home, config: &Config, progress: Progress) -> Result<
         let state = State::of(&record, &space)?;
         let has_news = record.totals()?.seq > state.synced_seq || view::unsent(&record, &space, &state)? > 0;
         next = next.min(match due(&state, has_news, Time::now()) {
-            // The other chores get a turn at what was pulled.
-            Due::Now if sync_space(home, config, space, false, progress)?.bundles_pulled > 0 => Due::Now,
-            Due::Now => Due::Never,
+            Due::Now => {
+                let synced = sync_space(home, config, space, false, progress)?;
+                // The other chores get a turn at what was pulled, and after a failure the next round finds the wait.
+                if synced.bundles_pulled > 0 || synced.trouble.is_some() { Due::Now } else { Due::Never }
+            }
             later => later,
         });
     }
@@ -236,8 +240,8 @@ mod tests {
         };
         assert_eq!([after(0, true, 5), after(0, true, 20)], [Due::At(start + BUSY_GAP), Due::Now]);
         assert_eq!([after(0, false, 30), after(0, false, 60)], [Due::Never, Due::Now]);
-        assert_eq!([after(3, true, 239), after(3, true, 240)], [Due::Never, Due::Now]);
-        assert_eq!([after(99, true, 3599), after(99, true, 3600)], [Due::Never, Due::Now]);
+        assert_eq!([after(3, true, 239), after(3, true, 240)], [Due::At(start + 4 * IDLE_GAP), Due::Now]);
+        assert_eq!([after(99, false, 3599), after(99, false, 3600)], [Due::Never, Due::Now]);
         assert_eq!(due(&State { attempted: Some(start), ..State::default() }, false, Time(5)), Due::Now);
     }
 }

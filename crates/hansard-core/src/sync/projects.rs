@@ -40,7 +40,7 @@ fn mark_in(name: &str) -> Option<&str> {
 }
 
 /// Two machines can have one project in folders of different names.
-fn is_same(name: &str, other: &str) -> bool {
+pub fn is_same(name: &str, other: &str) -> bool {
     name == other || (mark_in(name).is_some() && mark_in(name) == mark_in(other))
 }
 

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use hansard_model::{Fact, Note, Seq, SessionInfo, Time};
-use hansard_store::{Erasure, ProjectId, Record, Session, SessionId, StoredNote, Thread};
+use hansard_model::{Fact, Note, Ref, RefKind, Seq, SessionInfo, Time};
+use hansard_store::{Erasure, ProjectId, Record, Session, SessionId, StoredEvent, StoredNote, Thread, Tombstone};
 use serde::{Deserialize, Serialize};
 
-use super::bundle::{self, Draft, Entry, FULL_BYTES, Name};
-use super::space::{GLOBAL, Mark, Share, State};
+use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name};
+use super::space::{GLOBAL, Mark, Share, State, is_shareable};
 use super::{Link, seal, vectors};
 use crate::curate;
 use crate::redact::REDACTED;
@@ -89,7 +89,11 @@ impl Link<'_> {
         Ok(head)
     }
 
-    fn append(&mut self, draft: Draft) -> Result<()> {
+    pub fn append(&mut self, draft: Draft) -> Result<()> {
+        for item in &draft.left_out {
+            let reason = format!("it was not sent, since it would make a bundle of over {} MB", MAX_BYTES >> 20);
+            self.state.refused.insert(Ref::new(RefKind::Event, *item).to_string(), (reason, String::new()));
+        }
         let path = Name::numbered(self.state.number + 1).path(&self.state.device);
         let sealed = draft.seal(&self.id, &path, &self.space.device, self.space.secret()?)?;
         self.state.pending = Some(blake3::hash(&sealed).to_string());
@@ -152,7 +156,7 @@ impl Push<'_, '_> {
 
     /// They go first, so that they apply to all that follows. They hold ids and times, never text.
     fn retractions(&mut self) -> Result<()> {
-        let (rules, since) = (self.record.erasures()?, self.link.state.retracted);
+        let (rules, since) = (self.record.own_erasures()?, self.link.state.retracted);
         let literals = rules.iter().filter(|(_, rule)| matches!(rule, Erasure::Literal { .. }));
         self.scrubbed = literals.map(|(seq, _)| *seq).max().unwrap_or(0);
         let names = self.link.state.projects.iter();
@@ -160,14 +164,11 @@ impl Push<'_, '_> {
         if keys.is_empty() {
             return Ok(());
         }
-        let mut after = since;
-        while let page @ [.., last] = &self.record.tombstones(after)?[..] {
-            after = last.seq;
-            for stone in page.iter().filter(|stone| !stone.local && stone.project.iter().all(|key| keys.contains(key)))
-            {
-                if self.is_news(stone.seq)? {
-                    self.add(&Entry::Line(Line::Tombstone { id: stone.uid, project: None, local: false }))?;
-                }
+        for stone in self.record.tombstones(since) {
+            let Tombstone { seq, uid, project, local } = stone?;
+            let is_here = project.is_none_or(|key| keys.contains(&key));
+            if is_here && !local && self.is_news(seq)? && !self.record.was_imported(seq)? {
+                self.add(&Entry::Line(Line::Tombstone { id: uid, project: None, local: false }))?;
             }
         }
         for (seq, rule) in rules.into_iter().filter(|(seq, _)| *seq > since) {
@@ -206,11 +207,7 @@ impl Push<'_, '_> {
             }
         }
         for (id, edits) in changed {
-            let is_shared = |session: &Session| {
-                session.project.id == project
-                    && session.author.is_none()
-                    && session.agent != hansard_sources::DOCUMENTS.name
-            };
+            let is_shared = |session: &Session| session.project.id == project && is_shareable(session);
             let Some(session) = self.record.session(id)?.filter(is_shared) else { continue };
             let sent = match id {
                 _ if edits.moved => 0,
@@ -245,7 +242,7 @@ impl Push<'_, '_> {
                 .flatten()
                 .any(is_scrubbed);
         for thread in self.record.threads(session.id)? {
-            let (heading, mut is_open, mut after) = (heading(name, session, &thread, share), false, sent);
+            let (heading, mut is_open) = (heading(name, session, &thread, share), false);
             if is_reworded {
                 self.add(&heading)?;
             }
@@ -260,23 +257,15 @@ impl Push<'_, '_> {
                 }
                 push.draft.add(&entry)
             };
-            while let rows @ [.., last] = &self.record.thread_rows(thread.id, after)?[..] {
-                after = last.seq;
-                for row in rows.iter().filter(|row| is_shared(row.seq)) {
-                    if self.is_news(row.seq)?
-                        && let Some(stored) = self.record.event(row.seq)?
-                    {
-                        // A summary can be made again under the same id.
-                        let is_summary = summary.is_some_and(|summary| summary.seq == row.seq);
-                        send(
-                            self,
-                            if is_summary {
-                                Entry::Revised(stored.event)
-                            } else {
-                                Entry::Line(Line::Event(stored.event))
-                            },
-                        )?;
-                    }
+            for row in self.record.rows_of(thread.id, sent) {
+                let seq = row?.seq;
+                if is_shared(seq)
+                    && self.is_news(seq)?
+                    && let Some(StoredEvent { event, .. }) = self.record.event(seq)?
+                {
+                    // A summary can be made again under the same id.
+                    let is_summary = summary.is_some_and(|summary| summary.seq == seq);
+                    send(self, if is_summary { Entry::Revised(event) } else { Entry::Line(Line::Event(event)) })?;
                 }
             }
             for row in revised.iter().filter(|row| row.thread == thread.id && is_shared(row.seq)) {
@@ -290,37 +279,27 @@ impl Push<'_, '_> {
         let named = project.map(|_| name.to_owned());
         // Text that was cut out of a revision leaves its number as it was.
         let is_scrubbed = self.scrubbed > since;
-        let mut after = if is_scrubbed { 0 } else { since };
-        let changes = if since > 0 { self.record.changes_between(since, self.head)? } else { Vec::new() };
-        let moved =
-            changes.iter().filter(|change| change.session.is_none()).map(|change| self.record.note_at(change.target));
-        let mut notes: Vec<StoredNote> = moved.filter_map(Result::transpose).collect::<Result<_, _>>()?;
-        notes.retain(|stored| stored.seq <= since);
-        let mut is_moved = true;
-        loop {
-            for mut stored in
-                notes.into_iter().filter(|stored| stored.project == project && stored.note.author.is_none())
-            {
-                let is_reworded = is_scrubbed && stored.note.texts_mut().any(|text| text.contains(REDACTED));
-                if is_reworded || ((is_moved || stored.seq > since) && self.is_news(stored.seq)?) {
-                    self.add(&Entry::Line(Line::Note(Note { project: named.clone(), ..stored.note })))?;
+        let (record, after) = (self.record, if is_scrubbed { 0 } else { since });
+        let changes = if since > 0 { record.changes_between(since, self.head)? } else { Vec::new() };
+        let changed = changes.iter().filter(|change| change.session.is_none() && change.target <= since);
+        let moved = changed.filter_map(|change| record.note_at(change.target).transpose()).map(|stored| (stored, true));
+        for (stored, is_moved) in moved.chain(record.revisions_after(after).map(|stored| (stored, false))) {
+            let StoredNote { seq, project: own, mut note } = stored?;
+            if own == project && note.author.is_none() {
+                let is_reworded = is_scrubbed && note.texts_mut().any(|text| text.contains(REDACTED));
+                if is_reworded || ((is_moved || seq > since) && self.is_news(seq)?) {
+                    self.add(&Entry::Line(Line::Note(Note { project: named.clone(), ..note })))?;
                 }
             }
-            (notes, is_moved) = (self.record.revisions_after(after)?, false);
-            let Some(last) = notes.last() else { break };
-            after = last.seq;
         }
-        let key = project.map(|id| self.record.project(id)).transpose()?.flatten().map(|project| project.key);
-        after = since;
-        while let page @ [.., (last, _)] = &self.record.facts_after(after)?[..] {
-            after = *last;
-            for (seq, fact) in page.iter().filter(|(_, fact)| fact.project == key) {
-                match (&fact.author, fact.valid_until) {
-                    _ if !self.is_edit_news(*seq, since)? => {}
-                    (None, _) => self.add(&Entry::Line(Line::Fact(Fact { project: named.clone(), ..fact.clone() })))?,
-                    (Some(_), Some(at)) => self.add(&Entry::FactEnded { id: fact.id, at })?,
-                    (Some(_), None) => {}
-                }
+        let key = project.map(|id| record.project(id)).transpose()?.flatten().map(|project| project.key);
+        for stored in record.facts_after(since) {
+            let (seq, fact) = stored?;
+            match (&fact.author, fact.valid_until) {
+                _ if fact.project != key || !self.is_edit_news(seq, since)? => {}
+                (None, _) => self.add(&Entry::Line(Line::Fact(Fact { project: named.clone(), ..fact })))?,
+                (Some(_), Some(at)) => self.add(&Entry::FactEnded { id: fact.id, at })?,
+                (Some(_), None) => {}
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use hansard_model::{Seq, Uid};
+use hansard_model::{Fact, Note, Seq, Uid};
 use hansard_store::Erasure;
 
 use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name, cluster};
@@ -14,10 +14,11 @@ use super::folder::DRAFT;
 use super::push::Written;
 use super::roster::Card;
 use super::seal::Secret;
+use super::space::{GLOBAL, Share};
 use super::{Link, vectors};
-use crate::curate;
 use crate::redact::Redactor;
 use crate::transfer::Line;
+use crate::{curate, notes};
 
 /// Small bundles are merged after this many new ones.
 const MERGE_EVERY: usize = 32;
@@ -34,12 +35,11 @@ impl Link<'_> {
     /// Takes what was forgotten up to `head` out of this store's bundles.
     pub fn rewrite(&mut self, head: Seq) -> Result<()> {
         let (since, mut suspects, mut is_everywhere) = (self.state.rewritten, BTreeSet::new(), false);
-        let mut after = since;
-        while let page @ [.., last] = &self.record.tombstones(after)?[..] {
-            after = last.seq;
-            suspects.extend(page.iter().filter(|stone| !stone.local).map(|stone| cluster(stone.uid)));
+        for stone in self.record.tombstones(since) {
+            let stone = stone?;
+            suspects.extend((!stone.local).then(|| cluster(stone.uid)));
         }
-        for (_, rule) in self.record.erasures()?.into_iter().filter(|(seq, _)| *seq > since) {
+        for (_, rule) in self.record.own_erasures()?.into_iter().filter(|(seq, _)| *seq > since) {
             match rule {
                 Erasure::Span { session: Some(session), .. } => drop(suspects.insert(cluster(session))),
                 _ => is_everywhere = true,
@@ -65,7 +65,7 @@ impl Link<'_> {
     }
 
     fn rewrite_shelf(&mut self, shelf: &Shelf, suspects: Option<&BTreeSet<u16>>) -> Result<()> {
-        let (redactor, rules) = (Redactor::of(&self.record)?, self.record.erasures()?);
+        let rules: Vec<Erasure> = self.record.own_erasures()?.into_iter().map(|(_, rule)| rule).collect();
         for (name, size) in self.tidy(shelf)? {
             let written = self.record.sharing::<Written>(&self.id, &name.path(&shelf.id))?;
             if written.zip(suspects).is_some_and(|(written, suspects)| written.clusters.is_disjoint(suspects)) {
@@ -80,7 +80,9 @@ impl Link<'_> {
                 continue;
             };
             entries.iter().try_for_each(|entry| before.add(entry))?;
-            self.without_forgotten(entries, &redactor, &rules)?.iter().try_for_each(|entry| kept.add(entry))?;
+            let cleaned = self.without_forgotten(entries, &rules)?;
+            cleaned.iter().try_for_each(|(entry, _)| kept.add(entry))?;
+            self.send_cuts(cleaned)?;
             if kept != before {
                 self.replace(shelf, &[name], kept)?;
                 self.done.bundles_rewritten += 1;
@@ -91,31 +93,54 @@ impl Link<'_> {
         Ok(())
     }
 
-    /// What this machine's retention has merely dropped stays, since others may still want it.
-    fn without_forgotten(
-        &self,
-        entries: Vec<Entry>,
-        redactor: &Redactor,
-        rules: &[(Seq, Erasure)],
-    ) -> Result<Vec<Entry>> {
+    /// Sends again what a string was cut out of, where a push will not: nobody reads a rewritten bundle a second time.
+    fn send_cuts(&mut self, entries: Vec<(Entry, bool)>) -> Result<()> {
+        let (mut draft, mut heading, mut pushed) = (Draft::default(), None, None);
+        let is_shared = |project: &Option<String>| self.space.shares.contains_key(project.as_deref().unwrap_or(GLOBAL));
+        for (entry, is_cut) in entries {
+            match entry {
+                Entry::Line(Line::Session { ref project, ref info, .. }) => {
+                    let is_pushed = self.space.shares.get(project) == Some(&Share::Sessions);
+                    pushed = self.record.session_by_uid(info.uid())?.filter(|_| is_pushed).map(|session| session.id);
+                    heading = Some(entry);
+                    heading.take_if(|_| is_cut && pushed.is_none()).map_or(Ok(()), |heading| draft.add(&heading))?;
+                }
+                _ if !is_cut => {}
+                Entry::Line(Line::Event(event)) | Entry::Revised(event) => {
+                    let holder = self.record.event_row_by_uid(event.uid)?.map(|row| row.session);
+                    if pushed.is_none() || holder != pushed {
+                        heading.take().iter().chain([&Entry::Revised(event)]).try_for_each(|entry| draft.add(entry))?;
+                    }
+                }
+                Entry::Line(Line::Note(Note { ref project, .. }) | Line::Fact(Fact { ref project, .. }))
+                    if !is_shared(project) =>
+                {
+                    draft.add(&entry)?
+                }
+                _ => {}
+            }
+        }
+        if draft.bytes() > 0 { self.append(draft) } else { Ok(()) }
+    }
+
+    /// The entries that stay, each with whether a string was cut out of it. What this machine's retention has merely
+    /// dropped stays, since others may still want it.
+    fn without_forgotten(&self, entries: Vec<Entry>, rules: &[Erasure]) -> Result<Vec<(Entry, bool)>> {
+        let redactor = Redactor::with(rules.to_vec());
         let (record, mut kept, mut open) = (&self.record, Vec::new(), Uid::default());
         let (mut has_lost, mut has_events) = (HashSet::new(), HashSet::new());
         let (mut key, mut unburied) = (String::new(), Vec::new());
         for mut entry in entries {
+            let mut is_cut = false;
             let is_forgotten = match &mut entry {
                 Entry::Line(Line::Session { info, root, project }) => {
                     (open, key) = (info.uid(), self.space.local_key(record, project)?);
-                    redactor.clean_all(info.texts_mut().chain(root));
+                    is_cut = redactor.clean_all(info.texts_mut().chain(root));
                     false
                 }
                 Entry::Line(Line::Event(event)) | Entry::Revised(event) => {
-                    redactor.clean_all(event.texts_mut());
-                    let is_covered = rules.iter().any(|(_, rule)| {
-                        matches!(rule, Erasure::Span { session, project, since, until }
-                            if session.is_none_or(|uid| uid == open)
-                                && project.iter().all(|project| *project == key)
-                                && (*since..*until).contains(&event.time))
-                    });
+                    is_cut = redactor.clean_all(event.texts_mut());
+                    let is_covered = rules.iter().any(|rule| rule.covers_item(Some(open), Some(&key), event.time));
                     // Retention had dropped it here, so forgetting the span left no tombstone to send.
                     if is_covered && record.event_row_by_uid(event.uid)?.is_none() && !record.is_forgotten(event.uid)? {
                         unburied.push((event.uid, record.project_by_key(&key)?.map(|project| project.id)));
@@ -128,23 +153,23 @@ impl Link<'_> {
                     is_forgotten
                 }
                 Entry::Line(Line::Note(note)) => {
-                    redactor.clean_all(note.texts_mut());
+                    is_cut = notes::clean(note, &redactor);
                     record.is_forgotten(note.id)?
                 }
                 Entry::Line(Line::Fact(fact)) => {
-                    redactor.clean_all(fact.texts_mut());
+                    is_cut = redactor.clean_all(fact.texts_mut());
                     record.is_forgotten(fact.id)?
                 }
                 Entry::Vector(vector) => vectors::subject(record, self.config, vector)?.is_none(),
                 _ => false,
             };
-            kept.extend((!is_forgotten).then_some(entry));
+            kept.extend((!is_forgotten).then_some((entry, is_cut)));
         }
         if !unburied.is_empty() {
             record.write(|tx| unburied.into_iter().try_for_each(|(uid, project)| tx.bury(uid, project, false)))?;
         }
         let mut cleaned = Vec::new();
-        for mut entry in kept {
+        for (mut entry, is_cut) in kept {
             if let Entry::Line(Line::Session { info, .. }) = &mut entry {
                 let session = record.session_by_uid(info.uid())?;
                 if session.is_none() && !has_events.contains(&info.uid()) {
@@ -155,7 +180,7 @@ impl Link<'_> {
                     info.title = Some(String::new());
                 }
             }
-            cleaned.push(entry);
+            cleaned.push((entry, is_cut));
         }
         Ok(cleaned)
     }

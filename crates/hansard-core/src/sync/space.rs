@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use hansard_model::{Seq, Time, Uid};
-use hansard_store::{Record, SessionId};
+use hansard_store::{Record, Session, SessionId};
 use serde::{Deserialize, Serialize};
 
 use super::remote::Location;
@@ -46,6 +46,11 @@ pub enum Share {
     Notes,
 }
 
+/// Only the owner's own conversations go: nothing of a teammate's, and no documents.
+pub fn is_shareable(session: &Session) -> bool {
+    session.author.is_none() && session.agent != hansard_sources::DOCUMENTS.name
+}
+
 /// The text that lets a device in.
 pub struct Key {
     pub id: Uid,
@@ -76,7 +81,7 @@ impl Key {
 }
 
 impl Space {
-    fn folder(home: &Home) -> PathBuf {
+    pub fn folder(home: &Home) -> PathBuf {
         home.folder.join("spaces")
     }
 
@@ -118,6 +123,10 @@ impl Space {
         }
     }
 
+    pub fn one_or_all(home: &Home, name: Option<&str>) -> Result<Vec<Self>> {
+        if name.is_some() { Ok(vec![Self::called(home, name)?]) } else { Self::all(home) }
+    }
+
     pub fn file(&self, home: &Home) -> PathBuf {
         Self::folder(home).join(format!("{}.json", self.id))
     }
@@ -125,11 +134,7 @@ impl Space {
     /// Call it with the sync lock. It reaches the disk before it returns, since a lost key cannot be made again.
     pub fn save(&self, home: &Home) -> Result<()> {
         platform::create_private_folder(&Self::folder(home))?;
-        let mut draft = tempfile::NamedTempFile::new_in(Self::folder(home))?;
-        std::io::Write::write_all(&mut draft, &serde_json::to_vec_pretty(self)?)?;
-        draft.as_file().sync_all()?;
-        hansard_model::fault::point()?;
-        Ok(draft.persist(self.file(home)).map(drop)?)
+        platform::write_durably(&self.file(home), |file| Ok(serde_json::to_writer_pretty(file, self)?))
     }
 
     pub fn secret(&self) -> Result<&Secret> {

@@ -9,7 +9,7 @@ use hansard_search::{Code, Entry, Key, Vectors, passages};
 use hansard_store::{ProjectId, Record};
 
 use super::bundle::Vector;
-use super::space::Share;
+use super::space::{Share, is_shareable};
 use crate::capture::Writer;
 use crate::config::Config;
 use crate::derive::{event_entry, note_entry, vectors};
@@ -91,8 +91,7 @@ impl Source<'_> {
         let Some(row) = self.record.event_row(key.seq())? else { return Ok(None) };
         let is_shared = self.record.session(row.session)?.is_some_and(|session| {
             Some(session.project.id) == self.project
-                && session.author.is_none()
-                && session.agent != hansard_sources::DOCUMENTS.name
+                && is_shareable(&session)
                 && (self.share == Share::Sessions || row.uid == curate::summary_id(session.uid))
         });
         Ok(if is_shared { self.record.event(row.seq)?.map(|stored| (row.uid, stored.event.text)) } else { None })

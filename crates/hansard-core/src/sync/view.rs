@@ -129,16 +129,13 @@ pub(super) fn refused(state: &State) -> Vec<Refused> {
 
 /// Counts the owner's revisions of notes, and facts, that are numbered above `since`.
 pub(super) fn own_notes_and_facts(record: &Record, key: Option<&str>, since: i64) -> Result<(u64, u64)> {
-    let (mut notes, mut facts, mut after) = (0, 0, since);
+    let (mut notes, mut facts) = (0, 0);
     let is_own = |project: &Option<String>, author: &Option<String>| project.as_deref() == key && author.is_none();
-    while let page @ [.., last] = &record.notes_between(after, i64::MAX, 500)?[..] {
-        after = last.seq;
-        notes += page.iter().filter(|stored| is_own(&stored.note.project, &stored.note.author)).count() as u64;
+    for stored in record.notes_after(since) {
+        notes += u64::from(stored.map(|stored| is_own(&stored.note.project, &stored.note.author))?);
     }
-    after = since;
-    while let page @ [.., (last, _)] = &record.facts_after(after)?[..] {
-        after = *last;
-        facts += page.iter().filter(|(_, fact)| is_own(&fact.project, &fact.author)).count() as u64;
+    for stored in record.facts_after(since) {
+        facts += u64::from(stored.map(|(_, fact)| is_own(&fact.project, &fact.author))?);
     }
     Ok((notes, facts))
 }
@@ -187,8 +184,8 @@ pub(super) fn status(record: &Record, space: &Space) -> Result<SpaceStatus> {
 }
 
 impl Hansard {
-    /// How far behind each space is, as of the last contact.
-    pub fn spaces(&self) -> Result<Vec<SpaceStatus>> {
-        Space::all(&self.home)?.iter().map(|space| status(&self.record, space)).collect()
+    /// How far behind one space is, or with None each, as of the last contact.
+    pub fn spaces(&self, name: Option<&str>) -> Result<Vec<SpaceStatus>> {
+        Space::one_or_all(&self.home, name)?.iter().map(|space| status(&self.record, space)).collect()
     }
 }

@@ -1,24 +1,18 @@
-//! Backups, which are copies of the record's file, and salvage from a record that is damaged.
+//! Backups, which are copies of the record's file.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hansard_model::{SessionInfo, Time};
-use hansard_store::{Error, Record, StoredEvent};
+use hansard_model::Time;
+use hansard_store::{Error, Record};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Imported, Line, Loader, export};
 use crate::capture::Writer;
 use crate::config::Config;
 use crate::home::Lock;
 use crate::{Hansard, Home, Progress, Refusal, forget};
-
-/// Salvage gives up on finding further events after this many numbers in a row have none.
-const LONGEST_HOLE: i64 = 2_000_000;
-
-type Part = fn(&Record, export::Emit) -> Result<()>;
 
 /// What a copy of the record holds.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -27,16 +21,6 @@ pub struct Copied {
     pub sessions: i64,
     pub events: i64,
     pub notes: u64,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Salvaged {
-    pub store: String,
-    pub saved: Imported,
-    /// None if the count of events could not be read either.
-    pub events_lost: Option<u64>,
-    /// The parts other than events that could not be read to their end.
-    pub incomplete: Vec<&'static str>,
 }
 
 impl Copied {
@@ -67,11 +51,7 @@ impl Hansard {
     /// An absolute path for a copy, which must not overwrite a part of the store.
     pub(super) fn outside_store(&self, path: &Path) -> Result<PathBuf> {
         let path = std::path::absolute(path)?;
-        let is_inside = path
-            .parent()
-            .and_then(|folder| dunce::canonicalize(folder).ok())
-            .zip(dunce::canonicalize(&self.home.folder).ok());
-        if is_inside.is_some_and(|(folder, store)| folder.starts_with(store)) || path.is_dir() {
+        if self.home.contains(&path) || path.is_dir() {
             return Err(Refusal::invalid("name a file outside the store's folder"));
         }
         Ok(path)
@@ -111,8 +91,7 @@ impl Home {
         let restored = prepare().with_context(|| format!("cannot restore {}", backup.display()))?;
         let kept = self.folder.join(format!("hansard.replaced-{}.backup", Time::now().0));
         let is_sound = |record: &Record| record.faults().is_ok_and(|faults| faults.is_empty());
-        let carry_over =
-            |current: &Record| restored.write(|tx| export::forgotten(current, &mut |line| forget::reapply(tx, line)));
+        let carry_over = |current: &Record| restored.write(|tx| forget::carry_over(current, tx));
         // What was forgotten leaves the draft, so that it is never in the live record again.
         let finish_draft = || {
             forget::enforce(&Writer::acquire(&Self::sealed(folder.path(), &self.places.home), &config, progress)?)?;
@@ -146,77 +125,4 @@ impl Home {
         forget::purge(&writer)?;
         Copied::of(&writer.record, &self.record())
     }
-
-    /// Copies what can be read of the record into a new store. The damaged one is only read.
-    pub fn salvage(&self, into: &Path, progress: Progress) -> Result<Salvaged> {
-        let home = Self::sealed(&std::path::absolute(into)?, &self.places.home);
-        if home.folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(Refusal::invalid(format!("{} is not empty; name a new folder", into.display())));
-        }
-        let damaged = Record::open_damaged(&self.record()).context(
-            "nothing of the record can be read; restore a backup, or move the store away and run `hansard ingest`",
-        )?;
-        let (config, mut incomplete) = (Config::default(), Vec::new());
-        let writer = Writer::acquire(&home, &config, progress)?;
-        let saved = Loader::run(&writer, |loader| {
-            let parts: [(_, Part); 5] = [
-                ("folders", export::folders),
-                ("events", salvage_events),
-                ("notes", salvage_notes),
-                ("facts", export::facts),
-                ("tombstones", export::forgotten),
-            ];
-            for (name, part) in parts {
-                let mut unwritten = None;
-                let read = part(&damaged, &mut |line| {
-                    loader.push(line).map_err(|error| anyhow::anyhow!("{}", unwritten.insert(error)))
-                });
-                unwritten.map_or(Ok(()), Err)?;
-                incomplete.extend(read.is_err().then_some(name));
-            }
-            Ok(())
-        })?;
-        let _ = fs::copy(&self.config, &home.config);
-        let events_lost = damaged.totals().ok().map(|totals| (totals.events as u64).saturating_sub(saved.events));
-        Ok(Salvaged { store: home.folder.display().to_string(), saved, events_lost, incomplete })
-    }
-}
-
-/// Reads each item by its number, so that a bad page costs only what is on it. `read` says whether it found one.
-fn each_number(damaged: &Record, mut read: impl FnMut(i64) -> Result<bool>) -> Result<()> {
-    let (last, mut found, mut seq) = (damaged.totals().map_or(i64::MAX, |totals| totals.seq), 0, 1);
-    while seq <= last && seq - found <= LONGEST_HOLE {
-        found = if read(seq)? { seq } else { found };
-        seq += 1;
-    }
-    Ok(())
-}
-
-fn salvage_events(damaged: &Record, emit: export::Emit) -> Result<()> {
-    let mut open = None;
-    each_number(damaged, |seq| {
-        let Ok(Some(StoredEvent { row, event })) = damaged.event(seq) else { return Ok(false) };
-        let forks = damaged.forks_holding(seq).unwrap_or_default();
-        for (thread, session) in [(row.thread, row.session)].into_iter().chain(forks) {
-            if open.replace(thread) != Some(thread) {
-                let info =
-                    SessionInfo { agent: "salvaged".to_owned(), id: session.to_string(), ..SessionInfo::default() };
-                let nameless = Line::Session { project: info.agent.clone(), root: None, info };
-                emit(export::thread_line(damaged, session, thread).ok().flatten().unwrap_or(nameless))?;
-            }
-            emit(Line::Event(event.clone()))?;
-        }
-        Ok(true)
-    })
-}
-
-/// One bad revision fails its whole page, so then each note's current revision is read alone.
-fn salvage_notes(damaged: &Record, emit: export::Emit) -> Result<()> {
-    export::notes(damaged, emit).or_else(|error| {
-        each_number(damaged, |seq| match damaged.note_at(seq) {
-            Ok(Some(stored)) => emit(Line::Note(stored.note)).map(|()| true),
-            _ => Ok(damaged.event_row(seq).is_ok_and(|row| row.is_some())),
-        })?;
-        Err(error)
-    })
 }

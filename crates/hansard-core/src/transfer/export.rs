@@ -4,10 +4,10 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hansard_store::{Direction, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId};
+use hansard_store::{Folder, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId, Tombstone};
 
 use super::{Copied, FORMAT, Line};
-use crate::Hansard;
+use crate::{Hansard, platform};
 
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(Line) -> Result<()>;
 
@@ -20,50 +20,34 @@ impl Line {
 /// What must not come back. It goes last, so that it keeps out nothing that this record holds.
 pub(super) fn forgotten(record: &Record, emit: Emit) -> Result<()> {
     record.erasures()?.into_iter().try_for_each(|(_, rule)| emit(Line::Erasure(rule)))?;
-    let mut after = 0;
-    while let page @ [.., last] = &record.tombstones(after)?[..] {
-        after = last.seq;
-        page.iter().try_for_each(|stone| {
-            emit(Line::Tombstone { id: stone.uid, project: stone.project.clone(), local: stone.local })
-        })?;
-    }
-    Ok(())
+    record.tombstones(0).try_for_each(|stone| {
+        let Tombstone { uid: id, project, local, .. } = stone?;
+        emit(Line::Tombstone { id, project, local })
+    })
 }
 
 pub(super) fn folders(record: &Record, emit: Emit) -> Result<()> {
-    let mut after = String::new();
-    while let page @ [.., last] = &record.folders_after(&after)?[..] {
-        after.clone_from(&last.path);
-        for folder in page.iter().cloned() {
-            emit(Line::Folder {
-                path: folder.path,
-                project: folder.project.key,
-                versioned: folder.versioned,
-                certain: folder.certain,
-            })?;
-        }
-    }
-    Ok(())
+    record.folders().try_for_each(|folder| {
+        let Folder { path, project, versioned, certain } = folder?;
+        emit(Line::Folder { path, project: project.key, versioned, certain })
+    })
 }
 
 /// Every event in the record's order, under the thread that held it first. Session by session, a fork that took over
 /// the middle of its parent could be imported before it, and the parent's events would change places.
 fn events(record: &Record, emit: Emit) -> Result<()> {
-    let (mut after, mut open) = (0, None);
-    loop {
-        let page = record.events_between(after, i64::MAX, Direction::Forward, &[])?;
-        let Some(last) = page.last() else { return Ok(()) };
-        after = last.row.seq;
-        for StoredEvent { row, event } in page {
-            if open != Some(row.thread) {
-                // If there is none, it has just been forgotten.
-                let Some(line) = thread_line(record, row.session, row.thread)? else { continue };
-                emit(line)?;
-                open = Some(row.thread);
-            }
-            emit(Line::Event(event))?;
+    let mut open = None;
+    for stored in record.events() {
+        let StoredEvent { row, event } = stored?;
+        if open != Some(row.thread) {
+            // If there is none, it has just been forgotten.
+            let Some(line) = thread_line(record, row.session, row.thread)? else { continue };
+            emit(line)?;
+            open = Some(row.thread);
         }
+        emit(Line::Event(event))?;
     }
+    Ok(())
 }
 
 pub(super) fn thread_line(record: &Record, session: SessionId, thread: ThreadId) -> Result<Option<Line>> {
@@ -79,30 +63,20 @@ fn forks(record: &Record, emit: Emit) -> Result<()> {
         }
         record.threads(session.id)?.iter().try_for_each(|thread| {
             let mut heading = Some(Line::of_thread(&session, thread));
-            record.each_in_thread(thread.id, 0, |stored| match stored.row.thread == thread.id {
-                true => Ok(()),
-                false => heading.take().into_iter().chain([Line::Event(stored.event)]).try_for_each(&mut *emit),
+            record.events_of(thread.id, 0, &[]).try_for_each(|stored| match stored? {
+                stored if stored.row.thread == thread.id => Ok(()),
+                stored => heading.take().into_iter().chain([Line::Event(stored.event)]).try_for_each(&mut *emit),
             })
         })
     })
 }
 
 pub(super) fn notes(record: &Record, emit: Emit) -> Result<()> {
-    let mut after = 0;
-    while let page @ [.., last] = &record.revisions_after(after)?[..] {
-        after = last.seq;
-        page.iter().try_for_each(|stored| emit(Line::Note(stored.note.clone())))?;
-    }
-    Ok(())
+    record.revisions_after(0).try_for_each(|stored| emit(Line::Note(stored?.note)))
 }
 
 pub(super) fn facts(record: &Record, emit: Emit) -> Result<()> {
-    let mut after = 0;
-    while let page @ [.., (last, _)] = &record.facts_after(after)?[..] {
-        after = *last;
-        page.iter().try_for_each(|(_, fact)| emit(Line::Fact(fact.clone())))?;
-    }
-    Ok(())
+    record.facts_after(0).try_for_each(|stored| emit(Line::Fact(stored?.1)))
 }
 
 impl Hansard {
@@ -122,13 +96,8 @@ impl Hansard {
     /// Writes the file whole or not at all.
     pub fn export(&self, path: &Path) -> Result<Copied> {
         let path = self.outside_store(path)?;
-        let write = || -> Result<()> {
-            let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-            self.export_to(draft.as_file())?;
-            draft.as_file().sync_all()?;
-            Ok(draft.persist(&path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
+        platform::write_durably(&path, |file| self.export_to(file))
+            .with_context(|| format!("cannot write {}", path.display()))?;
         Copied::of(&self.record, &path)
     }
 }

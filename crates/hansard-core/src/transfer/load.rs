@@ -113,6 +113,18 @@ impl Loader<'_> {
         self.commit_if_full()
     }
 
+    /// As [`Loader::push`], for a line of another store.
+    pub(super) fn import(&mut self, line: Line) -> Result<()> {
+        if !matches!(line, Line::Erasure(_) | Line::Tombstone { .. }) {
+            return self.push(line);
+        }
+        self.defer(128, |tx, imported| {
+            let before = tx.running_totals().seq;
+            store(tx, Item::Other(Box::new(line)), imported)?;
+            Ok(tx.mark_imported(before)?)
+        })
+    }
+
     /// Runs the caller's own work in turn, in one of the loader's transactions. `bytes` is about how much it stores.
     pub fn defer(&mut self, bytes: usize, work: impl FnOnce(&Tx, &mut Imported) -> Result<()> + 'static) -> Result<()> {
         self.close_run()?;
@@ -181,7 +193,7 @@ fn store(tx: &Tx, item: Item, imported: &mut Imported) -> Result<()> {
         Line::Fact(fact) => imported.facts += u64::from(tx.put_fact(&fact)?),
         Line::Erasure(rule) => {
             tx.add_erasure(&rule)?;
-            // Another store's rules keep things out of this one, but take nothing out of it.
+            // A rule that comes with lines was carried out on those, and removes nothing else.
             forget::count_as_enforced(tx)?;
         }
         Line::Tombstone { id, project, local }

@@ -122,15 +122,15 @@ impl Vault<'_> {
             if !thread.name.is_empty() {
                 writeln!(out, "## Subagent {}", escaped(&one_line(&thread.name, 100)))?;
             }
-            self.record.each_in_thread(thread.id, 0, |stored| {
+            for stored in self.record.events_of(thread.id, 0, &[]) {
+                let stored = stored?;
                 let citing = self.record.citing(stored.row.uid)?;
                 writeln!(out, "{}", event(&stored))?;
                 if !citing.is_empty() {
                     writeln!(out, "^{}\n", stored.row.reference())?;
                 }
                 notes.extend(citing);
-                anyhow::Ok(())
-            })?;
+            }
         }
         let links = notes.into_iter().map(|id| self.note_link(id)).collect::<Result<_>>()?;
         write_links(&mut out, "Notes", links)?;
@@ -206,7 +206,7 @@ impl Hansard {
     pub fn export_markdown(&self, folder: &Path) -> Result<Copied> {
         let folder = std::path::absolute(folder)?;
         let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        if !is_free || folder.starts_with(&self.home.folder) {
+        if !is_free || self.home.contains(&folder) {
             return Err(Refusal::invalid("name a new or empty folder outside the store's"));
         }
         let write = || -> Result<()> {
@@ -215,11 +215,13 @@ impl Hansard {
             let draft = tempfile::Builder::new().prefix(".hansard-").tempdir_in(parent)?;
             let vault = Vault { record: &self.record, folder: draft.path() };
             self.record.each_session(&SessionFilter::default(), |session| vault.session(&session))?;
-            let (mut after, until) = (0, self.record.totals()?.seq);
-            while let page @ [.., last] = &self.record.notes_between(after, until, 200)?[..] {
-                after = last.seq;
-                page.iter().try_for_each(|stored| vault.note(&stored.note))?;
-            }
+            // A note that is edited meanwhile would come a second time.
+            let until = self.record.totals()?.seq;
+            let mut notes = self
+                .record
+                .notes_after(0)
+                .take_while(|stored| stored.as_ref().map_or(true, |stored| stored.seq <= until));
+            notes.try_for_each(|stored| vault.note(&stored?.note))?;
             // An empty folder is filled and not replaced: it may be the one that the user's shell is in.
             fs::create_dir_all(&folder)?;
             for entry in draft.path().read_dir()? {

@@ -5,6 +5,7 @@ mod export;
 mod foreign;
 mod load;
 mod markdown;
+mod salvage;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -15,9 +16,10 @@ use hansard_model::{Event, Fact, Kind, Note, SessionInfo, Uid};
 use hansard_store::Erasure;
 use serde::{Deserialize, Serialize};
 
-pub use self::backup::{Copied, Salvaged};
+pub use self::backup::Copied;
 pub use self::load::Imported;
 pub(crate) use self::load::Loader;
+pub use self::salvage::Salvaged;
 use crate::capture::Writer;
 use crate::{Hansard, Progress, Refusal};
 
@@ -64,7 +66,7 @@ pub enum Line {
 fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
     let (mut input, mut text, mut number) = (BufReader::with_capacity(256 << 10, File::open(path)?), Vec::new(), 0);
     let (mut begun, mut in_session, mut ended) = (false, false, false);
-    while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut text)? > 0 {
+    while input.by_ref().take(if begun { MAX_LINE_BYTES } else { 4096 }).read_until(b'\n', &mut text)? > 0 {
         number += 1;
         let json = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii();
         if !json.is_empty() {
@@ -84,6 +86,9 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<(
                 }
                 Ok(Line::Event(event)) if !in_session || event.kind == Kind::Note => {
                     return Err(Refusal::invalid(format!("line {number} is not an event of a session")));
+                }
+                Ok(Line::Note(Note { id, .. }) | Line::Fact(Fact { id, .. })) if id == Uid::default() => {
+                    return Err(Refusal::invalid(format!("line {number} has no id")));
                 }
                 Ok(line) => {
                     in_session |= matches!(line, Line::Session { .. });
@@ -113,7 +118,7 @@ impl Hansard {
             }
             each_line(path, |_| Ok(()))?;
             let writer = Writer::acquire(&self.home, &self.config, progress)?;
-            Loader::run(&writer, |loader| each_line(path, |line| loader.push(line)))
+            Loader::run(&writer, |loader| each_line(path, |line| loader.import(line)))
         };
         let imported = import().with_context(|| format!("cannot import {}", path.display()))?;
         if self.config.semantic.enabled {

@@ -59,7 +59,8 @@ pub fn run(home: Home) -> Result<ExitCode> {
     let Exit::Resume(command) = exit? else { return Ok(ExitCode::SUCCESS) };
     tell(&command);
     // The command is quoted for a POSIX shell. Elsewhere it is only printed.
-    let failed = cfg!(unix) && !Command::new("sh").args(["-c", &command]).status()?.success();
+    let failed = cfg!(unix)
+        && !hansard_core::platform::as_the_user(Command::new("sh").args(["-c", &command])).status()?.success();
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use hansard_core::forget::ForgetRequest;
 use hansard_core::{Hansard, Home};
 
-use super::terminal::text_or_stdin;
+use super::terminal::{stream, text_or_stdin};
 use super::{Bar, Terminal};
 use crate::render::{describe_forgotten, tell};
 
@@ -68,13 +68,16 @@ impl Data {
                     .map(|text| text_or_stdin(&[text]))
                     .transpose()?
                     .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-                let preview = describe_forgotten(&store()?.forget_preview(&request)?);
+                let preview = store()?.forget_preview(&request)?;
                 if !yes {
-                    tell(&if request.text.is_some() {
-                        format!("This cuts the string out of {preview}.")
-                    } else {
-                        format!("This removes {preview}.")
-                    });
+                    let action = if request.text.is_some() { "cuts the string out of" } else { "removes" };
+                    let project = preview.project.as_ref().map(|key| format!(" of {key}")).unwrap_or_default();
+                    tell(&format!("This {action} {}{project}.", describe_forgotten(&preview)));
+                    if preview.copies > 0 {
+                        tell(
+                            "It also deletes the copies of the record that a restore or an upgrade left in the store.",
+                        );
+                    }
                 }
                 terminal.confirm("It cannot be undone. Go ahead?", yes)?;
                 let forgotten = store()?.forget(&request, &Bar::new().reporter())?;
@@ -83,7 +86,7 @@ impl Data {
             Self::Export { markdown: Some(folder), .. } => terminal.print(&store()?.export_markdown(&folder)?)?,
             Self::Export { file, .. } => match file.filter(|file| file.as_os_str() != "-") {
                 Some(file) => terminal.print(&store()?.export(&file)?)?,
-                None => store()?.export_to(std::io::stdout().lock())?,
+                None => stream(|out| store()?.export_to(out))?,
             },
             Self::Import { path } => {
                 let imported = store()?.import(&path, &Bar::new().reporter())?;

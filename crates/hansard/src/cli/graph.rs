@@ -80,15 +80,13 @@ impl Graph {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
             Self::Stats => terminal.print(&store.graph_stats()?),
-            Self::Find { name, kind, paging } => terminal.print(&store.find_nodes(&name, kind, &paging)?),
+            Self::Find { name, kind, paging } => terminal.print(&store.find_nodes(&name, kind, None, &paging)?),
             Self::Neighbours { node, paging } => terminal.print(&store.neighbours(&node, &paging)?),
             Self::Walk { node, limits } => terminal.print(&store.walk(&node, limits)?),
             Self::Path { from, to, limits } => terminal.print(&store.path(&from, &to, limits)?),
             Self::Together { file, paging } => terminal.print(&store.changed_together(&file, &paging)?),
-            Self::Top { kind, paging } => terminal.print(&store.top_nodes(kind, &paging)?),
-            Self::Export { format } => {
-                store.export_graph(format, &mut std::io::BufWriter::new(std::io::stdout().lock()))
-            }
+            Self::Top { kind, paging } => terminal.print(&store.top_nodes(kind, None, &paging)?),
+            Self::Export { format } => super::terminal::stream(|out| store.export_graph(format, out)),
             Self::Rebuild => {
                 let stats = store.rebuild_graph(&Bar::new().reporter())?;
                 terminal.print(&stats)

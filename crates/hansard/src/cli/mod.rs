@@ -20,8 +20,8 @@ use hansard_core::recall::{Moment, Paging, Question, Scope, SearchRequest, ShowR
 use hansard_core::{Hansard, Home};
 
 pub use self::progress::Bar;
-pub use self::terminal::Terminal;
 use self::terminal::text_or_stdin;
+pub use self::terminal::{Terminal, unless_closed};
 
 #[derive(Parser)]
 #[command(version, about = "A memory for coding agents: keeps what they said and did, and hands it back when it helps")]
@@ -180,7 +180,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         if !json && crate::browse::has_terminal(&home) {
             return crate::browse::run(home);
         }
-        Cli::command().print_help()?;
+        terminal::unless_closed(Cli::command().print_help())?;
         return Ok(ExitCode::SUCCESS);
     };
     match command {
@@ -238,7 +238,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Cli::command(), "hansard", &mut std::io::stdout())
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hansard", &mut script);
+            terminal::stream(|out| Ok(out.write_all(&script)?))?;
         }
         Command::Man { folder } => {
             std::fs::create_dir_all(&folder)?;

@@ -78,20 +78,14 @@ impl Notes {
         let (origin, none) = (origin(&store.home), NoteFields::default());
         let (note, fields) = match self.change {
             None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
-            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note)?),
+            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note, origin)?),
             Some(Change::Supersede { target, with })
                 if with.len() == 1 && with[0].parse::<hansard_model::Ref>().is_ok() =>
             {
                 (with.concat(), NoteFields { supersedes: vec![target.note], ..none })
             }
             Some(Change::Supersede { target, with }) => {
-                let old = store.note_history(&target.note)?.current.note;
-                let fields = NoteFields {
-                    text: Some(text_or_stdin(&with)?),
-                    supersedes: vec![target.note],
-                    ..NoteFields::like(&old)
-                };
-                return terminal.print(&store.remember(&fields, origin)?);
+                return terminal.print(&store.supersede_note(&target.note, text_or_stdin(&with)?, origin)?);
             }
             Some(Change::Edit { target, text, fields }) => (
                 target.note,

@@ -137,10 +137,10 @@ impl Sync {
             }
             Action::Only { projects, .. } => terminal.print(&store()?.pull_only(space, &projects)?)?,
             Action::Link { project } => terminal.print(&store()?.link_project(space, &project)?)?,
-            Action::Status => terminal.print(&all(store()?.spaces()?))?,
+            Action::Status => terminal.print(&all(store()?.spaces(space)?))?,
             Action::Members => terminal.print(&all(store()?.devices(space)?))?,
             Action::Remove { who, yes } => {
-                terminal.confirm("They keep what they have pulled, and can read nothing new. Remove them?", yes)?;
+                terminal.confirm("They keep what they have pulled, can read nothing new, and can no longer take back what they sent. Remove them?", yes)?;
                 terminal.print(&all(store()?.remove_from_space(space, &who)?))?;
                 tell(
                     "The key has changed, and the other devices take it up by themselves. Revoke their access to the storage too.",

@@ -1,9 +1,9 @@
 //! Printing results, and asking.
 
-use std::io::{IsTerminal, Read, Write};
+use std::io::{BufWriter, ErrorKind, IsTerminal, Read, Write};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use crate::render::{Render, Text};
@@ -19,11 +19,8 @@ impl Terminal {
     /// Colour is kept only on a terminal that wants it.
     pub fn print<T: Render + Serialize>(self, value: &T) -> Result<()> {
         let text = if self.json { serde_json::to_string(value)? + "\n" } else { Text::of(value).styled() };
-        let mut out = anstream::AutoStream::new(
-            std::io::stdout().lock(),
-            if self.json { anstream::ColorChoice::AlwaysAnsi } else { anstream::ColorChoice::Auto },
-        );
-        Ok(out.write_all(text.as_bytes())?)
+        let colour = if self.json { anstream::ColorChoice::AlwaysAnsi } else { anstream::ColorChoice::Auto };
+        Ok(unless_closed(anstream::AutoStream::new(std::io::stdout().lock(), colour).write_all(text.as_bytes()))?)
     }
 
     /// As `print`, but on a terminal through `$PAGER`, or `less` if there is one.
@@ -59,7 +56,7 @@ impl Terminal {
         } else {
             hansard_model::text::harmless(line).into_owned()
         };
-        Ok(writeln!(std::io::stdout(), "{line}")?)
+        Ok(unless_closed(writeln!(std::io::stdout(), "{line}"))?)
     }
 
     /// Fails unless the user agrees, or has passed `--yes`.
@@ -79,12 +76,25 @@ impl Terminal {
     }
 }
 
+/// A reader that has seen enough, such as `head`, is no failure.
+pub fn unless_closed(written: std::io::Result<()>) -> std::io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Has `write` fill stdout, until it is done or the reader is.
+pub fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let written = write(&mut out).and_then(|()| Ok(out.flush()?));
+    written.or_else(|error| Ok(unless_closed(Err(error.downcast()?))?))
+}
+
 /// The words as one text, or stdin if they are just `-`.
 pub fn text_or_stdin(words: &[String]) -> Result<String> {
     if words != ["-"] {
         return Ok(words.join(" "));
     }
     let mut bytes = Vec::new();
-    std::io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
+    std::io::stdin().take(MAX_STDIN_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_STDIN_BYTES, "stdin has more than the limit of {} MB", MAX_STDIN_BYTES >> 20);
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -28,6 +28,8 @@ pub struct Tool {
     description: &'static str,
     arguments: &'static [Argument],
     pub writes: bool,
+    /// Part of its answer does not come through the record, so a token that is limited to projects may not use it.
+    pub whole_store: bool,
     run: fn(&Hansard, &Arguments) -> Result<String>,
 }
 
@@ -49,6 +51,7 @@ static TOOLS: &[Tool] = &[
             CURSOR,
         ],
         writes: false,
+        whole_store: false,
         run: search,
     },
     Tool {
@@ -60,6 +63,7 @@ static TOOLS: &[Tool] = &[
             CURSOR,
         ],
         writes: false,
+        whole_store: false,
         run: |store, arguments| {
             Ok(plain(&store.show(&ShowRequest { budget: Some(REPLY_BYTES * 2 / 3), ..arguments.decode()? })?))
         },
@@ -75,13 +79,15 @@ static TOOLS: &[Tool] = &[
             CURSOR,
         ],
         writes: false,
+        whole_store: false,
         run: ask,
     },
     Tool {
         name: "handoff",
         description: "A session's working state, to take it over from any agent, and the command that resumes it.",
-        arguments: &[("session", "string", "Default: this project's last")],
+        arguments: &[("session", "string", "Default: this project's last, which may be yours")],
         writes: false,
+        whole_store: false,
         run: |store, arguments| Ok(plain(&store.handoff(arguments.text("session"))?)),
     },
     Tool {
@@ -89,6 +95,7 @@ static TOOLS: &[Tool] = &[
         description: "List the notes and tasks that stand.",
         arguments: &[("kind", NOTE_KINDS, ""), ("tag", "string", ""), PROJECT, CURSOR],
         writes: false,
+        whole_store: false,
         run: |store, arguments| {
             let filter =
                 NoteFilter { all: arguments.project().is_none(), project: arguments.project(), ..arguments.decode()? };
@@ -115,6 +122,7 @@ static TOOLS: &[Tool] = &[
             ("fact", "array", "Instead of a note: subject, predicate, object"),
         ],
         writes: true,
+        whole_store: false,
         run: remember,
     },
     Tool {
@@ -130,6 +138,7 @@ static TOOLS: &[Tool] = &[
             CURSOR,
         ],
         writes: false,
+        whole_store: true,
         run: graph,
     },
 ];
@@ -271,15 +280,19 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
 fn graph(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let (name, project) = (|| arguments.text("name").context("this query needs `name`"), arguments.project());
     let paging = Paging { limit: Some(2 * MOST_ITEMS), ..arguments.paging() };
+    // Of nodes with one name, the current project's is meant.
+    let there =
+        project.as_deref().filter(|project| *project != ".").map(|project| store.in_project(project)).transpose()?;
+    let store = there.as_ref().unwrap_or(store);
     Ok(match arguments.text("query") {
-        Some("find") => plain(&store.find_nodes(name()?, None, &paging)?),
+        Some("find") => plain(&store.find_nodes(name()?, None, project.as_deref(), &paging)?),
         Some("neighbours") => plain(&store.neighbours(name()?, &paging)?),
         Some("walk") => plain(&store.walk(name()?, Limits { fan_out: Some(6), ..Limits::default() })?),
         Some("path") => {
             plain(&store.path(name()?, arguments.text("to").context("a path needs `to`")?, Limits::default())?)
         }
         Some("together") => plain(&store.changed_together(name()?, &paging)?),
-        Some("top") => plain(&store.top_nodes(None, &paging)?),
+        Some("top") => plain(&store.top_nodes(None, project.as_deref(), &paging)?),
         Some("facts") => {
             plain(&store.facts(name()?, arguments.text("as_of").or(Some("now")), project.as_deref(), &paging)?)
         }

@@ -167,7 +167,7 @@ fn notes() -> Vec<Endpoint> {
             },
         ),
         post("/api/notes/{ref}/undo", "Bring back a note's last revision", |store, Target { reference }| {
-            store.undo_note(&reference)
+            store.undo_note(&reference, Origin::Person)
         }),
         get("/api/facts", "Facts about an entity", |store, Both { first, second }: Both<Entity, Paging>| {
             store.facts(&first.entity, first.as_of.as_deref(), first.project.as_deref(), &second)
@@ -185,8 +185,8 @@ fn graph() -> Vec<Endpoint> {
     vec![
         get("/api/graph", "The size of the graph", |store, Nothing {}| store.graph_stats()),
         get("/api/graph/nodes", "Find nodes", |store, Both { first, second }: Both<Nodes, Paging>| match first.name {
-            Some(name) => store.find_nodes(&name, first.kind, &second),
-            None => store.top_nodes(first.kind, &second),
+            Some(name) => store.find_nodes(&name, first.kind, None, &second),
+            None => store.top_nodes(first.kind, None, &second),
         }),
         get("/api/graph/neighbours", "A node's edges", |store, input: Both<Node, Paging>| {
             store.neighbours(&input.first.name, &input.second)

@@ -25,16 +25,14 @@ impl Failure {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
-    /// A failure of the store is logged. Its cause can name files, so it is told only if `in_full`.
-    pub fn of(error: &anyhow::Error, home: &Home, in_full: bool) -> Self {
+    pub fn of(error: &anyhow::Error, home: &Home) -> Self {
         let status = match error.downcast_ref() {
-            Some(Refusal::NotFound(_)) => return Self::new(StatusCode::NOT_FOUND, format!("{error:#}")),
-            Some(Refusal::Invalid(_)) => return Self::new(StatusCode::BAD_REQUEST, format!("{error:#}")),
+            Some(Refusal::NotFound(_)) => StatusCode::NOT_FOUND,
+            Some(Refusal::Invalid(_)) => StatusCode::BAD_REQUEST,
             Some(Refusal::NotYet(_)) => StatusCode::SERVICE_UNAVAILABLE,
             None => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        let logged = home.log(&format!("serving: {error:#}"));
-        Self::new(status, if in_full { &logged } else { "the store cannot answer now; its owner's log says why" })
+        Self { status, error: home.explain(error) }
     }
 }
 

@@ -9,6 +9,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use hansard_core::Home;
 use hansard_core::access::Reach;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -148,7 +149,9 @@ impl Server {
         if self.launch.as_ref().is_some_and(|launch| launch.is(secret)) {
             return Ok(Caller { name: None, writes: true, limited: false, reach: Reach::default() });
         }
-        let token = self.home.token_with(secret).map_err(|error| Failure::of(&error, &self.home, false))?;
+        let to_a_stranger =
+            || Home { reach: Reach { projects: Some(Vec::new()), ..Reach::default() }, ..self.home.clone() };
+        let token = self.home.token_with(secret).map_err(|error| Failure::of(&error, &to_a_stranger()))?;
         let advice = "A token is needed. Open the address that `hansard serve` printed, add ?token=TOKEN to this one, \
             or send `Authorization: Bearer TOKEN`.";
         let token = token.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, advice))?;

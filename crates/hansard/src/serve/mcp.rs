@@ -17,9 +17,6 @@ use super::guard::{Caller, Needs};
 use super::{Failure, Server};
 use crate::mcp::{self, tools};
 
-/// The tools whose answers come through the record. No other is offered to a token that is limited to projects.
-const NARROWABLE: &[&str] = &["search", "show", "ask", "handoff", "notes", "remember"];
-
 /// The server of `hansard mcp`, with only the tools that a token allows.
 #[derive(Clone)]
 struct Guarded {
@@ -29,8 +26,8 @@ struct Guarded {
 
 impl Guarded {
     fn check(&self, tool: &str) -> Result<(), Failure> {
-        let writes = tools::named(tool).is_some_and(|tool| tool.writes);
-        self.caller.check(Needs { writes, whole_store: !NARROWABLE.contains(&tool) })
+        tools::named(tool)
+            .map_or(Ok(()), |tool| self.caller.check(Needs { writes: tool.writes, whole_store: tool.whole_store }))
     }
 }
 

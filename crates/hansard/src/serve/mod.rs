@@ -86,7 +86,7 @@ impl Server {
             let turn = Arc::clone(&self.turns).acquire_owned().await?;
             tokio::task::spawn_blocking(move || (work(&Hansard::open(home)?), drop(turn)).0).await?
         };
-        run.await.map_err(|error| Failure::of(&error, &self.home, !caller.reach.is_confined()))
+        run.await.map_err(|error| Failure::of(&error, &self.home_of(caller)))
     }
 
     fn home_of(&self, caller: &Caller) -> Home {
@@ -143,14 +143,14 @@ pub fn run(home: Home, options: &Options, opens_browser: bool) -> Result<()> {
         metrics: metrics::Metrics::default(),
     };
     runtime.spawn(accept(listener, router(Arc::new(server))));
-    runtime.spawn(crate::mcp::unload_model_after(MODEL_KEPT_FOR));
+    runtime.spawn(crate::mcp::release_memory_after(MODEL_KEPT_FOR));
     runtime.block_on(interrupted())?;
     runtime.shutdown_timeout(REQUEST_TIME);
     Ok(())
 }
 
 fn open_browser(url: &str) {
-    match platform::spawn_detached(platform::browser_command().arg(url)) {
+    match platform::spawn_detached(platform::as_the_user(platform::browser_command().arg(url))) {
         Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
         Err(_) => tell("No browser could be started; open the address above in one."),
     }

@@ -103,6 +103,7 @@ impl Selection {
             // With the plugin on, entries of our own would make every hook run twice.
             let goal = if is_plugged { Goal::Unwire } else { goal };
             targets.extend(Target::all(agent, &home.places).into_iter().map(|target| (target, goal)));
+            targets.extend(Target::commented(agent, &home.places).map(|target| (target, Goal::Unwire)));
         }
         targets.retain(|(target, goal)| *goal == Goal::Wire || !matches!(target.plan(*goal, &launcher), Ok(None)));
         let planned = |(target, goal): &(Target, Goal)| {

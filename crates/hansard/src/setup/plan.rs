@@ -1,11 +1,11 @@
 //! Plan, then act: what each file is to become, and writing it safely.
 
+use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use hansard_core::Places;
+use hansard_core::{Places, platform};
 use serde_json::Value;
 
 use super::agents::{Agent, Hooks};
@@ -45,6 +45,13 @@ impl Target {
         } else {
             vec![hooks, Self { agent, path: server, hooks: false, server: true }]
         }
+    }
+
+    /// The `.jsonc` beside the server's `.json`, where an earlier setup put our entry if it was the only one then.
+    pub fn commented(agent: &'static Agent, places: &Places) -> Option<Self> {
+        let server =
+            Some((agent.server.file)(places)).filter(|path| path.extension().is_some_and(|own| own == "json"))?;
+        Some(Self { agent, path: server.with_extension("jsonc"), hooks: false, server: true })
     }
 
     pub fn hooks(agent: &'static Agent, places: &Places) -> Self {
@@ -105,11 +112,11 @@ impl Change {
     /// Writes through a link, so that a dotfiles repository keeps its file.
     pub fn apply(&self) -> Result<()> {
         let Some(after) = &self.after else { return Ok(fs::remove_file(&self.path)?) };
-        let Some(before) = &self.before else { return Ok(replace(&self.path, after, None)?) };
+        let Some(before) = &self.before else { return replace(&self.path, after, None) };
         if !entries::is_our_plugin(before) {
             replace(&self.path.with_added_extension("hansard-backup"), before, None).context("cannot back it up")?;
         }
-        Ok(replace(&self.path.canonicalize()?, after, Some(self.path.metadata()?.permissions()))?)
+        replace(&self.path.canonicalize()?, after, Some(self.path.metadata()?.permissions()))
     }
 }
 
@@ -126,13 +133,10 @@ fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// Atomic, and on the disk before it takes the old file's place.
-fn replace(path: &Path, text: &str, permissions: Option<fs::Permissions>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".hansard").tempfile_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    permissions.map(|permissions| draft.as_file().set_permissions(permissions)).transpose()?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(path).map(drop)?)
+fn replace(path: &Path, text: &str, permissions: Option<fs::Permissions>) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    platform::write_durably(path, |mut file| {
+        file.write_all(text.as_bytes())?;
+        Ok(permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?)
+    })
 }

@@ -130,8 +130,8 @@ pub fn import(hansard: &Hansard, stores: &[Store], progress: Progress) -> Result
 
 /// The strings of a list, which SQLite stores keep as JSON text. Any other text stands for itself.
 fn strings(list: &Value) -> Vec<String> {
-    match list.as_str().map(serde_json::from_str::<Vec<Value>>) {
-        Some(Ok(items)) => items.iter().filter_map(Loose::string).collect(),
+    match list.as_str().map(serde_json::from_str::<Vec<String>>) {
+        Some(Ok(items)) => items.into_iter().filter(|item| !item.is_empty()).collect(),
         Some(Err(_)) => list.string().into_iter().collect(),
         None => list.list().iter().filter_map(Loose::string).collect(),
     }

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::capture::Exclusions;
-use crate::notes::titled;
+use crate::notes::{self, titled};
 use crate::project::Place;
 use crate::redact::Redactor;
 use crate::transfer::{Line, Loader};
@@ -129,12 +129,7 @@ impl<'a, 'b> Mover<'a, 'b> {
             "" => Some(None),
             name => self.place(name)?.map(|place| place.key(self.record)).transpose()?.map(Some),
         };
-        let key = key.filter(|key| {
-            !self.rules.iter().any(|rule| {
-                matches!(rule, Erasure::Span { session: None, project, since, until }
-                    if (project.is_none() || project == key) && (*since..*until).contains(&time))
-            })
-        });
+        let key = key.filter(|key| !self.rules.iter().any(|rule| rule.covers_item(None, key.as_deref(), time)));
         self.left_out += u64::from(key.is_none());
         Ok(key)
     }
@@ -149,9 +144,7 @@ impl<'a, 'b> Mover<'a, 'b> {
             return Ok(());
         }
         let Some(project) = self.admit(project, note.time)? else { return Ok(()) };
-        // Secrets are recognised by their case, so they go before the tags lose theirs.
-        let tags = note.tags.iter().filter(|tag| !tag.trim().is_empty()).map(|tag| self.redactor.cleaned(tag.trim()));
-        let tags = tags.map(|tag| tag.to_lowercase()).chain([self.tool.to_owned()]).collect();
+        let tags = [notes::tags(&note.tags, &self.redactor), vec![self.tool.to_owned()]].concat();
         let parents = self.record.heads(note.id)?.iter().map(|head| head.note.revision).collect();
         self.loader.push(Line::Note(Note { project, tags, parents, ..note }))
     }

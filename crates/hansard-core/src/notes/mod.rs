@@ -1,5 +1,7 @@
 //! Notes: what someone chose to keep. Every change is a new revision, so any can be undone.
 
+mod fields;
+
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
@@ -9,78 +11,15 @@ use hansard_store::{NoteOrder, ProjectId, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::fields::NoteFields;
 use crate::recall::{Paging, Scope, SearchRequest};
 use crate::redact::Redactor;
-use crate::{Hansard, Page, Refusal, cursor_numbers, page_size, when};
+use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
 
-const MAX_NOTE_BYTES: usize = 1 << 20;
 const TITLE_BYTES: usize = 120;
 const MAX_LISTED: usize = 64;
 /// The share of their words that two notes must have in common to be near-duplicates.
 pub(crate) const NEAR_DUPLICATE: f32 = 0.55;
-
-/// A new note, or the changes to one. What is left out stays as it is.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
-#[serde(default)]
-pub struct NoteFields {
-    /// The first line is the title, and the rest the body.
-    #[arg(skip)]
-    pub text: Option<String>,
-    /// A one-line title, if the text's first line is not one
-    #[arg(long)]
-    pub title: Option<String>,
-    /// decision, preference, fact, fix, pattern, diary or task [default: fact]
-    #[arg(long)]
-    pub kind: Option<NoteKind>,
-    /// A tag; repeat it for more
-    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
-    pub tags: Option<Vec<String>>,
-    /// From 1 to 5 [default: 3]
-    #[arg(long, value_name = "N")]
-    pub importance: Option<u8>,
-    /// Make it a standing rule, given to every session
-    #[arg(long = "pin", num_args = 0, default_missing_value = "true")]
-    pub pinned: Option<bool>,
-    /// For every project, not just this one
-    #[arg(long, num_args = 0, default_missing_value = "true")]
-    pub global: Option<bool>,
-    /// When it stops being recalled: a date, 30d, or never
-    #[arg(long, value_name = "TIME")]
-    pub expires: Option<String>,
-    /// A task's status: open, doing, done or dropped
-    #[arg(long)]
-    pub status: Option<TaskStatus>,
-    /// The agent or person that a task is for
-    #[arg(long = "for", value_name = "WHO")]
-    pub recipient: Option<String>,
-    /// An event that it came from
-    #[arg(long = "source", value_name = "REF")]
-    pub sources: Vec<String>,
-    /// A related note
-    #[arg(long = "link", value_name = "REF")]
-    pub links: Vec<String>,
-    /// A note that this one replaces
-    #[arg(long, value_name = "REF")]
-    pub supersedes: Vec<String>,
-    /// `rejected` withdraws the note, and `active` brings it back.
-    #[arg(skip)]
-    pub state: Option<NoteState>,
-}
-
-impl NoteFields {
-    /// For a note that takes another's place.
-    pub fn like(note: &Note) -> Self {
-        let Note { kind, tags, importance, pinned, project, .. } = note.clone();
-        Self {
-            kind: Some(kind),
-            tags: Some(tags),
-            importance: Some(importance),
-            pinned: Some(pinned),
-            global: Some(project.is_none()),
-            ..Self::default()
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
@@ -173,14 +112,48 @@ pub(crate) fn titled(text: &str, title: Option<&str>, redactor: &Redactor) -> (S
     }
 }
 
+/// Redacts a stored note. A title that was cut from the body is cut again, since it may end in half of a secret.
+pub(crate) fn clean(note: &mut Note, redactor: &Redactor) -> bool {
+    let start_of = |body: &str| one_line(body.lines().next().unwrap_or_default(), TITLE_BYTES);
+    let is_cut = note.title == start_of(&note.body);
+    let is_changed = redactor.clean_all(note.texts_mut());
+    if is_cut && is_changed {
+        note.title = start_of(&note.body);
+    }
+    is_changed
+}
+
+/// Secrets are recognised by their case, so they go before a tag loses its.
+pub(crate) fn tags(given: &[String], redactor: &Redactor) -> Vec<String> {
+    let tags = given.iter().map(|tag| redactor.cleaned(tag.trim().trim_start_matches('#')).to_lowercase());
+    tags.filter(|tag| !tag.is_empty()).collect()
+}
+
+fn check_pin(is_touched: bool, origin: Origin) -> Result<()> {
+    let refusal =
+        || Refusal::invalid("pinned notes are the user's standing rules, and only the user can pin or change them");
+    (!is_touched || origin == Origin::Person).then_some(()).ok_or_else(refusal)
+}
+
 impl Hansard {
     /// Saves a new note, and points out those that say nearly the same.
     pub fn remember(&self, fields: &NoteFields, origin: Origin) -> Result<Saved> {
-        let note = self.write_note(
-            Note { importance: 3, ..Note::default() },
-            &NoteFields { global: fields.global.or(Some(false)), ..fields.clone() },
-            origin,
-        )?;
+        let fields = NoteFields { global: fields.global.or(Some(false)), ..fields.clone() };
+        self.add_note(Note { importance: 3, ..Note::default() }, &fields, origin)
+    }
+
+    /// Replaces a note with a new one, which is like it in all but its text.
+    pub fn supersede_note(&self, reference: &str, text: String, origin: Origin) -> Result<Saved> {
+        let Note { kind, tags, importance, pinned, expires, recipient, project, author, .. } =
+            self.note_called(reference)?;
+        let expires = expires.filter(|end| *end > Time::now());
+        let like = Note { kind, tags, importance, pinned, expires, recipient, project, author, ..Note::default() };
+        let fields = NoteFields { text: Some(text), supersedes: vec![reference.to_owned()], ..NoteFields::default() };
+        self.add_note(like, &fields, origin)
+    }
+
+    fn add_note(&self, note: Note, fields: &NoteFields, origin: Origin) -> Result<Saved> {
+        let note = self.write_note(note, fields, origin)?;
         let reopened = Self::open(self.home.clone())?;
         // The note is saved, so an index that is being rebuilt must not make this look like a failure.
         let similar = reopened.similar_notes(&note.text(), note.project.as_deref(), 4).unwrap_or_default().into_iter();
@@ -197,8 +170,9 @@ impl Hansard {
     }
 
     /// Brings back the revision before the current one, as a new revision.
-    pub fn undo_note(&self, reference: &str) -> Result<NoteView> {
+    pub fn undo_note(&self, reference: &str, origin: Origin) -> Result<NoteView> {
         let current = self.note_called(reference)?;
+        check_pin(current.pinned, origin)?;
         let parent = self
             .record
             .revisions(current.id)?
@@ -207,7 +181,7 @@ impl Hansard {
         let parent = parent.ok_or_else(|| {
             Refusal::invalid(format!("{reference} has no earlier revision; `hansard notes reject` withdraws it"))
         })?;
-        self.note_view(self.write_note(parent.note, &NoteFields::default(), Origin::Person)?)
+        self.note_view(self.write_note(parent.note, &NoteFields::default(), origin)?)
     }
 
     pub(crate) fn note_called(&self, reference: &str) -> Result<Note> {
@@ -221,11 +195,7 @@ impl Hansard {
         note.pinned &= note.author.is_none();
         self.apply(&mut note, fields)?;
         let replaced = fields.supersedes.iter().map(|old| self.note_called(old)).collect::<Result<Vec<_>>>()?;
-        if origin != Origin::Person && (was_pinned || note.pinned || replaced.iter().any(|old| old.pinned)) {
-            return Err(Refusal::invalid(
-                "pinned notes are the user's standing rules, and only the user can pin or change them",
-            ));
-        }
+        check_pin(was_pinned || note.pinned || replaced.iter().any(|old| old.pinned), origin)?;
         let saved = self.writable()?.write(|tx| {
             match fields.global {
                 Some(true) => note.project = None,
@@ -238,60 +208,6 @@ impl Hansard {
         })?;
         self.home.nudge();
         Ok(saved)
-    }
-
-    fn apply(&self, note: &mut Note, fields: &NoteFields) -> Result<()> {
-        let NoteFields { text, title, tags, recipient, sources, links, supersedes, .. } = fields;
-        let size =
-            [text, title, recipient].into_iter().flatten().chain(tags.iter().flatten()).map(String::len).sum::<usize>();
-        if size > MAX_NOTE_BYTES
-            || [sources.len(), links.len(), supersedes.len(), tags.as_ref().map_or(0, Vec::len)]
-                .iter()
-                .any(|count| *count > MAX_LISTED)
-        {
-            return Err(Refusal::invalid(format!(
-                "a note holds at most {} MB, and {MAX_LISTED} tags, sources or links; `hansard ingest FILE` takes documents",
-                MAX_NOTE_BYTES >> 20
-            )));
-        } else if fields.importance.is_some_and(|importance| !(1..=5).contains(&importance)) {
-            return Err(Refusal::invalid("importance goes from 1 to 5"));
-        }
-        if text.is_some() || title.is_some() {
-            (note.title, note.body) =
-                titled(text.as_deref().unwrap_or(&note.body), title.as_deref(), &Redactor::of(&self.record)?);
-        }
-        if note.title.is_empty() {
-            return Err(Refusal::invalid("a note needs some text"));
-        }
-        note.kind = fields
-            .kind
-            .or((fields.status.is_some() || recipient.is_some()).then_some(NoteKind::Task))
-            .unwrap_or(note.kind);
-        note.status = (note.kind == NoteKind::Task).then(|| fields.status.or(note.status).unwrap_or_default());
-        note.recipient = recipient.clone().or(note.recipient.take()).filter(|recipient| !recipient.is_empty());
-        note.importance = fields.importance.unwrap_or(note.importance);
-        note.pinned = fields.pinned.unwrap_or(note.pinned);
-        note.state = fields.state.unwrap_or(note.state);
-        note.superseded_by = note.superseded_by.filter(|_| note.state == NoteState::Superseded);
-        if let Some(tags) = tags {
-            note.tags = tags
-                .iter()
-                .map(|tag| tag.trim().trim_start_matches('#').to_lowercase())
-                .filter(|tag| !tag.is_empty())
-                .collect();
-        }
-        if let Some(expires) = &fields.expires {
-            note.expires = (!expires.eq_ignore_ascii_case("never")).then(|| when::parse_future(expires)).transpose()?;
-        }
-        for (refs, kind, list) in
-            [(sources, RefKind::Event, &mut note.sources), (links, RefKind::Note, &mut note.links)]
-        {
-            for reference in refs {
-                let id = self.resolve(reference, kind)?;
-                list.extend((!list.contains(&id)).then_some(id));
-            }
-        }
-        Ok(())
     }
 
     /// The standing notes of a project, and the global ones, that best match a text.
