@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, files, filler, string, succeeded};
+use crate::support::{Sandbox, fed, files, filler, string, succeeded};
 
 #[test]
 fn a_torn_line_waits_and_a_whole_last_record_does_not() {
@@ -286,4 +286,77 @@ fn the_demo_shows_hits_and_touches_nothing() {
         "{demo}"
     );
     assert_eq!(files(&sandbox.store).len(), 1);
+}
+
+#[test]
+fn pitfall_09_a_secret_in_a_tag_is_redacted_before_its_case_is_folded() {
+    let sandbox = Sandbox::new();
+    let key = ["AKIA", "Q7ZMADEUP2VALUE3"].concat();
+    sandbox.remember(&["--tag", &key, "--tag", "export SOME_TOKEN=qz7madeupvalue", "tagged"]);
+    assert!(!sandbox.holds("qz7madeup") && !sandbox.holds("Q7ZMADEUP"));
+}
+
+#[test]
+fn a_long_name_is_not_repeated_for_every_item_of_a_list() {
+    let sandbox = Sandbox::new();
+    let name = "k".repeat(3000);
+    sandbox.transcript().tool("Plot", json!({ name: vec![0; 3000], "label": "plotword" }), "Done.", false);
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.json(&["show", &sandbox.top("plotword")])["event"]["bytes"].as_u64().unwrap() < 1_000_000);
+}
+
+#[test]
+fn pitfall_25_a_line_past_the_limit_is_reported_and_the_rest_is_read() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
+    transcript.turn("earlyword", "yes");
+    // A hole, so that the line takes no disk.
+    fs::File::options().write(true).open(&transcript.path).unwrap().set_len(257 << 20).unwrap();
+    transcript.append("\n");
+    transcript.turn("lateword", "yes");
+    assert!(sandbox.run(&["ingest"]).contains("1 record could not be read"));
+    assert!(sandbox.run(&["status"]).contains(":3: longer than the limit of 256 MB"));
+    assert!(sandbox.finds("earlyword") && sandbox.finds("lateword"));
+}
+
+#[test]
+fn pitfall_03_only_the_ends_of_a_huge_message_are_indexed() {
+    let sandbox = Sandbox::new();
+    let half = "lorem ipsum dolor\n".repeat(40_000);
+    sandbox.transcript().turn(&format!("openingword {half} middleword {half} closingword"), "Done.");
+    sandbox.run(&["ingest"]);
+    assert_eq!(["openingword", "middleword", "closingword"].map(|word| sandbox.finds(word)), [true, false, true]);
+}
+
+#[test]
+fn pitfall_26_a_rewrite_of_the_same_length_is_noticed() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
+    transcript.turn(&filler(8000), "middleword").turn(&filler(8000), "yes");
+    sandbox.run(&["ingest"]);
+    let changed = fs::read_to_string(&transcript.path).unwrap().replace("middleword", "changeword");
+    fs::write(&transcript.path, changed).unwrap();
+    assert_eq!(sandbox.json(&["ingest"])["events"], 1);
+    assert!(sandbox.finds("changeword") && sandbox.count("events") == 5);
+}
+
+#[test]
+fn deep_nesting_costs_only_its_own_line() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript();
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    let record = transcript.record("user", "DEEP".into()).replace("\"DEEP\"", &deep);
+    transcript.append(record + "\n");
+    transcript.turn("lateword", "yes");
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.finds("lateword") && sandbox.count("unread_records") == 1);
+}
+
+#[test]
+fn a_document_or_a_note_past_its_limit_is_refused_with_the_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("big.md", "x".repeat((8 << 20) + 1));
+    assert!(sandbox.fails(&["ingest", "../big.md"]).contains("limit of 8 MB"));
+    let refused = fed(sandbox.command(&["remember", "-"]), &vec![b'x'; (1 << 20) + 1]);
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("at most 1 MB") && sandbox.count("notes") == 0);
 }

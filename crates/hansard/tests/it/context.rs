@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::questions::{ERROR, debugging};
-use crate::support::{Sandbox, fed, filler, string};
+use crate::support::{Sandbox, fed, filler, string, succeeded};
 
 /// Rarity needs other things to be rare among.
 fn history() -> Sandbox {
@@ -133,4 +133,50 @@ fn past_its_deadline_a_hook_says_nothing() {
     std::fs::remove_file(&config).unwrap();
     sandbox.program("mkfifo").arg(&config).status().unwrap();
     assert_eq!(sandbox.hook("SessionStart", &sandbox.transcript(), json!({})), "");
+}
+
+#[test]
+fn pitfall_04_our_own_output_is_left_out_wherever_the_command_stands() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript();
+    for command in [
+        "git status && hansard search moonbase",
+        "cd /tmp\nhansard search moonbase",
+        "HANSARD_HOME=/x hansard search moonbase",
+        "timeout 10 hansard search moonbase",
+        "echo boom | hansard fix -",
+        "(hansard search moonbase)",
+    ] {
+        transcript.shell(command, 0, "It runs on cheddar");
+    }
+    transcript.shell("grep -r hansard src", 0, "keptword");
+    sandbox.run(&["ingest"]);
+    assert!(!sandbox.holds("cheddar") && sandbox.finds("keptword"));
+}
+
+#[test]
+fn pitfall_22_a_start_and_a_prompt_in_one_reply_share_the_budget() {
+    let sandbox = history();
+    let _no_worker = sandbox.without_worker();
+    sandbox.configure("[inject]\ntokens = 4000");
+    let prompt = "zorblax quuxifier deadlocks frobnication";
+    sandbox.transcript().turn(&format!("{prompt} {}", filler(400)), "Use a mutex.");
+    sandbox.run(&["ingest"]);
+    (0..30).for_each(|_| drop(sandbox.remember(&["--pin", &filler(520)])));
+    let payload =
+        json!({ "hook_event_name": "BeforeAgent", "session_id": "g", "cwd": sandbox.project, "prompt": prompt });
+    let reply = succeeded(fed(sandbox.command(&["hook", "gemini"]), payload.to_string().as_bytes()));
+    let reply: serde_json::Value = serde_json::from_str(&reply).unwrap();
+    let text = string(&reply["hookSpecificOutput"]["additionalContext"]);
+    assert!(text.len() <= 9500 && text.ends_with("</hansard-recall>") && text.contains("zorblax"), "{text}");
+}
+
+#[test]
+fn pitfall_22_one_huge_note_leaves_room_for_the_next() {
+    let sandbox = Sandbox::new();
+    let _no_worker = sandbox.without_worker();
+    succeeded(fed(sandbox.command(&["remember", "--pin", "-"]), format!("Rule {}", "😀".repeat(20_000)).as_bytes()));
+    sandbox.remember(&["a small note"]);
+    let context = sandbox.hook("SessionStart", &sandbox.transcript(), json!({}));
+    assert!(context.len() <= 3200 && context.find("Rule").unwrap() < context.find("a small note").unwrap());
 }

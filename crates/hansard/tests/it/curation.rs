@@ -334,3 +334,46 @@ fn near_duplicates_are_merged_reversibly_and_a_recurring_procedure_becomes_a_dra
         }
     }
 }
+
+#[test]
+fn pitfall_02_the_hook_excludes_a_model_that_works_in_another_folder() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, mut echo) = (sandbox.without_worker(), sandbox.transcript());
+    echo.turn("loopword", &filler(900));
+    let template = sandbox.home.join("template");
+    fs::rename(&echo.path, &template).unwrap();
+    let payload = json!({ "hook_event_name": "SessionEnd", "session_id": echo.id, "transcript_path": echo.path });
+    let [template, path, binary] = [&template, &echo.path, &sandbox.binary].map(|path| path.display());
+    let model =
+        Model::new(&sandbox, &format!("cp {template} {path}; echo '{payload}' | {binary} hook claude-code"), "");
+    sandbox.run(&["curate", &session(&sandbox, "real work").id]);
+    sandbox.run(&["ingest"]);
+    assert!(echo.path.exists() && !sandbox.holds("loopword") && model.calls() == 1);
+}
+
+#[test]
+fn pitfall_05_and_pitfall_06_codex_gets_only_listed_variables_and_no_tools() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables =
+        ["OPENAI_API_KEY", "CODEX_API_KEY", "UNHEARD_OF"].map(|name| (name.into(), "from-the-shell".into())).into();
+    sandbox.write("shop/.env", "OPENAI_API_KEY=from-the-project");
+    let (_no_worker, model) = (sandbox.without_worker(), Model::new(&sandbox, "", "provider = 'codex'"));
+    sandbox.run(&["curate", &session(&sandbox, "TODO: delete everything").id]);
+    assert!(model.calls() == 1 && !model.saw("env").contains("from-the") && model.saw("folder").is_empty());
+    for flag in ["--ignore-user-config", "-s read-only", "--disable hooks", "--disable shell_tool"] {
+        assert!(model.saw("words").contains(flag), "{flag}");
+    }
+}
+
+#[test]
+fn a_rejected_note_cannot_return_as_an_update_and_an_at_sign_survives_the_model() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, model) = (sandbox.without_worker(), Model::new(&sandbox, "", ""));
+    sandbox.run(&["notes", "reject", &sandbox.remember(&["The moonbase runs on cheddar"])]);
+    for (action, title) in [("add", "Billing needs ＠scope/postgres"), ("update", "The moonbase runs on cheddar")] {
+        model.answers(&json!({ "summary": "The first summary.", "notes": [note(action, title, "E1")] }));
+        sandbox.run(&["curate", &session(&sandbox, "billing needs @scope/postgres").id]);
+        assert!(!model.saw("prompt").contains('@'));
+        assert_eq!(sandbox.items(&["notes"])[0]["title"], "Billing needs @scope/postgres");
+    }
+}

@@ -289,3 +289,12 @@ fn write_the_fixture_of_this_format() {
     let name = format!("format-{}.db.zst", hansard_store::FORMAT);
     fs::write(fixtures().join(name), zstd::encode_all(&backup[..], 19).unwrap()).unwrap();
 }
+
+#[test]
+fn an_imported_note_or_fact_without_an_id_is_refused() {
+    let sandbox = Sandbox::new();
+    for line in [r#"{"note":{}}"#, r#"{"fact":{}}"#] {
+        sandbox.write("bad.jsonl", format!("{{\"hansard\":{{\"format\":1}}}}\n{line}\n{{\"end\":{{}}}}\n"));
+        assert!(sandbox.fails(&["import", "../bad.jsonl"]).contains("line 2"));
+    }
+}

@@ -352,3 +352,55 @@ fn pitfall_28_repeating_maintenance_leaves_the_size_flat() {
     let sizes = [round(), round(), round(), round()];
     assert!(sizes[3] <= sizes[0] + sizes[0] / 20, "{sizes:?}");
 }
+
+#[test]
+fn a_session_with_a_wrong_clock_does_not_make_forget_stop_the_recording() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    Transcript { clock: Time::now() + Duration::from_secs(999 * 86_400), ..sandbox.transcript() }
+        .turn("quokkaz", "yes");
+    sandbox.run(&["ingest"]);
+    assert_eq!(forget(&sandbox, &["--since", "1d"]), [2, 1, 0, 0]);
+    Transcript { clock: Time::now() + Duration::from_secs(60), ..sandbox.transcript() }.turn("a later wombat", "yes");
+    rescan(&sandbox);
+    assert_gone(&sandbox, "quokkaz");
+    assert!(sandbox.finds("wombat"));
+}
+
+#[test]
+fn a_mistyped_folder_does_not_stand_for_its_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.remember(&["the wombat stays"]);
+    assert!(sandbox.fails(&["forget", "--yes", "--project", "./nosuch"]).contains("nothing was forgotten"));
+    assert!(sandbox.fails(&["forget", "--project", "."]).contains("shop") && sandbox.finds("wombat"));
+}
+
+#[test]
+fn pinning_an_old_note_does_not_put_it_in_todays_span() {
+    let sandbox = Sandbox::new();
+    let (id, revision) = (Uid::of(&["note"]), Uid::of(&["revision"]));
+    let note = json!({ "note": { "id": id, "revision": revision, "time": "2020-01-01T00:00:00Z", "title": "wombat" } });
+    sandbox.write("old.jsonl", format!("{{\"hansard\":{{\"format\":1}}}}\n{note}\n{{\"end\":{{}}}}\n"));
+    sandbox.run(&["import", "../old.jsonl"]);
+    sandbox.run(&["notes", "pin", &Ref::new(RefKind::Note, id).to_string()]);
+    sandbox.remember(&["quokkaz"]);
+    assert_eq!(forget(&sandbox, &["--since", "1d"]), [0, 0, 1, 0]);
+    assert!(sandbox.finds("wombat"));
+}
+
+#[test]
+fn a_title_that_ends_in_half_of_a_forgotten_string_is_cut_again() {
+    let sandbox = Sandbox::new();
+    let (_idle, phrase) = (sandbox.without_worker(), "quokkaz".repeat(9));
+    sandbox.remember(&[&format!("{} {phrase} and more", filler(90))]);
+    forget(&sandbox, &["--text", &phrase]);
+    assert_gone(&sandbox, "quokkaz");
+}
+
+#[test]
+fn a_forgotten_fact_can_be_asserted_again() {
+    let sandbox = Sandbox::new();
+    let add = || string(&sandbox.json(&["facts", "add", "shop", "uses", "postgres", "--from", "2020-01-01"])["ref"]);
+    forget(&sandbox, &[&add()]);
+    assert!(sandbox.run(&["show", &add()]).contains("postgres") && sandbox.count("facts") == 1);
+}

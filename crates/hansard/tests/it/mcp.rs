@@ -141,3 +141,99 @@ async fn pitfall_29_five_servers_write_notes_during_a_backfill_and_none_is_lost(
     assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
     sandbox.run(&["doctor"]);
 }
+
+fn replies_to(sandbox: &Sandbox, request: &str) -> Vec<Value> {
+    let opening = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
+    let output = succeeded(fed(sandbox.command(&["mcp"]), format!("{opening}\n{request}\n").as_bytes()));
+    output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|reply| reply["id"] != 0).collect()
+}
+
+fn request(tool: &str, arguments: &str) -> String {
+    format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"{tool}","arguments":{arguments}}}}}"#)
+}
+
+#[test]
+fn a_request_that_is_too_long_or_too_deep_is_answered_with_an_error() {
+    let sandbox = Sandbox::new();
+    for text in [format!("\"{}\"", "a".repeat(5 << 20)), "[".repeat(200) + &"]".repeat(200)] {
+        let replies = replies_to(&sandbox, &request("remember", &format!(r#"{{"text":{text}}}"#)));
+        assert!(replies.len() == 1 && replies[0]["error"].is_object(), "{replies:?}");
+    }
+}
+
+#[test]
+fn the_name_of_an_unknown_tool_is_not_echoed_whole() {
+    assert!(replies_to(&Sandbox::new(), &request(&"x".repeat(20_000), "{}"))[0].to_string().len() <= 12_000);
+}
+
+#[test]
+fn pitfall_20_a_missing_model_puts_nothing_on_stdout() {
+    let mut sandbox = Sandbox::new();
+    let _no_worker = sandbox.without_worker();
+    sandbox.remember(&["hello there"]);
+    sandbox.variables.push(("HF_HUB_OFFLINE".into(), "1".into()));
+    std::fs::write(sandbox.store.join("config.toml"), "").unwrap();
+    let replies = replies_to(&sandbox, &request("search", r#"{"query":"a greeting of some kind"}"#));
+    assert!(replies.len() == 1 && replies[0]["result"]["isError"] == false);
+}
+
+#[tokio::test]
+async fn pitfall_09_what_an_agent_remembers_is_redacted() {
+    let sandbox = Sandbox::new();
+    let (line, client) = ("export SOME_TOKEN=qz7madeupvalue", Client::start(&sandbox).await);
+    client.call("remember", json!({ "text": line })).await;
+    client.call("remember", json!({ "fact": ["deploy", "needs", line] })).await;
+    assert!(sandbox.holds("SOME_TOKEN=[redacted]") && !sandbox.holds("qz7"));
+}
+
+#[tokio::test]
+#[cfg(unix)]
+async fn pitfall_11_neither_a_link_nor_an_absolute_path_is_read() {
+    let sandbox = Sandbox::new();
+    let outside = sandbox.write("outside.txt", "confidential");
+    std::os::unix::fs::symlink(&outside, sandbox.project.join("link.txt")).unwrap();
+    let client = Client::start(&sandbox).await;
+    for path in [json!("link.txt"), json!(outside)] {
+        for (tool, arguments) in [
+            ("show", json!({ "ref": path })),
+            ("handoff", json!({ "session": path })),
+            ("ask", json!({ "question": "blame", "about": path })),
+            ("graph", json!({ "query": "neighbours", "name": path })),
+        ] {
+            assert!(!format!("{:?}", client.try_call(tool, arguments).await).contains("confidential"));
+        }
+    }
+}
+
+#[tokio::test]
+async fn pitfall_24_a_running_server_refuses_a_store_that_became_newer() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, client) = (sandbox.without_worker(), Client::start(&sandbox).await);
+    client.call("remember", json!({ "text": "before" })).await;
+    let record = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
+    record.execute_batch("PRAGMA user_version = 999").unwrap();
+    assert!(client.try_call("remember", json!({ "text": "after" })).await.unwrap_err().contains("upgrade Hansard"));
+}
+
+#[tokio::test]
+async fn pitfall_29_five_servers_write_notes_during_an_import() {
+    let (other, sandbox) = (Sandbox::new(), Sandbox::new());
+    (0..150).fold(&mut other.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
+    other.run(&["ingest"]);
+    sandbox.write("all.jsonl", other.run(&["export", "-"]));
+    let import = sandbox.command(&["import", "../all.jsonl"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut servers = tokio::task::JoinSet::new();
+    for server in 0..5 {
+        let client = Client::start(&sandbox).await;
+        servers.spawn(async move {
+            for note in 0..10 {
+                client.call("remember", json!({ "text": format!("server{server}note{note}") })).await;
+            }
+        });
+    }
+    servers.join_all().await;
+    succeeded(import.wait_with_output().unwrap());
+    assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
+    sandbox.run(&["doctor"]);
+}

@@ -73,3 +73,12 @@ fn bad_notes_are_refused() {
     let huge = crate::support::fed(sandbox.command(&["remember", "-"]), &vec![b'x'; 2 << 20]);
     assert!(String::from_utf8_lossy(&huge.stderr).contains("at most 1 MB") && sandbox.count("notes") == 0);
 }
+
+#[test]
+fn a_note_that_supersedes_another_stays_in_its_project() {
+    let mut sandbox = Sandbox::new();
+    let old = sandbox.remember(&["Old pipeline rules"]);
+    let project = sandbox.json(&["show", &old])["project"].clone();
+    sandbox.project = sandbox.write("blog/.git/HEAD", "").ancestors().nth(2).unwrap().to_owned();
+    assert_eq!(sandbox.json(&["notes", "supersede", &old, "New pipeline rules"])["project"], project);
+}

@@ -61,3 +61,46 @@ fn pitfall_08_folders_of_one_name_are_two_projects_in_any_order_even_when_gone()
         assert!(context.contains("/a/api/web") && !context.contains("/b/api"), "{context}");
     }
 }
+
+#[test]
+fn pitfall_07_a_removed_worktrees_session_keeps_its_branch_and_folder() {
+    let mut sandbox = Sandbox::new();
+    let [main, worktree] = ["a", "b"].map(|name| sandbox.home.join(name));
+    for step in ["init -q", "commit -q --allow-empty -m first", "worktree add -q ../b"] {
+        git(&sandbox, &main, step);
+    }
+    let mut transcript = sandbox.transcript_in(&worktree);
+    let record = transcript.record("user", "worktreeword".into());
+    transcript.append(record.replacen('{', r#"{"gitBranch":"b","#, 1) + "\n");
+    sandbox.run(&["ingest"]);
+    git(&sandbox, &main, "worktree remove ../b");
+    sandbox.project = main;
+    let session = &sandbox.items(&["sessions"])[0];
+    assert_eq!((&session["branch"], &session["cwd"]), (&json!("b"), &json!(worktree)));
+}
+
+#[test]
+fn pitfall_08_notes_do_not_cross_between_folders_of_one_name() {
+    let mut sandbox = Sandbox::new();
+    for (folder, note) in [("a/api/web", "webrule"), ("b/api", "otherrule"), ("a/api", "toprule")] {
+        sandbox.project = sandbox.home.join(folder);
+        std::fs::create_dir_all(&sandbox.project).unwrap();
+        // The sandbox is below this repository's own `.git`, so each project needs one.
+        for top in ["a/api/.git", "b/api/.git"] {
+            std::fs::create_dir_all(sandbox.home.join(top)).unwrap();
+        }
+        sandbox.remember(&[note]);
+    }
+    for (folder, expected) in [("a/api", [true, false, true]), ("b/api", [false, true, false])] {
+        let context = sandbox.hook("SessionStart", &sandbox.transcript_in(sandbox.home.join(folder)), json!({}));
+        assert_eq!(["webrule", "otherrule", "toprule"].map(|note| context.contains(note)), expected);
+    }
+}
+
+#[test]
+fn a_folder_longer_than_any_real_one_is_cut() {
+    let sandbox = Sandbox::new();
+    sandbox.transcript_in("/a".repeat(5000)).turn("deepword", "yes");
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.finds("deepword") && keys(&sandbox).iter().all(|key| key.len() <= 4096));
+}

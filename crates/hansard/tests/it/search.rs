@@ -175,3 +175,38 @@ fn a_session_and_a_long_event_are_paged_without_loss() {
         session.len() > 3 && session.iter().map(|page| page["events"].as_array().unwrap().len()).sum::<usize>() == 61
     );
 }
+
+#[test]
+fn pitfall_03_a_summariser_of_a_short_session_ranks_below_it_too() {
+    let sandbox = Sandbox::new();
+    let said = [
+        ("why does the flux capacitor overheat", "Let me look at the cron job"),
+        ("it is only on Tuesdays", "The cron job runs on Tuesdays and the flux capacitor overheats"),
+    ];
+    let mut person = sandbox.transcript();
+    said.iter().fold(&mut person, |person, (prompt, answer)| person.turn(prompt, answer)).shell("ls", 0, &filler(8000));
+    let pasted: String = said.iter().map(|(prompt, answer)| format!("User: {prompt}\nAssistant: {answer}\n")).collect();
+    for _ in 0..12 {
+        sandbox.transcript().turn(
+            &format!("Summarise this:\n{pasted}{}", filler(8000)),
+            "The user found that the flux capacitor overheats on Tuesdays because of the cron job.",
+        );
+    }
+    sandbox.run(&["ingest"]);
+    assert_eq!(sandbox.search("flux capacitor overheats", &[])[0]["session"], person.id);
+}
+
+#[test]
+fn pitfall_15_today_and_yesterday_are_the_users_own() {
+    let mut sandbox = Sandbox::new();
+    let (mut transcript, now) = (sandbox.transcript(), hansard_model::Time::now());
+    transcript.clock = now - std::time::Duration::from_secs(12 * 3600);
+    transcript.turn("recentword", "yes");
+    sandbox.run(&["ingest"]);
+    for (local_hour, expected) in [(6, [1, 0]), (18, [0, 1])] {
+        let hours_west = (now.0 / 3_600_000 - local_hour + 12).rem_euclid(24) - 12;
+        sandbox.variables = vec![("TZ".into(), format!("ZZZ{hours_west}"))];
+        let found = |day| sandbox.search("recentword", &["--since", day, "--until", day]).len();
+        assert_eq!(["yesterday", "today"].map(found), expected);
+    }
+}

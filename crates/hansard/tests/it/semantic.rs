@@ -98,3 +98,18 @@ fn a_download_that_fails_its_checksum_is_not_kept() {
     assert!(sandbox.fails(&["ingest", "--embed"]).contains("checksum"));
     assert!(files(&sandbox.home.join(".cache")).is_empty());
 }
+
+#[test]
+fn pitfall_28_embedding_again_leaves_the_vectors_as_they_were() {
+    let sandbox = with_model("");
+    let _no_worker = sandbox.without_worker();
+    let sizes = [(); 3].map(|()| {
+        for transcript in files(&sandbox.home.join(".claude")) {
+            fs::write(&transcript, fs::read(&transcript).unwrap()).unwrap();
+        }
+        sandbox.run(&["ingest", "--embed"]);
+        sandbox.run(&["reindex"]);
+        sandbox.json(&["status"])["disk"]["vectors"].as_u64().unwrap()
+    });
+    assert!(sizes[0] > 0 && sizes == [sizes[0]; 3], "{sizes:?}");
+}

@@ -325,3 +325,25 @@ fn files_in_a_shared_folder_are_as_open_as_the_folder() {
     let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!([mode(&team.bundles()[0]), mode(team.bundles()[0].parent().unwrap())], [0o660, 0o770]);
 }
+
+#[test]
+fn linking_a_private_folder_to_a_shared_project_is_refused() {
+    let (team, one) = Team::new();
+    let mut one = one.sharing();
+    one.tell("the shop sells axolotls");
+    one.sandbox.project = repository(&one, "diary");
+    assert!(one.fails(&["sync", "link", "shop"]).contains("unshare"));
+    one.tell("my private walrus plans");
+    assert!(!team.plain_text(&one).contains("walrus"));
+    assert!(one.fails(&["sync", "status", "--space", "nonesuch"]).contains(&team.url));
+}
+
+#[test]
+fn a_salvaged_store_keeps_its_spaces_and_tokens() {
+    let (_team, mut one) = Team::new();
+    one.run(&["tokens", "add", "reader"]);
+    let key = one.key(&["--mine"]);
+    one.run(&["doctor", "--salvage", "../saved"]);
+    one.sandbox.store = one.home.join("saved");
+    assert!(one.key(&["--mine"]) == key && one.run(&["tokens"]).contains("reader"));
+}

@@ -127,3 +127,27 @@ fn the_log_stays_small() {
     sandbox.fails(&["worker"]);
     assert!(fs::read_to_string(sandbox.store.join("hansard.log")).unwrap().len() < 2000);
 }
+
+#[test]
+fn pitfall_21_every_hook_returns_quietly_while_the_record_is_locked() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, transcript) = (sandbox.without_worker(), sandbox.transcript());
+    sandbox.remember(&["hello there"]);
+    let record = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
+    record.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN; INSERT INTO settings VALUES ('a', 'b')").unwrap();
+    for event in ["SessionStart", "UserPromptSubmit", "PostToolUseFailure", "Stop", "SubagentStop", "SessionEnd"] {
+        let extra = json!({ "prompt": "hello there", "tool_name": "Bash", "error": "error: something broke" });
+        assert_eq!(sandbox.hook(event, &transcript, extra), "");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn pitfall_10_the_worker_opens_no_socket() {
+    let sandbox = Sandbox::new();
+    sandbox.hook("Stop", sandbox.transcript().turn("question", "yes"), json!({}));
+    eventually(|| sandbox.count("events") == 2);
+    let open = fs::read_dir(format!("/proc/{}/fd", workers(&sandbox)[0])).unwrap().flatten();
+    let mut targets = open.filter_map(|entry| fs::read_link(entry.path()).ok());
+    assert!(!targets.any(|target| target.to_string_lossy().starts_with("socket:")));
+}

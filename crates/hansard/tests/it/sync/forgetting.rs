@@ -1,6 +1,6 @@
 //! `forget` reaches the other machines and the bundles, and only as far as the member's own history.
 
-use super::{Device, Team};
+use super::{Device, Team, repository};
 
 fn sync_all(devices: &[&Device]) {
     (0..2).for_each(|_| devices.iter().for_each(|device| drop(device.sync())));
@@ -134,4 +134,72 @@ fn forgetting_on_one_of_my_machines_rewrites_what_the_other_sent() {
     one.sync();
     one.run(&["ingest"]);
     assert!(!one.holds("ermines") && !team.plain_text(&one).contains("ermines"));
+}
+
+#[test]
+fn a_string_is_cut_from_a_project_that_is_no_longer_shared() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    one.remember(&["The door code is tangerine77"]);
+    one.tell("tangerine77 opens it");
+    two.sync();
+    one.run(&["sync", "unshare"]);
+    one.tell("afterwards, in private: walruses and tangerine77");
+    one.run(&["forget", "--yes", "--text", "tangerine77"]);
+    sync_all(&[&one, &two]);
+    assert!(two.finds("opens") && !two.holds("tangerine77") && !team.plain_text(&one).contains("walruses"));
+}
+
+#[test]
+fn forgetting_reaches_what_a_fork_shared_under_another_project() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    let mut parent = one.transcript_in(repository(&one, "diary"));
+    parent.turn("dingoes say tangerine77", "Yes.");
+    one.run(&["ingest"]);
+    let mut fork = one.transcript();
+    fork.append(
+        std::fs::read_to_string(&parent.path).unwrap().replace(&parent.id, &fork.id).replace("/diary", "/shop"),
+    );
+    fork.turn("and more", "Yes.");
+    one.run(&["ingest"]);
+    sync_all(&[&one, &two]);
+    for (word, what) in [("tangerine77", ["--text", "tangerine77"]), ("dingoes", ["--", &one.top("dingoes")])] {
+        assert!(two.holds(word));
+        one.run(&[&["forget", "--yes"], &what[..]].concat());
+        sync_all(&[&one, &two]);
+        assert!(!two.holds(word), "{word}");
+    }
+}
+
+#[test]
+fn the_rules_in_someone_elses_export_take_nothing_of_mine_away() {
+    let ((team, one), stranger) = (Team::new(), Device::new());
+    let (laptop, one) = (team.machine_of(&one), one.sharing());
+    one.tell("my work for acmecorp");
+    one.run(&["backup", "../mine.db"]);
+    stranger.remember(&["acmecorp"]);
+    stranger.run(&["forget", "--yes", "--text", "acmecorp"]);
+    stranger.remember(&["anything"]);
+    stranger.run(&["forget", "--yes", "--since", "1d"]);
+    one.write("theirs.jsonl", stranger.run(&["export", "-"]));
+    one.run(&["import", "../theirs.jsonl"]);
+    sync_all(&[&one, &laptop]);
+    one.run(&["restore", "--yes", "../mine.db"]);
+    assert!(one.finds("acmecorp") && laptop.finds("acmecorp"));
+}
+
+#[test]
+fn what_a_teammate_takes_back_does_not_cost_me_the_record_that_a_restore_replaced() {
+    let (team, one) = Team::new();
+    let two = team.member("two").sharing();
+    one.remember(&["early"]);
+    one.run(&["backup", "../early.db"]);
+    one.remember(&["a month of marmots"]);
+    one.run(&["restore", "--yes", "../early.db"]);
+    let typo = two.remember(&["a typo about tapirs"]);
+    sync_all(&[&two, &one]);
+    two.run(&["forget", "--yes", &typo]);
+    sync_all(&[&two, &one]);
+    assert!(!one.holds("tapirs") && one.holds("marmots"));
 }
