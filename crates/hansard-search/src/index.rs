@@ -6,12 +6,13 @@ use hansard_model::{Kind, Seq, Time, Watermark};
 use serde::{Deserialize, Serialize};
 use tantivy::directory::{MmapDirectory, RamDirectory};
 use tantivy::index::SegmentMeta;
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::TokenizerManager;
 use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
 
 use crate::directory::Unlocked;
+use crate::merging::Merging;
 use crate::tokens::Terms;
 use crate::{Error, Key, Place, Result, passages, words};
 
@@ -193,15 +194,7 @@ impl Index {
         let options =
             IndexWriterOptions::builder().num_worker_threads(threads).memory_budget_per_thread(MEMORY_PER_THREAD);
         let writer = self.0.writer_with_options(options.num_merge_threads(threads).build())?;
-        let mut policy = LogMergePolicy::default();
-        // By default all segments under 10,000 documents are one level, so each few turns would rewrite that many.
-        policy.set_min_layer_size(200);
-        policy.set_min_num_segments(10);
-        // A merge maps all that it reads, so without a bound its memory would grow with the history.
-        policy.set_max_docs_before_merge(50_000);
-        policy.set_level_log_size(2.0);
-        policy.set_del_docs_ratio_before_merge(0.3);
-        writer.set_merge_policy(Box::new(policy));
+        writer.set_merge_policy(Box::new(Merging::new(self.1.clone())));
         Ok(IndexWriter(writer))
     }
 

@@ -8,6 +8,7 @@ mod dates;
 mod directory;
 mod index;
 mod matching;
+mod merging;
 mod passage;
 mod query;
 mod rank;

@@ -126,6 +126,11 @@ impl Candidate<'_> {
         self.context + (2.0 - 1.5 * query.literalness) * self.meaning
     }
 
+    /// How well it would do as the passage that is shown.
+    fn fitness(&self, order: Order, query: &Query) -> f32 {
+        self.both(query) + query.literalness * order.adjacent + 0.3 * order.close
+    }
+
     /// The greater, the better. Scores are not negative, so their bits are in their order.
     fn merit(&self, query: &Query) -> (u32, Key) {
         (self.both(query).to_bits(), self.key)
@@ -213,9 +218,9 @@ fn gather<'a>(
     per_event: bool,
     shortlist: usize,
 ) -> Vec<Group<'a>> {
-    let group_of =
-        |place: &Place| if per_event || place.kind == Kind::Note { -place.key.seq() } else { i64::from(place.session) };
-    let group_of_match = |found: &Match| match per_event || found.kind == Kind::Note {
+    let is_alone = |kind: Kind| per_event || kind == Kind::Note;
+    let group_of = |place: &Place| if is_alone(place.kind) { -place.key.seq() } else { i64::from(place.session) };
+    let group_of_match = |found: &Match| match is_alone(found.kind) {
         true => group_of(&found.place(&matches.columns)),
         false => i64::from(found.session),
     };
@@ -224,13 +229,20 @@ fn gather<'a>(
         .iter()
         .enumerate()
         .fold(0, |bits, (at, term)| bits | u32::from(term.required && !query.phrases.is_empty()) << at);
-    let by_words = || matches.passages.iter().filter(|found| found.terms & required == required);
+    // A session's passages are mostly adjacent, so its group is looked up once for each run of them.
+    let by_words = || {
+        let runs = matches.passages.chunk_by(|a, b| !is_alone(a.kind) && !is_alone(b.kind) && a.session == b.session);
+        runs.map(|run| (group_of_match(&run[0]), run.iter().filter(|found| found.terms & required == required)))
+    };
     let near = if required == 0 { near } else { &[] };
     let mut best: HashMap<i64, [f32; 2]> = HashMap::default();
     let weights: Vec<f32> = (0..).map_while(Kind::from_repr).map(|kind| kind_weight(kind, query)).collect();
-    for found in by_words() {
-        let words = &mut best.entry(group_of_match(found)).or_default()[0];
-        *words = words.max(found.score * weights[found.kind as usize]);
+    let words = |found: &Match| found.score * weights[found.kind as usize];
+    for (group, run) in by_words() {
+        if let Some(most) = run.map(words).reduce(f32::max) {
+            let best = &mut best.entry(group).or_default()[0];
+            *best = best.max(most);
+        }
     }
     for found in near {
         let meaning = &mut best.entry(group_of(&found.place)).or_default()[1];
@@ -251,12 +263,12 @@ fn gather<'a>(
     order.truncate(shortlist);
 
     let mut groups: HashMap<i64, Group> = order.iter().map(|(_, group)| (*group, Group::default())).collect();
-    for found in by_words() {
-        if let Some(Group { candidates, .. }) = groups.get_mut(&group_of_match(found)) {
-            let (key, kind, words) =
-                (found.key(&matches.columns), found.kind, found.score * weights[found.kind as usize]);
-            let (terms, found) = (found.terms, Found::ByWord(found));
-            candidates.push(Candidate { found, key, kind, words, terms, meaning: 0.0, context: words });
+    for (group, run) in by_words() {
+        if let Some(Group { candidates, .. }) = groups.get_mut(&group) {
+            candidates.extend(run.map(|found| {
+                let (key, kind, words, terms) = (found.key(&matches.columns), found.kind, words(found), found.terms);
+                Candidate { found: Found::ByWord(found), key, kind, words, terms, meaning: 0.0, context: words }
+            }));
         }
     }
     for found in near {
@@ -346,30 +358,33 @@ fn read<C: Corpus>(
     corpus: &mut C,
 ) -> Result<Option<Ranked>, C::Error> {
     let Group { candidates, mut evidence } = group;
-    let mut read: Vec<(f32, Candidate, usize, String)> = Vec::new();
+    let (mut read, mut spared) = (Vec::<(f32, Candidate, usize, String)>::new(), 0);
     let is_enough = |candidate: &&Candidate| {
         candidate.meaning >= LEAST_MEANING || matches.share_of(candidate.terms) >= LEAST_COVERAGE
     };
     let mut left: BinaryHeap<_> = candidates.iter().map(|candidate| candidate.merit(query)).zip(0_usize..).collect();
     for candidate in std::iter::from_fn(|| left.pop()).map(|(_, at)| &candidates[at]).filter(is_enough) {
-        if read.len() == most || *reads >= MOST_PHRASE_READS {
+        if read.len() + spared == most || *reads >= MOST_PHRASE_READS {
             break;
+        }
+        // A passage that could add nothing, whatever the order of its words, is not worth its block.
+        if let Found::ByWord(_) = candidate.found
+            && query.phrases.is_empty()
+            && let best = Order::at_best(candidate.terms, query, matches).weighed(kind_weight(candidate.kind, query))
+            && best.adjacent <= evidence.adjacent
+            && best.close <= evidence.close
+            && read.iter().any(|(shown, ..)| *shown >= candidate.fitness(best, query))
+        {
+            spared += 1;
+            continue;
         }
         *reads += 1;
         let Some(text) = corpus.text(&candidate.place(matches))? else { continue };
         let passage = passages(text, candidate.kind).nth(candidate.key.part()).map(|range| (range.start, &text[range]));
         let Some((offset, passage)) = passage.filter(|(_, passage)| has_phrases(passage, query)) else { continue };
-        let (order, weight) = (Order::of(passage, query, matches), kind_weight(candidate.kind, query));
-        // The query word for word is strong evidence in any kind of text.
-        let weight = weight.max(order.adjacent);
-        evidence.adjacent = evidence.adjacent.max(order.adjacent * weight);
-        evidence.close = evidence.close.max(order.close * weight);
-        read.push((
-            candidate.both(query) + weight * (query.literalness * order.adjacent + 0.3 * order.close),
-            *candidate,
-            offset,
-            passage.to_owned(),
-        ));
+        let order = Order::of(passage, query, matches).weighed(kind_weight(candidate.kind, query));
+        (evidence.adjacent, evidence.close) = (evidence.adjacent.max(order.adjacent), evidence.close.max(order.close));
+        read.push((candidate.fitness(order, query), *candidate, offset, passage.to_owned()));
     }
     Ok(read.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate, offset, passage)| {
         evidence.coverage = matches.share_of(candidate.terms);

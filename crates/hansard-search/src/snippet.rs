@@ -80,6 +80,12 @@ impl Matches {
         let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
         left.take_while(|bits| *bits != 0).map(|bits| self.terms[bits.trailing_zeros() as usize].share).sum()
     }
+
+    /// The bit of each word of the query in turn, or none for a word that is not searched for.
+    fn bits_of(&self, query: &Query) -> Vec<u32> {
+        let number = |word: &String| self.terms.iter().position(|own| own.term == *word);
+        query.sequence.iter().map(|word| number(word).map_or(0, |number| 1 << number)).collect()
+    }
 }
 
 /// How a passage stands to the order of the query's words.
@@ -100,25 +106,40 @@ impl Order {
         each_word(passage, |_, list| {
             own.extend(split(list).filter(|(_, overlaps)| !overlaps).map(|(term, _)| position(term)))
         });
-        let number = |at: usize| matches.terms.iter().position(|term| term.term == query.sequence[at]);
-        let numbers: Vec<Option<usize>> = (0..query.sequence.len()).map(number).collect();
-        let share = |at: Option<usize>| at.and_then(|at| numbers[at]).map_or(0.0, |number| matches.terms[number].share);
-        let (mut kept, mut all) = (0.0, 0.0);
-        for pair in query.sequence.windows(2) {
-            let pair = [position(&pair[0]), position(&pair[1])];
-            let weight = share(pair[0]).min(share(pair[1])) + 0.15 * share(pair[0]).max(share(pair[1]));
-            all += weight;
-            kept += if own.windows(2).any(|here| here == pair) { weight } else { 0.0 };
-        }
-        let span = STRETCH.max(query.sequence.len() + 4);
-        let bits = |from: usize| {
-            own[from..].iter().take(span).filter_map(|at| numbers[(*at)?]).fold(0, |bits, number| bits | 1 << number)
-        };
+        let (sequence, span) = (matches.bits_of(query), STRETCH.max(query.sequence.len() + 4));
+        let bits = |from: usize| own[from..].iter().take(span).flatten().fold(0, |bits, at| bits | sequence[*at]);
         let close = (0..own.len())
             .filter(|from| own[*from].is_some())
             .map(|from| matches.share_of(bits(from)))
             .fold(0.0, f32::max);
+        Self::with(close, &sequence, matches, |at| {
+            let pair = [position(&query.sequence[at]), position(&query.sequence[at + 1])];
+            own.windows(2).any(|here| here == pair)
+        })
+    }
+
+    /// The most that a passage with these of the query's terms could have.
+    pub fn at_best(terms: u32, query: &Query, matches: &Matches) -> Self {
+        let sequence = matches.bits_of(query);
+        Self::with(matches.share_of(terms), &sequence, matches, |at| (sequence[at] | sequence[at + 1]) & !terms == 0)
+    }
+
+    /// `has_pair` is asked about the position of each pair's first word.
+    fn with(close: f32, sequence: &[u32], matches: &Matches, has_pair: impl Fn(usize) -> bool) -> Self {
+        let (mut kept, mut all) = (0.0, 0.0);
+        for (at, pair) in sequence.windows(2).enumerate() {
+            let (first, second) = (matches.share_of(pair[0]), matches.share_of(pair[1]));
+            let weight = first.min(second) + 0.15 * first.max(second);
+            all += weight;
+            kept += if has_pair(at) { weight } else { 0.0 };
+        }
         Self { adjacent: if all > 0.0 { kept / all } else { close }, close }
+    }
+
+    /// Scaled by the weight of its kind of text. The query word for word is strong evidence in any kind.
+    pub fn weighed(self, weight: f32) -> Self {
+        let weight = weight.max(self.adjacent);
+        Self { adjacent: self.adjacent * weight, close: self.close * weight }
     }
 }
 
