@@ -14,20 +14,22 @@ use super::store::{EDGE, Edge, Graph, NodeKind, Relation, State, identity, term}
 use crate::project::relative;
 use crate::{Progress, Step};
 
-/// Pages of the record per transaction.
-const PAGES: usize = 24;
+/// Pages of the record per transaction, beside a capture.
+pub const FEW_PAGES: usize = 24;
+/// The same for a rebuild, which has the memory to itself. Each transaction rewrites much of the index of edges.
+pub const MANY_PAGES: usize = 200;
 const REMEMBERED_CALLS: usize = 4096;
 /// The most files and commands that a fix is put down to.
 const REMEDIES: usize = 8;
 
 /// Brings the graph up to the record's end. Each transaction holds its own watermark, so a kill loses only that one.
-pub fn follow(graph: &mut Graph, record: &Record, progress: Progress) -> Result<()> {
+pub fn follow(graph: &mut Graph, record: &Record, pages: usize, progress: Progress) -> Result<()> {
     let before = graph.state.mark;
     while graph.state.mark.seq < record.totals()?.seq {
         let transaction =
             rusqlite::Transaction::new_unchecked(&graph.connection, rusqlite::TransactionBehavior::Immediate)?;
         let mut builder = Builder { graph, record, state: graph.state, pending: Pending::default() };
-        for _ in 0..PAGES {
+        for _ in 0..pages {
             let Some(delta) = record.delta(builder.state.mark.seq)? else { break };
             builder.redo(&delta.changes)?;
             delta.events.into_iter().try_for_each(|stored| builder.event(stored))?;

@@ -17,6 +17,7 @@ use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::build::{FEW_PAGES, MANY_PAGES};
 pub(crate) use self::extract::{changes_things, error_line, is_check, looks_failed, task};
 pub(crate) use self::facts::assert as assert_fact;
 pub use self::facts::{FactRequest, FactView};
@@ -89,13 +90,13 @@ pub(crate) fn keep_up_during<T>(writer: &Writer, write: impl FnOnce() -> Result<
         // Whatever stops this thread is met again below.
         scope.spawn(move || {
             while written.recv_timeout(FOLLOW_EVERY).is_err_and(|error| error.is_timeout()) {
-                build::follow(graph, &Record::open_to_read(&home.record())?, &|_| {})?;
+                build::follow(graph, &Record::open_to_read(&home.record())?, FEW_PAGES, &|_| {})?;
             }
             anyhow::Ok(())
         });
         write()
     })?;
-    let follow = |mut graph: Graph| build::follow(&mut graph, record, *progress);
+    let follow = |mut graph: Graph| build::follow(&mut graph, record, FEW_PAGES, *progress);
     follow(graph).or_else(|error| follow(start_over(error)?)).map(|()| written)
 }
 
@@ -141,9 +142,9 @@ impl Hansard {
             Ok(Some(unfinished)) if unfinished.verify().is_ok() => unfinished,
             _ => start(&self.home, &writer()?.record, NEXT, 0)?,
         };
-        build::follow(&mut next, &record, progress)?;
+        build::follow(&mut next, &record, MANY_PAGES, progress)?;
         let _writer = writer()?;
-        build::follow(&mut next, &record, progress)?;
+        build::follow(&mut next, &record, MANY_PAGES, progress)?;
         record.write(|tx| tx.set(LIVE, &tx.setting(NEXT)?.unwrap_or_default()).and_then(|()| tx.set(NEXT, "")))?;
         sweep(&self.home, &record)?;
         Self::open(self.home.clone())?.graph_stats()
