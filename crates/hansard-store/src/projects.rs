@@ -94,6 +94,12 @@ impl Tx<'_> {
         .map(drop)
     }
 
+    /// Moves one session to another project.
+    pub fn move_session(&self, session: SessionId, into: &Project) -> Result<()> {
+        self.run("UPDATE sessions SET project = ? WHERE id = ?", (into.id, session))?;
+        self.log_change(0, Some(session)).map(drop)
+    }
+
     /// Moves everything in one project to another. `reroot` gives the top of the checkout, where the first project
     /// turned out to be a subfolder of the second.
     pub fn merge_project(&self, from: &Project, into: &Project, reroot: Option<&str>) -> Result<()> {

@@ -25,6 +25,12 @@ impl Record {
         Ok(self.value(sql, (space, seq))?.unwrap_or(false))
     }
 
+    /// The teammates' sessions in a project, each with the number of its last event.
+    pub fn others_sessions(&self, project: ProjectId) -> Result<Vec<(SessionId, Seq)>> {
+        let sql = "SELECT id, last_seq FROM sessions WHERE project = ? AND author NOT NULL";
+        self.all(sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The owner's sessions in a project that have an event above `seq` or an id above `session`, oldest first.
     pub fn own_sessions_after(&self, project: ProjectId, seq: Seq, session: SessionId) -> Result<Vec<SessionId>> {
         let sql =

@@ -11,7 +11,7 @@ use hansard_model::Uid;
 use hansard_store::{Project, Record};
 
 use super::Link;
-use super::space::Space;
+use super::space::{Space, State};
 use crate::Home;
 use crate::capture::Writer;
 use crate::project::{Place, slashed};
@@ -88,12 +88,28 @@ impl Space {
 
     /// Makes a project of the space one with a local one, and moves what has been pulled of it.
     pub fn link(&mut self, writer: &Writer, name: &str, key: &str) -> Result<()> {
+        let id = self.id.to_string();
         writer.record.write(|tx| {
             let into = tx.ensure_project(key)?;
-            tx.project_by_key(name)?
-                .filter(|from| *from != into)
-                .map_or(Ok(()), |from| tx.merge_project(&from, &into, None))
+            if let Some(from) = tx.project_by_key(name)?.filter(|from| *from != into) {
+                tx.merge_project(&from, &into, None)?;
+            }
+            if let Some(earlier) = self.project(tx, name)?.filter(|earlier| *earlier != into) {
+                for (session, last) in tx.others_sessions(earlier.id)? {
+                    if tx.was_pulled(&id, last)? {
+                        tx.move_session(session, &into)?;
+                    }
+                }
+            }
+            if self.local_key(tx, name)? != key {
+                // What was sent under this name was the other project's.
+                let mut state = State::of(tx, self)?;
+                state.marks.retain(|other, _| !is_same(name, other));
+                tx.put_sharing(&id, State::KEY, &state)?;
+            }
+            anyhow::Ok(())
         })?;
+        self.links.iter_mut().filter(|(other, _)| is_same(name, other)).for_each(|(_, old)| key.clone_into(old));
         self.links.insert(name.to_owned(), key.to_owned());
         self.save(writer.home)?;
         writer.catch_up()

@@ -347,3 +347,24 @@ fn a_salvaged_store_keeps_its_spaces_and_tokens() {
     one.sandbox.store = one.home.join("saved");
     assert!(one.key(&["--mine"]) == key && one.run(&["tokens"]).contains("reader"));
 }
+
+#[test]
+fn linking_another_folder_sends_its_past_and_brings_the_teammates_sessions_along() {
+    let (team, one) = Team::new();
+    let (one, mut two) = (one.sharing(), team.member("two"));
+    one.tell("the shop sells axolotls");
+    two.sync();
+    for (folder, word) in [("first", "ferrets"), ("second", "stoats")] {
+        two.transcript_in(repository(&two, folder)).turn(word, "Yes.");
+    }
+    two.run(&["ingest"]);
+    for folder in ["first", "second"] {
+        two.sandbox.project = two.home.join(folder);
+        for step in [&["sync", "link", "shop"][..], &["sync", "share", "--yes"], &["sync"], &["sync", "unshare"]] {
+            two.run(step);
+        }
+    }
+    one.sync();
+    assert!(one.finds("ferrets") && one.finds("stoats"));
+    assert_eq!(two.search("axolotls", &["--project", "."]).len(), 1);
+}
