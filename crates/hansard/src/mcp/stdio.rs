@@ -7,8 +7,9 @@ use anyhow::Result;
 use hansard_core::{Home, platform};
 use hansard_model::text::{head, tail};
 use rmcp::ServiceExt;
-use rmcp::model::ErrorCode;
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode};
 use rmcp::service::ServerInitializeError;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
@@ -72,14 +73,17 @@ fn next_message(input: &mut impl BufRead) -> std::io::Result<Option<Result<Strin
         length = input.take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? as u64;
     }
     let line = hansard_core::mended_json(&line);
-    let fault = match is_whole {
-        true if line.trim().is_empty() || serde_json::from_str::<Value>(&line).is_ok() => {
-            return Ok(Some(Ok(format!("{}\n", line.trim_end()))));
+    let (code, fault) = match is_whole.then(|| serde_json::from_str::<Value>(&line)) {
+        None => (ErrorCode::PARSE_ERROR, format!("the request is over the limit of {} MB", MAX_MESSAGE_BYTES >> 20)),
+        Some(Err(_)) if !line.trim().is_empty() => {
+            (ErrorCode::PARSE_ERROR, "the request is not valid JSON, or is nested over 128 deep".to_owned())
         }
-        true => "the request is not valid JSON, or is nested over 128 deep".to_owned(),
-        false => format!("the request is over the limit of {} MB", MAX_MESSAGE_BYTES >> 20),
+        Some(Ok(request)) if !request["id"].is_null() && ClientJsonRpcMessage::deserialize(&request).is_err() => {
+            (ErrorCode::INVALID_REQUEST, "that is not a request of MCP".to_owned())
+        }
+        Some(_) => return Ok(Some(Ok(format!("{}\n", line.trim_end())))),
     };
-    let error = json!({ "code": ErrorCode::PARSE_ERROR, "message": fault });
+    let error = json!({ "code": code, "message": fault });
     Ok(Some(Err(json!({ "jsonrpc": "2.0", "id": id_in(&line), "error": error }))))
 }
 

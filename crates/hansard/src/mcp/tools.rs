@@ -177,14 +177,18 @@ impl Tool {
         arguments.retain(|_, value| !value.is_null());
         let names = || self.arguments.iter().map(|(name, ..)| name.trim_end_matches('!'));
         if let Some(unknown) = arguments.keys().find(|key| !names().any(|name| name == *key)) {
-            bail!("`{}` has no argument `{unknown}`; it takes {}", self.name, names().collect::<Vec<_>>().join(", "));
+            bail!(mistake(&format!(
+                "`{}` has no argument `{unknown}`; it takes {}",
+                self.name,
+                names().collect::<Vec<_>>().join(", ")
+            )));
         } else if let Some(missing) = self
             .arguments
             .iter()
             .filter_map(|(name, ..)| name.strip_suffix('!'))
             .find(|name| !arguments.contains_key(*name))
         {
-            bail!("`{}` needs `{missing}`", self.name);
+            bail!(mistake(&format!("`{}` needs `{missing}`", self.name)));
         }
         if let Some(cursor) = arguments.get_mut("cursor").filter(|cursor| cursor.is_number()) {
             *cursor = cursor.to_string().into();
@@ -197,11 +201,16 @@ impl Tool {
     }
 }
 
+/// The client's own fault, as opposed to the store's.
+fn mistake(message: &str) -> hansard_core::Refusal {
+    hansard_core::Refusal::Invalid(message.to_owned())
+}
+
 struct Arguments(Value);
 
 impl Arguments {
     fn decode<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.0).context("an argument has the wrong type")
+        T::deserialize(&self.0).context(mistake("an argument has the wrong type"))
     }
 
     fn text(&self, name: &str) -> Option<&str> {
@@ -226,7 +235,11 @@ fn search(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let mut request: SearchRequest = arguments.decode()?;
     request.scope.project = arguments.project().filter(|_| request.session.is_none());
     request.kinds.extend(
-        arguments.text("kind").map(str::parse::<hansard_model::Kind>).transpose().context("that is not a kind")?,
+        arguments
+            .text("kind")
+            .map(str::parse::<hansard_model::Kind>)
+            .transpose()
+            .context(mistake("that is not a kind"))?,
     );
     request.limit = Some(request.limit.unwrap_or(6).min(MOST_ITEMS));
     let results = store.search(&request)?;
@@ -238,7 +251,7 @@ fn search(store: &Hansard, arguments: &Arguments) -> Result<String> {
 fn ask(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let (project, paging) = (arguments.project(), arguments.paging());
     let question = || -> Result<Question> {
-        let about = arguments.text("about").context("this question needs `about`")?.to_owned();
+        let about = arguments.text("about").context(mistake("this question needs `about`"))?.to_owned();
         Ok(Question {
             about,
             all: project.is_none(),
@@ -251,7 +264,7 @@ fn ask(store: &Hansard, arguments: &Arguments) -> Result<String> {
         Some("fix") => plain(&store.fix(&question()?)?),
         Some("how") => plain(&store.how(&question()?)?),
         Some("sessions") => plain(&store.sessions(&Scope { project, ..Scope::default() }, &paging)?),
-        _ => bail!("`question` is blame, fix, how or sessions"),
+        _ => bail!(mistake("`question` is blame, fix, how or sessions")),
     })
 }
 
@@ -263,7 +276,7 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
         (None, Value::Null) => plain(&store.remember(&fields, Origin::Agent)?),
         (None, fact) => {
             let [subject, predicate, object] =
-                serde_json::from_value(fact.clone()).context("`fact` is three strings")?;
+                serde_json::from_value(fact.clone()).context(mistake("`fact` is three strings"))?;
             let request = FactRequest {
                 subject,
                 predicate,
@@ -278,7 +291,7 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
 }
 
 fn graph(store: &Hansard, arguments: &Arguments) -> Result<String> {
-    let (name, project) = (|| arguments.text("name").context("this query needs `name`"), arguments.project());
+    let (name, project) = (|| arguments.text("name").context(mistake("this query needs `name`")), arguments.project());
     let paging = Paging { limit: Some(2 * MOST_ITEMS), ..arguments.paging() };
     // Of nodes with one name, the current project's is meant.
     let there =
@@ -288,15 +301,17 @@ fn graph(store: &Hansard, arguments: &Arguments) -> Result<String> {
         Some("find") => plain(&store.find_nodes(name()?, None, project.as_deref(), &paging)?),
         Some("neighbours") => plain(&store.neighbours(name()?, &paging)?),
         Some("walk") => plain(&store.walk(name()?, Limits { fan_out: Some(6), ..Limits::default() })?),
-        Some("path") => {
-            plain(&store.path(name()?, arguments.text("to").context("a path needs `to`")?, Limits::default())?)
-        }
+        Some("path") => plain(&store.path(
+            name()?,
+            arguments.text("to").context(mistake("a path needs `to`"))?,
+            Limits::default(),
+        )?),
         Some("together") => plain(&store.changed_together(name()?, &paging)?),
         Some("top") => plain(&store.top_nodes(None, project.as_deref(), &paging)?),
         Some("facts") => {
             plain(&store.facts(name()?, arguments.text("as_of").or(Some("now")), project.as_deref(), &paging)?)
         }
         Some("timeline") => plain(&store.facts(name()?, None, project.as_deref(), &paging)?),
-        _ => bail!("`query` is find, neighbours, walk, path, together, top, facts or timeline"),
+        _ => bail!(mistake("`query` is find, neighbours, walk, path, together, top, facts or timeline")),
     })
 }

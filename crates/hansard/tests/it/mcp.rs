@@ -237,3 +237,15 @@ async fn pitfall_29_five_servers_write_notes_during_an_import() {
     assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
     sandbox.run(&["doctor"]);
 }
+
+#[test]
+fn a_clients_mistake_is_answered_under_its_id_and_is_not_logged() {
+    let sandbox = Sandbox::new();
+    let replies = replies_to(&sandbox, r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":"x"}"#);
+    assert!(replies[0]["id"] == 2 && replies[0]["error"].is_object(), "{replies:?}");
+    assert_eq!(
+        replies_to(&sandbox, &request("search", "{}"))[0]["result"]["content"][0]["text"],
+        "`search` needs `query`"
+    );
+    assert!(!sandbox.store.join("hansard.log").exists());
+}
