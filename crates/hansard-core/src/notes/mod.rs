@@ -195,6 +195,10 @@ impl Hansard {
         note.pinned &= note.author.is_none();
         self.apply(&mut note, fields)?;
         let replaced = fields.supersedes.iter().map(|old| self.note_called(old)).collect::<Result<Vec<_>>>()?;
+        if !replaced.is_empty() && (note.state != NoteState::Active || replaced.iter().any(|old| old.id == note.id)) {
+            return Err(Refusal::invalid("a note can be replaced only by another that still holds"));
+        }
+        note.pinned |= fields.pinned.is_none() && replaced.iter().any(|old| old.pinned && old.author.is_none());
         check_pin(was_pinned || note.pinned || replaced.iter().any(|old| old.pinned), origin)?;
         let saved = self.writable()?.write(|tx| {
             match fields.global {

@@ -80,7 +80,7 @@ impl Notes {
             None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
             Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note, origin)?),
             Some(Change::Supersede { target, with })
-                if with.len() == 1 && with[0].parse::<hansard_model::Ref>().is_ok() =>
+                if with.len() == 1 && with[0].starts_with("n-") && !with[0].contains(' ') =>
             {
                 (with.concat(), NoteFields { supersedes: vec![target.note], ..none })
             }

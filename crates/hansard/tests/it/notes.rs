@@ -82,3 +82,18 @@ fn a_note_that_supersedes_another_stays_in_its_project() {
     sandbox.project = sandbox.write("blog/.git/HEAD", "").ancestors().nth(2).unwrap().to_owned();
     assert_eq!(sandbox.json(&["notes", "supersede", &old, "New pipeline rules"])["project"], project);
 }
+
+#[test]
+fn superseding_never_leaves_a_standing_rule_without_a_successor() {
+    let sandbox = Sandbox::new();
+    let old = sandbox.remember(&["--pin", "Use MySQL"]);
+    assert!(sandbox.fails(&["notes", "supersede", &old, "n-123"]).contains("n-123"));
+    let new = sandbox.remember(&["--supersedes", &old, "Use Postgres"]);
+    for other in [&old, &new] {
+        assert!(sandbox.fails(&["notes", "supersede", &new, other]).contains("still holds"));
+    }
+    assert_eq!(
+        sandbox.items(&["notes", "--pinned"]).iter().map(|note| string(&note["ref"])).collect::<Vec<_>>(),
+        [new]
+    );
+}
