@@ -1,6 +1,7 @@
 //! Backups, which are copies of the record's file.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -48,18 +49,28 @@ fn verified(record: &Record) -> Result<()> {
 }
 
 impl Hansard {
-    /// An absolute path for a copy, which must not overwrite a part of the store.
-    pub(super) fn outside_store(&self, path: &Path) -> Result<PathBuf> {
+    /// An absolute path for a copy. It replaces no part of the store, and no file that does not start with `mark`.
+    pub(super) fn place_for_copy(&self, path: &Path, mark: &str) -> Result<PathBuf> {
         let path = std::path::absolute(path)?;
         if self.home.contains(&path) || path.is_dir() {
             return Err(Refusal::invalid("name a file outside the store's folder"));
+        }
+        let mut start = Vec::new();
+        if path.is_file() {
+            File::open(&path)?.take(64).read_to_end(&mut start)?;
+        }
+        if !start.is_empty() && !String::from_utf8_lossy(&start).contains(mark) {
+            return Err(Refusal::invalid(format!(
+                "{} holds something else; remove it, or name another file",
+                path.display()
+            )));
         }
         Ok(path)
     }
 
     /// Takes a consistent copy while everything runs, and verifies it before it replaces an earlier one.
     pub fn backup(&self, path: &Path) -> Result<Copied> {
-        let path = self.outside_store(path)?;
+        let path = self.place_for_copy(path, "SQLite format 3")?;
         let copied = self.record.copy_to(&path, verified);
         copied.with_context(|| format!("cannot back up to {}", path.display()))?;
         Copied::of(&Record::open_to_read(&path)?, &path)

@@ -95,7 +95,7 @@ impl Hansard {
 
     /// Writes the file whole or not at all.
     pub fn export(&self, path: &Path) -> Result<Copied> {
-        let path = self.outside_store(path)?;
+        let path = self.place_for_copy(path, r#"{"hansard":"#)?;
         platform::write_durably(&path, |file| self.export_to(file))
             .with_context(|| format!("cannot write {}", path.display()))?;
         Copied::of(&self.record, &path)

@@ -96,5 +96,5 @@ pub fn text_or_stdin(words: &[String]) -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin().take(MAX_STDIN_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_STDIN_BYTES, "stdin has more than the limit of {} MB", MAX_STDIN_BYTES >> 20);
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }

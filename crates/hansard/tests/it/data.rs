@@ -298,3 +298,16 @@ fn an_imported_note_or_fact_without_an_id_is_refused() {
         assert!(sandbox.fails(&["import", "../bad.jsonl"]).contains("line 2"));
     }
 }
+
+#[test]
+fn an_export_or_a_backup_replaces_only_one_of_its_own_kind() {
+    let sandbox = Sandbox::new();
+    sandbox.remember(&["hello"]);
+    sandbox.write("shop/export", "");
+    for (own, other) in [("export", "backup"), ("backup", "export")] {
+        (0..2).for_each(|_| drop(sandbox.run(&[own, own])));
+        let before = fs::read(sandbox.project.join(own)).unwrap();
+        assert!(sandbox.fails(&[other, own]).contains("holds something else"));
+        assert_eq!(fs::read(sandbox.project.join(own)).unwrap(), before);
+    }
+}

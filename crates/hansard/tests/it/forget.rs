@@ -404,3 +404,12 @@ fn a_forgotten_fact_can_be_asserted_again() {
     forget(&sandbox, &[&add()]);
     assert!(sandbox.run(&["show", &add()]).contains("postgres") && sandbox.count("facts") == 1);
 }
+
+#[test]
+fn a_string_from_a_file_with_a_byte_order_mark_is_found() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.remember(&["the quokkaz"]);
+    succeeded(fed(sandbox.command(&["forget", "--yes", "--text", "-"]), "\u{feff}quokkaz\r\n".as_bytes()));
+    assert_gone(&sandbox, "quokkaz");
+}
