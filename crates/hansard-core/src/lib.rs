@@ -18,6 +18,7 @@ pub mod platform;
 mod project;
 pub mod recall;
 pub mod redact;
+mod serving;
 mod spool;
 pub mod status;
 pub mod sync;
@@ -36,14 +37,13 @@ use hansard_store::{Project, Record, Session};
 pub use hansard_sources::{Places, SOURCES, mended_json};
 
 use crate::config::Config;
-pub use crate::derive::release_if_idle_for;
 pub use crate::home::Home;
 pub use crate::paging::{MAX_LIMIT, Page};
 use crate::paging::{cursor_numbers, page_size};
 use crate::project::Place;
+pub use crate::serving::release_if_idle_for;
 
-/// A store, opened for one request. Opening is cheap, so a server opens it anew for each and always sees the current
-/// settings. It reads through a connection that cannot write, and opens another when it has to.
+/// A store, opened for one request. It reads through a connection that cannot write, and opens another when it has to.
 pub struct Hansard {
     pub home: Home,
     pub config: Config,

@@ -42,9 +42,14 @@ pub struct Totals {
 impl Record {
     /// Opens for reading only. This works where the folder cannot be written, and never waits for a writer.
     pub fn open_to_read(path: &Path) -> Result<Self> {
-        let record = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        match record.format()? {
-            FORMAT => Ok(record),
+        Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?.refreshed()
+    }
+
+    /// As good as opened anew, whatever was restored or upgraded since.
+    pub fn refreshed(self) -> Result<Self> {
+        self.block.take();
+        match self.format()? {
+            FORMAT => Ok(self),
             0 => Err(damaged("the file is empty")),
             older if older < FORMAT => Err(Error::Older(older)),
             newer => Err(Error::Newer(newer)),

@@ -4,17 +4,9 @@ mod kept;
 pub mod vectors;
 pub mod words;
 
-use std::time::Duration;
-
 use hansard_model::{Kind, Seq};
 use hansard_search::Entry;
 use hansard_store::{Record, Result, StoredEvent, StoredNote};
-
-/// Gives back the memory of the model and of the word index, if they have not been used for a while.
-pub fn release_if_idle_for(idle: Duration) {
-    vectors::MODEL.release_if_idle_for(idle);
-    words::SEARCHER.release_if_idle_for(idle);
-}
 
 pub fn event_entry(StoredEvent { row, event }: StoredEvent) -> Entry {
     Entry { seq: row.seq, session: row.session, kind: row.kind, time: row.time, text: event.text }

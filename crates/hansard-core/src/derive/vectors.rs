@@ -53,7 +53,7 @@ pub fn open(home: &Home, record: &Record, model: &str) -> Result<Vectors> {
 }
 
 /// The model that this process has loaded, with its name.
-pub(super) static MODEL: Kept<(String, Arc<Embedder>)> = Kept::new();
+pub static MODEL: Kept<(String, Arc<Embedder>)> = Kept::new();
 
 /// Loads a model that is on this machine, at first need.
 pub fn embedder(home: &Home, model: &str) -> Result<Arc<Embedder>> {

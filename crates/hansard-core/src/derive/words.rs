@@ -33,7 +33,7 @@ pub fn open(home: &Home, record: &Record) -> Result<Option<Index>> {
 }
 
 /// The segments that the last search had open. Mapping them again would take a fifth of a search.
-pub(super) static SEARCHER: Kept<Searcher> = Kept::new();
+pub static SEARCHER: Kept<Searcher> = Kept::new();
 
 /// The live index as it now stands.
 pub fn searcher(home: &Home, record: &Record) -> Result<Searcher> {

@@ -50,7 +50,8 @@ impl ServerHandler for Server {
             || ErrorData::invalid_params(format!("there is no tool called {}", one_line(&request.name, 80)), None);
         let tool = tools::named(&request.name).ok_or_else(unknown)?;
         let (home, arguments) = (self.home.clone(), request.arguments.unwrap_or_default());
-        let answer = tokio::task::spawn_blocking(move || tool.call(&Hansard::open(home)?, arguments)).await;
+        let answer =
+            tokio::task::spawn_blocking(move || Hansard::serving(home, |store| tool.call(store, arguments))).await;
         Ok(match answer.map_err(anyhow::Error::from).flatten() {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(self.home.explain(&error))]),

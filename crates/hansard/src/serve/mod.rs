@@ -84,7 +84,7 @@ impl Server {
         let home = self.home_of(caller);
         let run = async {
             let turn = Arc::clone(&self.turns).acquire_owned().await?;
-            tokio::task::spawn_blocking(move || (work(&Hansard::open(home)?), drop(turn)).0).await?
+            tokio::task::spawn_blocking(move || (Hansard::serving(home, work), drop(turn)).0).await?
         };
         run.await.map_err(|error| Failure::of(&error, &self.home_of(caller)))
     }

@@ -249,3 +249,23 @@ fn a_clients_mistake_is_answered_under_its_id_and_is_not_logged() {
     );
     assert!(!sandbox.store.join("hansard.log").exists());
 }
+
+#[tokio::test]
+async fn a_running_server_follows_a_restore_and_a_store_that_is_put_in_its_place() {
+    let [sandbox, other, third] = ["aardvarks", "badgers", "coyotes"].map(|word| {
+        let sandbox = Sandbox::new();
+        sandbox.transcript().turn(&format!("about {word}"), "Yes.");
+        sandbox.run(&["ingest"]);
+        sandbox.configure("[capture]\nenabled = false");
+        sandbox
+    });
+    let (_no_worker, client) = (sandbox.without_worker(), Client::start(&sandbox).await);
+    let search = || client.call("search", json!({ "query": "about", "project": "all" }));
+    assert!(search().await.contains("aardvarks"));
+    other.run(&["backup", "copy.db"]);
+    sandbox.run(&["restore", "--yes", other.project.join("copy.db").to_str().unwrap()]);
+    assert!(search().await.contains("badgers"));
+    std::fs::rename(&sandbox.store, sandbox.home.join("old")).unwrap();
+    std::fs::rename(&third.store, &sandbox.store).unwrap();
+    assert!(search().await.contains("coyotes"));
+}
