@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use crossbeam_channel::Receiver;
 use hansard_model::Time;
-use hansard_sources::{DOCUMENTS, SOURCES, Stamp};
+use hansard_sources::{DOCUMENTS, Found, SOURCES, Stamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -64,6 +65,9 @@ pub struct UnreadView {
     pub reason: String,
 }
 
+/// Its source's name, its path, and how it now is.
+type Transcript = (&'static str, String, Option<Stamp>);
+
 fn size(path: &Path) -> u64 {
     match path.read_dir() {
         Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
@@ -74,6 +78,7 @@ fn size(path: &Path) -> u64 {
 impl Hansard {
     /// `wired` says of an agent whether its hooks are installed.
     pub fn status(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Result<Status> {
+        let transcripts = self.transcripts()?;
         let (totals, counted) = self.record.snapshot(|| anyhow::Ok((self.record.totals()?, self.record.agents()?)))?;
         let documents = counted.iter().find(|(agent, ..)| agent == DOCUMENTS.name).map_or(0, |(_, count, _)| *count);
         let (unread_records, unread) = self.record.unread(LISTED_UNREAD)?;
@@ -111,7 +116,7 @@ impl Hansard {
             capture_enabled: self.config.capture.enabled,
             word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
             meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
-            agents: self.record.snapshot(|| self.agents(&counted, wired))?,
+            agents: self.record.snapshot(|| self.agents(&counted, transcripts, wired))?,
             spaces: self.spaces(None)?,
             unread_records,
             unread: unread
@@ -151,25 +156,32 @@ impl Hansard {
         ))
     }
 
+    /// Looking at every transcript is half of the work, so it goes on beside the rest.
+    fn transcripts(&self) -> Result<Receiver<Transcript>> {
+        let (exclusions, places) =
+            (crate::capture::Exclusions::new(&self.config, &self.home)?, self.home.places.clone());
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        std::thread::spawn(move || {
+            let found = SOURCES.iter().flat_map(|source| hansard_sources::scan(source, &places).flatten());
+            found
+                .map(|Found { path, source }| (source.name, path.to_string_lossy().into_owned(), Stamp::of(&path).ok()))
+                .filter(|(_, path, _)| !exclusions.covers(path))
+                .try_for_each(|transcript| sender.send(transcript))
+        });
+        Ok(receiver)
+    }
+
     fn agents(
         &self,
         counted: &[(String, u64, Time)],
+        transcripts: Receiver<Transcript>,
         wired: &dyn Fn(&str) -> Option<bool>,
     ) -> Result<Vec<AgentStatus>> {
-        let mut behind: BTreeMap<&str, u64> = counted.iter().map(|(agent, ..)| (agent.as_str(), 0)).collect();
-        let exclusions = crate::capture::Exclusions::new(&self.config, &self.home)?;
-        for source in SOURCES {
-            let count = behind.entry(source.name).or_default();
-            for found in hansard_sources::scan(source, &self.home.places)
-                .flatten()
-                .filter(|found| !exclusions.covers(&found.path.to_string_lossy()))
-            {
-                let read = self
-                    .record
-                    .file(&found.path.to_string_lossy())?
-                    .map(|file| Stamp { size: file.size, modified: file.modified });
-                *count += u64::from(Stamp::of(&found.path).ok() != read);
-            }
+        let names = counted.iter().map(|(agent, ..)| agent.as_str()).chain(SOURCES.iter().map(|source| source.name));
+        let mut behind: BTreeMap<&str, u64> = names.map(|agent| (agent, 0)).collect();
+        for (agent, path, stamp) in transcripts {
+            let read = self.record.file(&path)?.map(|file| Stamp { size: file.size, modified: file.modified });
+            *behind.entry(agent).or_default() += u64::from(stamp != read);
         }
         let status = |(agent, behind): (&str, u64)| {
             let known = counted.iter().find(|(name, ..)| name == agent);
