@@ -210,3 +210,21 @@ fn pitfall_15_today_and_yesterday_are_the_users_own() {
         assert_eq!(["yesterday", "today"].map(found), expected);
     }
 }
+
+#[test]
+fn an_index_of_many_segments_ranks_as_one_that_was_built_at_once() {
+    let sandbox = Sandbox::new();
+    let (_no_worker, mut long) = (sandbox.without_worker(), sandbox.transcript());
+    for round in 1..=9 {
+        long.turn("the zorblax again", &filler(100));
+        sandbox.transcript().turn(&format!("a zorblax {}", "quuxifier ".repeat(round)), &filler(100));
+        sandbox.run(&["ingest"]);
+    }
+    let ranking = || {
+        let hits = sandbox.search("zorblax quuxifier", &[]).into_iter();
+        hits.map(|hit| format!("{} {:.4}", hit["ref"], hit["score"].as_f64().unwrap())).collect::<Vec<_>>()
+    };
+    let piecemeal = ranking();
+    sandbox.run(&["reindex"]);
+    assert!(piecemeal.len() == 10 && ranking() == piecemeal, "{piecemeal:?}");
+}
