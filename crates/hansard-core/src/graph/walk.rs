@@ -65,12 +65,20 @@ impl Hansard {
                     graph.around(node.id, None, fan_out)?.into_iter().filter(|(_, other)| !expanded.contains(&other.id))
                 {
                     frontier.extend(reached.insert(other.id).then(|| other.clone()));
-                    edges.push(self.edge_view(&edge, node.clone(), other)?);
+                    edges.push((edge, node.clone(), other));
                 }
                 expanded.insert(node.id);
             }
         }
-        Ok(Subgraph { start: self.node_view(start)?, edges, cut })
+        self.subgraph(start, edges, cut)
+    }
+
+    /// One snapshot serves all the look-ups, each of which would otherwise take the record's locks again.
+    fn subgraph(&self, start: Node, hops: Vec<Hop>, cut: Option<&'static str>) -> Result<Subgraph> {
+        self.record.snapshot(|| {
+            let edges = hops.into_iter().map(|(edge, one, other)| self.edge_view(&edge, one, other));
+            Ok(Subgraph { start: self.node_view(start)?, edges: edges.collect::<Result<_>>()?, cut })
+        })
     }
 
     /// A shortest path, searched from both ends and always from the one with less to read.
@@ -107,7 +115,6 @@ impl Hansard {
             std::iter::successors(meeting.and_then(step), |(_, before, _)| step(before.id)).collect::<Vec<_>>()
         });
         first.reverse();
-        let edges = first.into_iter().chain(second).map(|(edge, one, other)| self.edge_view(&edge, one, other));
-        Ok(Subgraph { start: self.node_view(ends[0].clone())?, edges: edges.collect::<Result<_>>()?, cut })
+        self.subgraph(ends[0].clone(), [first, second].concat(), cut)
     }
 }

@@ -123,13 +123,23 @@ fn pitfall_20_stdout_is_protocol_only_whatever_the_opening_and_the_server_ends_w
 }
 
 #[tokio::test]
-async fn pitfall_29_five_servers_write_notes_during_a_backfill_and_none_is_lost() {
-    let sandbox = std::sync::Arc::new(Sandbox::new());
-    (0..150).fold(&mut sandbox.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
-    let backfill = sandbox.command(&["ingest"]).stdout(Stdio::null()).spawn().unwrap();
+async fn pitfall_29_five_servers_write_notes_during_a_backfill_or_an_import_and_none_is_lost() {
+    let (first, second) = (Sandbox::new(), Sandbox::new());
+    (0..150).fold(&mut first.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
+    write_notes_during(&first, &["ingest"]).await;
+    second.write("all.jsonl", first.run(&["export", "-"]));
+    write_notes_during(&second, &["import", "../all.jsonl"]).await;
+    assert_eq!(
+        [first, second].map(|sandbox| (sandbox.count("notes"), sandbox.count("events"))),
+        [(50, 300), (100, 300)]
+    );
+}
+
+async fn write_notes_during(sandbox: &Sandbox, command: &[&str]) {
+    let backfill = sandbox.command(command).stdout(Stdio::null()).spawn().unwrap();
     let mut servers = tokio::task::JoinSet::new();
     for server in 0..5 {
-        let client = Client::start(&sandbox).await;
+        let client = Client::start(sandbox).await;
         servers.spawn(async move {
             for note in 0..10 {
                 client.call("remember", json!({ "text": format!("server{server}note{note}") })).await;
@@ -138,7 +148,6 @@ async fn pitfall_29_five_servers_write_notes_during_a_backfill_and_none_is_lost(
     }
     servers.join_all().await;
     succeeded(backfill.wait_with_output().unwrap());
-    assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
     sandbox.run(&["doctor"]);
 }
 
@@ -214,28 +223,6 @@ async fn pitfall_24_a_running_server_refuses_a_store_that_became_newer() {
     let record = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
     record.execute_batch("PRAGMA user_version = 999").unwrap();
     assert!(client.try_call("remember", json!({ "text": "after" })).await.unwrap_err().contains("upgrade Hansard"));
-}
-
-#[tokio::test]
-async fn pitfall_29_five_servers_write_notes_during_an_import() {
-    let (other, sandbox) = (Sandbox::new(), Sandbox::new());
-    (0..150).fold(&mut other.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
-    other.run(&["ingest"]);
-    sandbox.write("all.jsonl", other.run(&["export", "-"]));
-    let import = sandbox.command(&["import", "../all.jsonl"]).stdout(Stdio::null()).spawn().unwrap();
-    let mut servers = tokio::task::JoinSet::new();
-    for server in 0..5 {
-        let client = Client::start(&sandbox).await;
-        servers.spawn(async move {
-            for note in 0..10 {
-                client.call("remember", json!({ "text": format!("server{server}note{note}") })).await;
-            }
-        });
-    }
-    servers.join_all().await;
-    succeeded(import.wait_with_output().unwrap());
-    assert_eq!((sandbox.count("notes"), sandbox.count("events")), (50, 300));
-    sandbox.run(&["doctor"]);
 }
 
 #[test]
