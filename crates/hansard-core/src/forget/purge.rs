@@ -19,7 +19,7 @@ pub(crate) fn mark_unpurged(tx: &Tx) -> Result<()> {
 }
 
 pub(super) fn mark_expired(tx: &Tx) -> Result<()> {
-    if unpurged(tx)?.is_none() { Ok(tx.set(UNPURGED, "expired")?) } else { Ok(()) }
+    if unpurged(tx)?.is_none() { spare_copies(tx) } else { Ok(()) }
 }
 
 pub(super) fn unpurged(record: &Record) -> Result<Option<String>> {

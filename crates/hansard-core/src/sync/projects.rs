@@ -94,14 +94,15 @@ impl Space {
             if let Some(from) = tx.project_by_key(name)?.filter(|from| *from != into) {
                 tx.merge_project(&from, &into, None)?;
             }
-            if let Some(earlier) = self.project(tx, name)?.filter(|earlier| *earlier != into) {
+            let earlier_key = self.local_key(tx, name)?;
+            if let Some(earlier) = tx.project_by_key(&earlier_key)?.filter(|earlier| *earlier != into) {
                 for (session, last) in tx.others_sessions(earlier.id)? {
                     if tx.was_pulled(&id, last)? {
                         tx.move_session(session, &into)?;
                     }
                 }
             }
-            if self.local_key(tx, name)? != key {
+            if earlier_key != key {
                 // What was sent under this name was the other project's.
                 let mut state = State::of(tx, self)?;
                 state.marks.retain(|other, _| !is_same(name, other));

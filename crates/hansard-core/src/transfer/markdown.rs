@@ -94,10 +94,6 @@ impl Vault<'_> {
         Ok(first.map_or_else(|| session.agent.clone(), |stored| one_line(&stored.event.text, 100)))
     }
 
-    fn session_name(&self, session: &Session) -> Result<String> {
-        Ok(file_name(&session.started.day(), &self.title(session)?, session.reference()))
-    }
-
     fn note_link(&self, id: Uid) -> Result<Option<String>> {
         Ok(self.record.note(id)?.map(|stored| format!("[[{}]]", note_name(&stored.note))))
     }
@@ -116,7 +112,8 @@ impl Vault<'_> {
             ("author", text(&session.author)),
         ];
         let folder = self.folder.join("sessions").join(project_folder(Some(&session.project.name)));
-        let mut out = page(&folder, &self.session_name(session)?, &self.title(session)?, &properties)?;
+        let title = self.title(session)?;
+        let mut out = page(&folder, &session_name(session, &title), &title, &properties)?;
         let mut notes = BTreeSet::new();
         for thread in self.record.threads(session.id)? {
             if !thread.name.is_empty() {
@@ -160,8 +157,8 @@ impl Vault<'_> {
         writeln!(out, "{}", escaped(&note.body))?;
         let source = |event: &Uid| -> Result<Option<String>> {
             let Some(row) = self.record.event_row_by_uid(*event)? else { return Ok(None) };
-            let name = self.record.session(row.session)?.map(|session| self.session_name(&session)).transpose()?;
-            Ok(name.map(|name| format!("[[{name}#^{}]]", row.reference())))
+            let Some(session) = self.record.session(row.session)? else { return Ok(None) };
+            Ok(Some(format!("[[{}#^{}]]", session_name(&session, &self.title(&session)?), row.reference())))
         };
         write_links(&mut out, "Sources", note.sources.iter().map(source).collect::<Result<_>>()?)?;
         for (heading, ids) in [("Related", &note.links[..]), ("Superseded by", note.superseded_by.as_slice())] {
@@ -169,6 +166,10 @@ impl Vault<'_> {
         }
         Ok(out.flush()?)
     }
+}
+
+fn session_name(session: &Session, title: &str) -> String {
+    file_name(&session.started.day(), title, session.reference())
 }
 
 fn note_name(note: &Note) -> String {

@@ -134,7 +134,7 @@ fn invalid(message: String) -> Failure {
 pub async fn body_text(request: Request) -> Result<String, Failure> {
     let bytes =
         Bytes::from_request(request, &()).await.map_err(|error| Failure::new(error.status(), error.body_text()))?;
-    Ok(hansard_core::mended_json(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).to_string())
+    Ok(hansard_core::mended_json(&bytes))
 }
 
 async fn json_body(request: Request) -> Result<Map<String, Value>, Failure> {

@@ -43,13 +43,14 @@ pub fn time(value: &Value) -> Option<Time> {
 impl<'a, 'b> Mover<'a, 'b> {
     pub fn new(tool: &'static str, loader: &'a mut Loader<'b>) -> Result<Self> {
         let writer = loader.writer;
+        let rules: Vec<Erasure> = writer.record.erasures()?.into_iter().map(|(_, rule)| rule).collect();
         Ok(Self {
             tool,
             loader,
             record: &writer.record,
-            redactor: Redactor::of(&writer.record)?,
+            redactor: Redactor::with(rules.clone()),
             exclusions: Exclusions::new(writer.config, writer.home)?,
-            rules: writer.record.erasures()?.into_iter().map(|(_, rule)| rule).collect(),
+            rules,
             places: HashMap::new(),
             open: None,
             left_out: 0,
