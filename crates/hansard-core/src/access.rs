@@ -5,12 +5,40 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use hansard_model::Time;
+use hansard_model::{Origin, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::{Hansard, Home, Refusal, platform};
 
 const MAX_NAME_BYTES: usize = 64;
+
+/// Who is asking for a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Actor {
+    /// Someone at a terminal or in the viewer, or a script that says it acts for them.
+    Person,
+    /// A program that gives no sign of what it is, and so may be an agent.
+    Script,
+    Agent,
+}
+
+impl Actor {
+    /// Whom what it writes is put down to.
+    pub fn origin(self) -> Origin {
+        if self == Self::Agent { Origin::Agent } else { Origin::Person }
+    }
+
+    /// Call this before pinning, changing or removing a pinned note.
+    pub(crate) fn check_may_change_rules(self) -> Result<()> {
+        if self == Self::Person {
+            return Ok(());
+        }
+        Err(Refusal::invalid(
+            "pinned notes are the user's standing rules, and only the user can pin, change or forget them, at a \
+             terminal or in the viewer; docs/recall.md says how a script can act for them",
+        ))
+    }
+}
 
 /// The part of a store that a [`Home`] opens.
 #[derive(Clone, Debug, Default)]

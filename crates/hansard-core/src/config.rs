@@ -37,6 +37,14 @@ section!(Capture {
     exclude: Vec<String> = Vec::new(),
 });
 
+impl Capture {
+    /// Changes when the exclusions do, and is zero without any.
+    pub(crate) fn fingerprint(&self) -> u32 {
+        let patterns: Vec<&str> = self.exclude.iter().map(String::as_str).collect();
+        if patterns.is_empty() { 0 } else { hansard_model::Uid::of(&patterns).number() as u32 }
+    }
+}
+
 section!(Semantic {
     enabled: bool = true,
     model: String = hansard_embed::DEFAULT_MODEL.to_owned(),

@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::home::Flag;
+pub use crate::off_record::OFF_SWITCH;
+use crate::off_record::Start;
 use crate::recall::{Injection, Moment};
 use crate::spool::Hint;
 use crate::{Hansard, Home};
 
-/// Set this to keep one run of an agent out of the record, and to have nothing injected into it.
-pub const OFF_SWITCH: &str = "HANSARD_OFF";
 /// A hint that has waited this long shows that no worker gets anywhere.
 const STALLED_AFTER: Duration = Duration::from_secs(300);
 
@@ -31,6 +31,8 @@ pub struct Call {
     /// The moments at which this call may inject, each with its prompt or output.
     moments: Vec<(Moment, String)>,
     ended: bool,
+    /// It comes before the first turn of a run, in a session that may have had earlier ones.
+    may_resume: bool,
     /// Cursor ran a hook that was installed for Claude Code.
     pub borrowed: bool,
 }
@@ -77,7 +79,14 @@ impl Call {
             }
             _ => Vec::new(),
         };
+        let may_resume = match event.to_ascii_lowercase().as_str() {
+            "sessionstart" => !matches!(payload["source"].as_str(), Some("startup" | "clear" | "compact")),
+            // Hermes and Cursor call no hook when they resume a session, so there the prompt's is the first.
+            "pre_llm_call" => payload["extra"]["is_first_turn"] != true,
+            other => other == "beforesubmitprompt",
+        };
         Some(Self {
+            may_resume,
             source: Source::named(if borrowed { "cursor" } else { agent })?,
             ended: matches!(event.to_ascii_lowercase().as_str(), "sessionend" | "on_session_finalize"),
             session: text(&["/session_id", "/conversation_id"]).unwrap_or_default(),
@@ -97,30 +106,52 @@ impl Call {
         !self.moments.is_empty()
     }
 
-    /// Leaves the hints and wakes the worker. This opens nothing but the spool. False if the session is off the record.
-    pub fn announce(&self, home: &Home) -> Result<bool> {
-        let (session, is_off) = (Uid::session(self.source.name, &self.session), home.is_set(OFF_SWITCH));
-        let mut hints = Vec::new();
-        if is_off {
-            hints.push(Hint::Private(session));
-        } else if Config::load(&home.config).map_or(true, |config| config.capture.enabled) {
+    fn session_uid(&self) -> Uid {
+        Uid::session(self.source.name, &self.session)
+    }
+
+    /// Takes the session off the record, if the switch is set. Call it first, since nothing else may keep it from running.
+    pub fn heed_off_switch(&self, home: &Home) -> Result<()> {
+        if !home.is_set(OFF_SWITCH) {
+            return Ok(());
+        }
+        let bytes = self.transcripts.first().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        home.mark_off_the_record(
+            self.session_uid(),
+            if self.may_resume { Start::Resumed(bytes) } else { Start::Unknown },
+        )
+    }
+
+    /// What to print when [`Call::heed_off_switch`] has failed.
+    pub fn off_switch_warning(error: &anyhow::Error) -> Value {
+        let warning = format!("Hansard could not note {OFF_SWITCH}, so this session may be recorded: {error:#}");
+        json!({ "systemMessage": warning })
+    }
+
+    /// Leaves the hints and wakes the worker. This opens nothing but the spool.
+    pub fn announce(&self, home: &Home) -> Result<()> {
+        if Config::load(&home.config).is_ok_and(|config| !config.capture.enabled) {
+            return Ok(());
+        }
+        // A transcript that is off the record is read too, so that its events are known if a fork copies them.
+        let session = Some(self.session_uid()).filter(|_| !home.is_set(OFF_SWITCH));
+        let mut paths: Vec<PathBuf> =
+            self.transcripts.iter().filter(|path| path.is_absolute() && (self.source.owns)(path)).cloned().collect();
+        if self.transcripts.is_empty() {
             // An agent with a database names no file, and its variables are ours but perhaps not the worker's.
-            let named = self.transcripts.iter().filter(|path| path.is_absolute() && (self.source.owns)(path)).cloned();
-            let paths = named.chain(
-                (self.source.roots)(&home.places)
-                    .into_iter()
-                    .filter(|root| self.transcripts.is_empty() && root.is_file()),
-            );
-            hints.extend(paths.map(|path| Hint::Changed { source: self.source.name.to_owned(), path }));
-            hints.extend(hints.is_empty().then_some(Hint::Scan));
-            hints.extend(self.ended.then_some(Hint::Ended(session)));
+            paths.extend((self.source.roots)(&home.places).into_iter().filter(|root| root.is_file()));
         }
-        hints.iter().try_for_each(|hint| home.leave(hint))?;
-        if !hints.is_empty() {
-            home.note_fired(self.source.name);
-            home.wake()?;
+        if paths.is_empty() {
+            home.leave(&Hint::Scan)?;
         }
-        Ok(!is_off)
+        for path in paths {
+            home.leave(&Hint::Changed { source: self.source.name.to_owned(), path, session })?;
+        }
+        if let Some(session) = session.filter(|_| self.ended) {
+            home.leave(&Hint::Ended(session))?;
+        }
+        home.note_fired(self.source.name);
+        Ok(home.wake()?)
     }
 
     /// What to say to the model. Nothing is noted as injected until [`Call::reply`].

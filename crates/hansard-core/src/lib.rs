@@ -7,11 +7,14 @@ pub mod curate;
 mod derive;
 pub mod doctor;
 pub mod forget;
+mod gate;
+mod git;
 pub mod graph;
 mod home;
 pub mod hook;
 mod ingest;
 pub mod notes;
+mod off_record;
 pub mod overview;
 mod paging;
 pub mod platform;
@@ -40,7 +43,7 @@ use crate::config::Config;
 pub use crate::home::Home;
 pub use crate::paging::{MAX_LIMIT, Page};
 use crate::paging::{cursor_numbers, page_size};
-use crate::project::Place;
+use crate::project::{Place, slashed, stored_name};
 pub use crate::serving::release_if_idle_for;
 
 /// A store, opened for one request. It reads through a connection that cannot write, and opens another when it has to.
@@ -101,6 +104,11 @@ pub enum Step<'a> {
 
 pub type Progress<'a> = &'a (dyn Fn(Step) + Sync);
 
+fn ambiguous(name: &str, fits: impl Iterator<Item = Ref>) -> anyhow::Error {
+    let refs = fits.map(|reference| reference.to_string()).collect::<Vec<_>>().join(", ");
+    Refusal::invalid(format!("`{name}` fits several things; use one of {refs}"))
+}
+
 pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(8)
 }
@@ -118,7 +126,9 @@ impl Hansard {
     pub fn open(home: Home) -> Result<Self> {
         let config = Config::load(&home.config)?;
         let record = home.open_record()?;
-        home.reach.projects.as_deref().map_or(Ok(()), |keys| record.confine(keys))?;
+        if let Some(keys) = &home.reach.projects {
+            record.confine(&keys.iter().map(|key| stored_name(&record, key)).collect::<Result<Vec<_>, _>>()?)?;
+        }
         Ok(Self { home, config, record })
     }
 
@@ -150,13 +160,20 @@ impl Hansard {
         // Someone who is confined to projects learns nothing of this machine's folders.
         let on_disk = !self.home.reach.is_confined() || name == ".";
         let is_path = on_disk && (name.starts_with(['.', '/', '\\']) || Path::new(name).is_absolute());
-        let named = if is_path { Vec::new() } else { self.record.projects_named(name.trim_end_matches('/'))? };
+        let named = if is_path { Vec::new() } else { self.projects_named(name)? };
         if !named.is_empty() {
             return Ok(named);
         } else if !(is_path || (on_disk && self.home.cwd.join(name).is_dir())) {
             return Err(Refusal::not_found(format!("no project is called `{name}`; `hansard projects` lists them")));
         }
         Ok(self.place(Path::new(name)).project(&self.record)?.into_iter().collect())
+    }
+
+    /// The projects with this name or key.
+    pub(crate) fn projects_named(&self, name: &str) -> Result<Vec<Project>> {
+        let name = name.trim_end_matches('/');
+        let named = self.record.projects_named(name)?;
+        Ok(if named.is_empty() { self.record.projects_named(&stored_name(&self.record, name)?)? } else { named })
     }
 
     /// As [`Hansard::projects_called`], where only one will do. A key always names one.
@@ -170,6 +187,28 @@ impl Hansard {
         Ok(projects.pop())
     }
 
+    /// As [`Hansard::one_project`], for what cannot be taken back.
+    ///
+    /// A mistyped folder must not stand for the repository above it, nor a name for a folder of another project.
+    pub(crate) fn existing_project(&self, name: &str) -> Result<Project> {
+        let folder = slashed(&std::path::absolute(self.home.cwd.join(name))?.to_string_lossy());
+        let is_named = !self.projects_named(name)?.is_empty();
+        let is_folder =
+            Path::new(&folder).exists() || self.record.folder(&stored_name(&self.record, &folder)?)?.is_some();
+        let project = self.one_project(name)?.filter(|_| is_named || is_folder);
+        let project = project
+            .ok_or_else(|| Refusal::not_found("that folder has no history, so nothing was forgotten or exported"))?;
+        let place = self.place(Path::new(name));
+        let of_folder = place.project(&self.record)?.filter(|_| is_folder && place.checkout == folder);
+        match of_folder.filter(|other| *other != project) {
+            Some(other) => Err(Refusal::invalid(format!(
+                "`{name}` is both a project's name and a folder; use {} or {}",
+                project.key, other.key
+            ))),
+            None => Ok(project),
+        }
+    }
+
     /// The id behind a ref of the given kind.
     pub(crate) fn resolve(&self, reference: &str, kind: RefKind) -> Result<Uid> {
         let parsed: Ref = reference.parse().map_err(Refusal::invalid)?;
@@ -178,14 +217,29 @@ impl Hansard {
                 "{parsed} is of the wrong kind; this takes a ref that starts with `{kind}-`"
             )));
         }
-        self.record
-            .resolve(parsed)?
-            .ok_or_else(|| Refusal::not_found(format!("{parsed} is not in the record; it may have been forgotten")))
+        match &self.record.resolve(parsed)?[..] {
+            [] => Err(Refusal::not_found(format!("{parsed} is not in the record; it may have been forgotten"))),
+            [only] => Ok(*only),
+            several => Err(ambiguous(reference, several.iter().map(|uid| Ref::whole(kind, *uid)))),
+        }
+    }
+
+    /// Refuses a ref that is also the id by which an agent knows another session.
+    pub(crate) fn check_unambiguous(&self, name: &str) -> Result<()> {
+        let Ok(reference) = name.parse::<Ref>() else { return Ok(()) };
+        let mut fits: Vec<Ref> =
+            self.record.resolve(reference)?.into_iter().map(|uid| Ref::whole(reference.kind, uid)).collect();
+        let is_a_ref = !fits.is_empty();
+        let namesakes = self.record.sessions_named(name.trim())?.into_iter().filter(|own| own.native == name.trim());
+        fits.extend(namesakes.map(|session| Ref::whole(RefKind::Session, session.uid)));
+        fits.dedup();
+        if is_a_ref && fits.len() > 1 { Err(ambiguous(name, fits.into_iter())) } else { Ok(()) }
     }
 
     /// The session with this ref, this event, or an id that starts like this.
     pub(crate) fn session_called(&self, name: &str) -> Result<Session> {
         let name = name.trim();
+        self.check_unambiguous(name)?;
         let found = match name.parse::<Ref>().map(|reference| reference.kind) {
             Ok(RefKind::Event) => match self.record.event_row_by_uid(self.resolve(name, RefKind::Event)?)? {
                 Some(row) => self.record.session(row.session)?,

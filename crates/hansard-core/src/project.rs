@@ -1,10 +1,12 @@
 //! Which project a folder belongs to. A project is a repository: its worktrees, subfolders and clones are one.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hansard_model::text::head;
 use hansard_store::{Folder, Project, Record, Result, Tx};
+
+use crate::git;
+use crate::redact::Redactor;
 
 /// Folders in which agents and people keep a repository's worktrees.
 const WORKTREE_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.worktrees/"];
@@ -22,7 +24,7 @@ pub struct Place {
     pub remote: Option<String>,
     versioned: bool,
     /// `main` was seen to be the top of a repository.
-    certain: bool,
+    pub certain: bool,
 }
 
 /// A path with forward slashes and none at its end, so that paths from any system compare as text.
@@ -38,7 +40,7 @@ fn shown(path: &Path) -> String {
 impl Place {
     /// `remote` and `versioned` are what the transcript recorded, which is all there is once the folder is gone.
     pub fn of(cwd: &str, remote: Option<&str>, versioned: bool, user: &Path) -> Self {
-        let (cwd, recorded) = (head(cwd, LONGEST_PATH), remote.and_then(remote_key));
+        let (cwd, recorded) = (head(cwd, LONGEST_PATH), remote.and_then(git::remote_key));
         let given = Path::new(cwd);
         let real = given.is_absolute().then(|| dunce::canonicalize(given).ok()).flatten();
         // A repository of dotfiles does not make everything in the home folder one project.
@@ -47,7 +49,7 @@ impl Place {
         let cwd = slashed(cwd);
         let worktree_of =
             WORKTREE_FOLDERS.iter().find_map(|marker| cwd.split_once(marker)).map(|(main, _)| main.to_owned());
-        let Some((top, common)) = folders.find_map(|(_, folder)| Some((folder, common_git_folder(folder)?))) else {
+        let Some((top, common)) = folders.find_map(|(_, folder)| Some((folder, git::common_folder(folder)?))) else {
             let versioned = versioned || recorded.is_some() || worktree_of.is_some();
             return Self {
                 main: worktree_of.unwrap_or_else(|| cwd.clone()),
@@ -62,13 +64,20 @@ impl Place {
         let spelt =
             given.ancestors().find(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == top)).unwrap_or(top);
         let checkout = if real.is_none() && worktree_of.is_some() { cwd } else { shown(spelt) };
-        Self { checkout, main: shown(main), remote: origin(&common).or(recorded), versioned: true, certain: true }
+        Self { checkout, main: shown(main), remote: git::origin(&common).or(recorded), versioned: true, certain: true }
     }
 
     /// A place known only by its project's key, as in an export.
     pub fn keyed(key: &str, checkout: Option<&str>) -> Self {
         let checkout = checkout.unwrap_or_default().to_owned();
         Self { checkout, main: String::new(), remote: Some(key.to_owned()), versioned: true, certain: true }
+    }
+
+    /// The place as the record spells it, which is without secrets and forgotten strings.
+    fn as_stored(&self, record: &Record) -> Result<Self> {
+        let main = if self.main.is_empty() { String::new() } else { stored_name(record, &self.main)? };
+        let remote = self.remote.as_deref().map(|key| stored_name(record, key)).transpose()?;
+        Ok(Self { main, remote, ..self.clone() })
     }
 
     /// The known folder whose project this place is in: itself, or the nearest one above that can contain it.
@@ -91,22 +100,29 @@ impl Place {
 
     /// The key of the project, whether or not the record has it yet.
     pub fn key(&self, record: &Record) -> Result<String> {
-        Ok(match &self.remote {
-            Some(remote) => remote.clone(),
-            None => self.known_folder(record)?.map_or_else(|| self.main.clone(), |known| known.project.key),
+        let stored = self.as_stored(record)?;
+        Ok(match stored.remote {
+            Some(remote) => remote,
+            None => stored.known_folder(record)?.map_or(stored.main, |known| known.project.key),
         })
     }
 
     /// The project, if the record has it: by remote, or by folder if the remote is newer than the history.
     pub fn project(&self, record: &Record) -> Result<Option<Project>> {
-        let by_folder =
-            || Ok(record.folder(&self.main)?.map(|known| known.project).filter(|project| project.key == self.main));
-        record.project_by_key(&self.key(record)?)?.map_or_else(by_folder, |project| Ok(Some(project)))
+        if let Some(project) = record.project_by_key(&self.key(record)?)? {
+            return Ok(Some(project));
+        }
+        let main = self.as_stored(record)?.main;
+        Ok(record.folder(&main)?.map(|known| known.project).filter(|project| project.key == main))
     }
 
     /// Enters the place in the record, and returns its project and the top of its checkout. Projects that turn out to
     /// be part of it are merged in, so the order in which sessions are read does not matter.
     pub fn settle(&self, tx: &Tx) -> Result<(Project, String)> {
+        self.as_stored(tx)?.enter(tx)
+    }
+
+    fn enter(&self, tx: &Tx) -> Result<(Project, String)> {
         let (known, project) = (self.known_folder(tx)?, tx.ensure_project(&self.key(tx)?)?);
         if self.main.is_empty() {
             return Ok((project, self.checkout.clone()));
@@ -140,44 +156,18 @@ impl Place {
     }
 }
 
+/// A project's key or a folder's path as the record spells it, which is without secrets and forgotten strings.
+pub fn stored_name(record: &Record, name: &str) -> Result<String> {
+    if record.project_by_key(name)?.is_some() || record.folder(name)?.is_some() {
+        return Ok(name.to_owned());
+    }
+    Ok(Redactor::of(record)?.masked(name))
+}
+
 /// A session in a home folder or a top-level one says nothing about the folders below it.
-fn can_contain(folder: &str) -> bool {
+pub fn can_contain(folder: &str) -> bool {
     let parts: Vec<&str> = folder.split('/').filter(|part| !part.is_empty() && !part.ends_with(':')).collect();
     !matches!(parts[..], [] | [_] | ["home" | "Users" | "private" | "var" | "mnt", _])
-}
-
-/// The git folder that all of a repository's worktrees share, if `folder` is the top of one of them.
-fn common_git_folder(folder: &Path) -> Option<PathBuf> {
-    let mut git = folder.join(".git");
-    if git.is_file() {
-        git = folder.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
-        git.push(fs::read_to_string(git.join("commondir")).unwrap_or_default().trim());
-    }
-    dunce::canonicalize(git).ok()
-}
-
-/// The key of the remote called `origin`, or else of the first one.
-fn origin(git: &Path) -> Option<String> {
-    let config = fs::read_to_string(git.join("config")).ok()?;
-    let sections = config.split("[remote \"").skip(1).filter_map(|section| {
-        let (name, body) = section.split_once("\"]")?;
-        let settings = body.lines().map(str::trim).take_while(|line| !line.starts_with('['));
-        let url = settings.filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "url")?.1;
-        Some((name != "origin", url.trim().trim_matches('"')))
-    });
-    remote_key(sections.min_by_key(|(is_other, _)| *is_other)?.1)
-}
-
-/// `host/owner/name`, however the address is spelt. A remote on this disk is keyed by its path, as its own sessions are.
-fn remote_key(url: &str) -> Option<String> {
-    let url = slashed(url.trim().trim_start_matches("file://"));
-    let url = url.trim_end_matches(".git").trim_end_matches('/');
-    if url.starts_with('/') || url.get(1..3) == Some(":/") {
-        return Some(url.to_owned());
-    }
-    let (host, path) = url.split_once("://").map_or_else(|| url.split_once(':'), |(_, rest)| rest.split_once('/'))?;
-    let (host, path) = (host.rsplit('@').next()?.split(':').next()?, path.trim_matches('/'));
-    path.contains(char::is_alphanumeric).then(|| format!("{host}/{path}").to_lowercase())
 }
 
 /// A file's path within its project, which is the same in every worktree and clone. A file outside keeps its own.
@@ -203,17 +193,6 @@ pub fn relative(file: &str, cwd: Option<&str>, checkout: Option<&str>) -> String
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_spelling_of_a_remote_has_one_key() {
-        for url in [
-            "git@example.com:Dev/Shop.git",
-            "https://me:pw@example.com/dev/shop/",
-            "ssh://git@example.com:2222/dev/shop.git",
-        ] {
-            assert_eq!(remote_key(url).as_deref(), Some("example.com/dev/shop"));
-        }
-    }
 
     #[test]
     fn paths_are_relative_to_the_checkout() {

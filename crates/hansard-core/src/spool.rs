@@ -25,11 +25,14 @@ pub enum Hint {
     /// Look at every agent's folders.
     Scan,
     /// Look at this file now.
-    Changed { source: String, path: PathBuf },
+    Changed {
+        source: String,
+        path: PathBuf,
+        /// The session whose hook named it, unless that is off the record.
+        session: Option<Uid>,
+    },
     /// The session is over, so it can be curated.
     Ended(Uid),
-    /// The session runs under `HANSARD_OFF`, and is not to be recorded from now on.
-    Private(Uid),
 }
 
 /// Hints that a worker has taken. If it dies before [`Claim::finish`], the next one takes them again.

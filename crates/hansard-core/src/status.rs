@@ -11,8 +11,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Hansard;
+use crate::capture::stored_path;
 use crate::derive::{vectors, words};
+use crate::gate::Gate;
 use crate::home::{Flag, Lock};
+use crate::redact::Redactor;
 
 const LISTED_UNREAD: usize = 20;
 
@@ -158,14 +161,14 @@ impl Hansard {
 
     /// Looking at every transcript is half of the work, so it goes on beside the rest.
     fn transcripts(&self) -> Result<Receiver<Transcript>> {
-        let (exclusions, places) =
-            (crate::capture::Exclusions::new(&self.config, &self.home)?, self.home.places.clone());
+        let gate = Gate::new(&self.config, &self.home)?;
+        let places = self.home.places.clone();
         let (sender, receiver) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
             let found = SOURCES.iter().flat_map(|source| hansard_sources::scan(source, &places).flatten());
             found
                 .map(|Found { path, source }| (source.name, path.to_string_lossy().into_owned(), Stamp::of(&path).ok()))
-                .filter(|(_, path, _)| !exclusions.covers(path))
+                .filter(|(_, path, _)| !gate.bars_path(path))
                 .try_for_each(|transcript| sender.send(transcript))
         });
         Ok(receiver)
@@ -179,8 +182,12 @@ impl Hansard {
     ) -> Result<Vec<AgentStatus>> {
         let names = counted.iter().map(|(agent, ..)| agent.as_str()).chain(SOURCES.iter().map(|source| source.name));
         let mut behind: BTreeMap<&str, u64> = names.map(|agent| (agent, 0)).collect();
+        let redactor = Redactor::of(&self.record)?;
         for (agent, path, stamp) in transcripts {
-            let read = self.record.file(&path)?.map(|file| Stamp { size: file.size, modified: file.modified });
+            let read = self
+                .record
+                .file(&stored_path(agent, &path, &redactor))?
+                .map(|file| Stamp { size: file.size, modified: file.modified });
             *behind.entry(agent).or_default() += u64::from(stamp != read);
         }
         let status = |(agent, behind): (&str, u64)| {

@@ -45,7 +45,7 @@ pub fn chore(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
 /// Finishes whatever was being forgotten, and with `retain` applies the retention rules.
 pub fn tidy(home: &Home, config: &Config, retain: bool, progress: Progress) -> Result<()> {
     let retain = retain && !config.retention.is_empty();
-    if (retain || forget::is_unfinished(&Record::open_to_read(&home.record())?)?)
+    if (retain || forget::is_unfinished(home, &Record::open_to_read(&home.record())?)?)
         && let Some(_rebuild) = home.try_lock(Lock::Rebuild)?
     {
         let writer = Writer::acquire(home, config, progress)?;

@@ -18,11 +18,24 @@ const DEFAULT_CHECKSUMS: [(&str, &str); 2] = [
 ];
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
-/// An HTTP client that trusts the system's certificates and leaves error statuses to the caller.
-pub fn web_client(deadline: Duration) -> ureq::Agent {
+/// An HTTP client for this address, which trusts the system's certificates and leaves error statuses to the caller.
+pub fn web_client(url: &str, deadline: Duration) -> ureq::Agent {
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let config = ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false);
+    let mut config = ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false);
+    // Whoever runs a model on their own machine does so to keep what it is sent there.
+    if is_on_this_machine(url) {
+        config = config.proxy(None);
+    }
     config.timeout_connect(Some(Duration::from_secs(15))).timeout_global(Some(deadline)).build().into()
+}
+
+fn is_on_this_machine(url: &str) -> bool {
+    let uri = url.parse::<ureq::http::Uri>().unwrap_or_default();
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
+    match host.parse::<std::net::IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -81,7 +94,7 @@ fn split(model: &str) -> (&str, &str) {
 /// Downloads a file so that it appears whole or not at all. False if the server has no such file.
 fn fetch(url: &str, path: &Path, checksum: Option<&str>) -> Result<bool> {
     let failed = |error: ureq::Error| Error::Download(url.to_owned(), error);
-    let response = web_client(Duration::from_secs(1800)).get(url).call().map_err(failed)?;
+    let response = web_client(url, Duration::from_secs(1800)).get(url).call().map_err(failed)?;
     match response.status().as_u16() {
         200 => {}
         403 | 404 => return Ok(false),

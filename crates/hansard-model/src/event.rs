@@ -1,5 +1,7 @@
 //! What a source yields: events, grouped by session, with the cursor that covers them.
 
+use std::collections::{BTreeMap, VecDeque};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -86,17 +88,24 @@ pub struct Details {
     pub branch: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
+    /// The folder that it happened in, if the session had moved from its own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folder: Option<String>,
+}
+
+impl Details {
+    /// Every string in them that came from a transcript.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let Self { tool, command, reads, writes, todo, branch, model, folder, .. } = self;
+        let lists = reads.iter_mut().chain(writes).chain(todo.iter_mut().flatten());
+        [tool, command, branch, model, folder].into_iter().flatten().chain(lists)
+    }
 }
 
 impl Event {
     /// Every string in the event that came from a transcript.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let Details { tool, command, reads, writes, todo, branch, model, .. } = &mut self.details;
-        let lists = reads.iter_mut().chain(writes).chain(todo.iter_mut().flatten());
-        [Some(&mut self.text), tool.as_mut(), command.as_mut(), branch.as_mut(), model.as_mut()]
-            .into_iter()
-            .flatten()
-            .chain(lists)
+        std::iter::once(&mut self.text).chain(self.details.texts_mut())
     }
 }
 
@@ -172,6 +181,42 @@ pub struct Run {
     pub revises: bool,
     /// These are all the session's events, as for a document: the stored ones go.
     pub replaces: bool,
+    /// For each event, the byte at which its record starts. Empty unless the source is a file of lines.
+    pub offsets: Vec<u64>,
+    /// The events that the user hid from the model. They are not among `events`.
+    pub hidden: Vec<Uid>,
+    /// What the agent recorded of the session's folder, where `session.cwd` is missing or may be wrong.
+    pub clue: Option<FolderClue>,
+}
+
+/// A folder's path in a form from which it cannot simply be read back.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum FolderClue {
+    /// With a dash in the place of every character other than a letter or a digit.
+    Slug(String),
+    /// Its SHA-256, in hex.
+    Hash(String),
+}
+
+/// How much of a session has been kept out of the record. What retells that part must stay out too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Withheld {
+    #[default]
+    Nothing,
+    /// Some of the agent's work, which a summary may retell.
+    Work,
+    /// Something that the user said, which a title may retell as well.
+    Prompt,
+    Everything,
+}
+
+/// What was kept out of a file so far, by id alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Omissions {
+    pub sessions: BTreeMap<Uid, Withheld>,
+    /// Hashes of the ids of commands that were left out and run on in the background, oldest first.
+    pub jobs: VecDeque<Uid>,
 }
 
 /// A record that could not be read. It holds no transcript text.
@@ -188,12 +233,12 @@ pub struct Unread {
 pub struct Cursor {
     pub offset: u64,
     pub line: u64,
-    /// A hash of the file's head and of the bytes before `offset`.
-    pub check: Uid,
-    /// The parser's own state, as JSON. It holds ids and hashes, never what was said.
+    /// The parser's own state, encrypted with a key that only the same file gives, since it names folders and branches.
     pub state: String,
     /// Whether any record so far was of a known type.
     pub recognised: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub omissions: Omissions,
 }
 
 /// What is committed in one transaction.

@@ -71,28 +71,40 @@ pub enum RefKind {
     Fact,
 }
 
+/// The bytes of a [`Uid`] that a ref shows.
+const SHORT_BYTES: usize = 7;
+
 /// What a search returns and other commands take: a letter and the start of a [`Uid`], as in `e-3f2a9b01c4d5e6`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ref {
     pub kind: RefKind,
-    prefix: [u8; 7],
+    /// Filled up with zeros after `length`.
+    prefix: Uid,
+    length: usize,
 }
 
 impl Ref {
-    pub fn new(kind: RefKind, uid: Uid) -> Self {
-        Self { kind, prefix: std::array::from_fn(|i| uid.0[i]) }
+    pub fn new(kind: RefKind, mut uid: Uid) -> Self {
+        uid.0[SHORT_BYTES..].fill(0);
+        Self { kind, prefix: uid, length: SHORT_BYTES }
+    }
+
+    /// With all of the id, for the rare two items whose ids start alike.
+    pub fn whole(kind: RefKind, uid: Uid) -> Self {
+        Self { kind, prefix: uid, length: uid.0.len() }
     }
 
     /// The lowest and highest ids that this stands for.
     pub fn bounds(&self) -> (Uid, Uid) {
-        let padded = |fill: u8| Uid(std::array::from_fn(|i| self.prefix.get(i).copied().unwrap_or(fill)));
-        (padded(0), padded(u8::MAX))
+        let mut highest = self.prefix;
+        highest.0[self.length..].fill(u8::MAX);
+        (self.prefix, highest)
     }
 }
 
 impl fmt::Display for Ref {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.kind, hex::encode(self.prefix))
+        write!(f, "{}-{}", self.kind, hex::encode(&self.prefix.0[..self.length]))
     }
 }
 
@@ -100,10 +112,17 @@ impl FromStr for Ref {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text.trim().split_once('-').and_then(|(kind, prefix)| {
-            Some(Self { kind: kind.parse().ok()?, prefix: hex::FromHex::from_hex(prefix).ok()? })
-        });
-        parsed.ok_or_else(|| format!("`{text}` is not a ref; a search prints refs, such as e-3f2a9b01c4d5e6"))
+        let parse = || {
+            let (kind, digits) = text.trim().split_once('-')?;
+            let kind = kind.parse().ok()?;
+            if let Ok(uid) = digits.parse() {
+                return Some(Self::whole(kind, uid));
+            }
+            let mut uid = Uid::default();
+            hex::decode_to_slice(digits, &mut uid.0[..SHORT_BYTES]).ok()?;
+            Some(Self::new(kind, uid))
+        };
+        parse().ok_or_else(|| format!("`{text}` is not a ref; a search prints refs, such as e-3f2a9b01c4d5e6"))
     }
 }
 

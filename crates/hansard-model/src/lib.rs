@@ -39,7 +39,9 @@ pub mod shell;
 pub mod text;
 mod time;
 
-pub use event::{Batch, Cursor, Details, Event, Kind, Run, SessionInfo, Tokens, Unread};
+pub use event::{
+    Batch, Cursor, Details, Event, FolderClue, Kind, Omissions, Run, SessionInfo, Tokens, Unread, Withheld,
+};
 pub use id::{Ref, RefKind, Uid};
 pub use note::{Fact, Note, NoteKind, NoteState, Origin, TaskStatus};
 pub use time::Time;

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use hansard_model::Time;
+use hansard_model::{Time, Uid};
 use ignore::WalkBuilder;
 
 use crate::formats::{CHAT_EXPORTS, is_document, is_other_zip};
@@ -83,6 +83,13 @@ impl Stamp {
 pub struct Found {
     pub path: PathBuf,
     pub source: &'static Source,
+}
+
+impl Found {
+    /// The session that the file is named after, which for most agents is the one in it.
+    pub fn named_session(&self) -> Uid {
+        Uid::session(self.source.name, stem(&self.path).rsplit('_').next().unwrap_or_default())
+    }
 }
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {

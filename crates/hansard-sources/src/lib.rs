@@ -2,21 +2,26 @@
 //!
 //! To add an agent, write a file in `formats/` that defines a [`Source`], and list it in [`SOURCES`].
 
+mod attached;
 mod discover;
 mod formats;
 mod json;
 mod lines;
+mod seal;
 mod sink;
+mod slug;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
 use hansard_model::{Batch, Cursor};
 
+pub use attached::attached_files;
 pub use discover::{Found, Places, Stamp, recognise, scan, walk};
 pub use formats::{DOCUMENTS, Database, SOURCES};
 pub use json::{Loose, mended as mended_json};
 pub use lines::MAX_RECORD_BYTES;
+pub use slug::folders_with_slug;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use hansard_model::{Cursor, Uid};
+use hansard_model::Cursor;
+use hansard_model::text::one_line;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::discover::has_extension;
+use crate::seal::Seal;
 use crate::sink::Sink;
 use crate::{Deliver, Result, json};
 
@@ -17,6 +19,9 @@ pub const MAX_RECORD_BYTES: u64 = 256 << 20;
 
 /// How much of the head, and of what precedes the offset, must be unchanged for a cursor to hold.
 const CHECKED_BYTES: u64 = 4096;
+
+/// Of a record's type that is quoted in a report.
+const LONGEST_TYPE: usize = 60;
 
 /// Why a record gave nothing.
 pub enum Skip {
@@ -36,7 +41,9 @@ impl Skip {
     pub fn reason(&self) -> String {
         match self {
             Self::Json(error) => json::describe(error),
-            Self::Unknown(kind) => format!("unknown record type `{}`", hansard_model::text::one_line(kind, 40)),
+            // A long one is not cut short, since half of a secret is known to no rule of redaction.
+            Self::Unknown(kind) if kind.len() > LONGEST_TYPE => "unknown record type".to_owned(),
+            Self::Unknown(kind) => format!("unknown record type `{}`", one_line(kind, 4 * LONGEST_TYPE)),
             Self::Invalid(reason) => (*reason).to_owned(),
         }
     }
@@ -45,6 +52,8 @@ impl Skip {
 /// A parser. Its fields are its state between records, which is stored with the cursor and must stay small.
 pub trait LineFormat: Default + Serialize + DeserializeOwned {
     const AGENT: &'static str;
+    /// See [`Sink::follows_cd`].
+    const FOLLOWS_CD: bool = false;
 
     /// Reads one record. It must decode before it writes to the sink, since a line that fails to decode is mended and
     /// offered again.
@@ -57,14 +66,13 @@ pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if has_extension(path, "zst") { Box::new(zstd::Decoder::new(file)?) } else { Box::new(file) })
 }
 
-pub fn read<F: LineFormat>(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
+pub fn read<F: LineFormat>(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
     // A compressed file was written once and cannot be entered half way.
     let mut seekable = (!has_extension(path, "zst")).then(|| File::open(path)).transpose()?;
-    let mut check = |offset: u64| seekable.as_mut().map(|file| fingerprint(file, offset)).transpose();
-    if check(cursor.offset)? != Some(cursor.check) {
-        cursor = Cursor::default();
-    }
-    let (mut sink, mut format) = Sink::resume::<F>(F::AGENT, path, cursor, deliver)?;
+    let mut seal_at = |offset: u64| seekable.as_mut().map(|file| seal(file, offset)).transpose();
+    let last_seal = seal_at(cursor.offset)?;
+    let (mut sink, mut format) = Sink::resume::<F>(F::AGENT, path, cursor, last_seal, deliver)?;
+    sink.follows_cd = F::FOLLOWS_CD;
     let input: Box<dyn Read> = match sink.cursor.offset {
         0 => open(path)?,
         offset => {
@@ -94,17 +102,18 @@ pub fn read<F: LineFormat>(path: &Path, mut cursor: Cursor, deliver: Deliver) ->
         } else if length == 0 || (!ended && json::values(&json::mended(line)).1) {
             break;
         } else {
+            sink.offset = Some(sink.cursor.offset);
             read_line(&mut format, line, &mut sink);
         }
         input.consume(buffered.unwrap_or(0));
         sink.cursor.offset += length;
         sink.cursor.line += u64::from(ended);
         if sink.is_full() {
-            sink.cursor.check = check(sink.cursor.offset)?.unwrap_or_default();
+            sink.seal = seal_at(sink.cursor.offset)?;
             sink.flush(&format, false)?;
         }
     }
-    sink.cursor.check = check(sink.cursor.offset)?.unwrap_or_default();
+    sink.seal = seal_at(sink.cursor.offset)?;
     sink.flush(&format, true)
 }
 
@@ -125,11 +134,11 @@ fn read_line<F: LineFormat>(format: &mut F, line: &[u8], sink: &mut Sink) {
     }
 }
 
-fn fingerprint(file: &mut File, offset: u64) -> io::Result<Uid> {
+fn seal(file: &mut File, offset: u64) -> io::Result<Seal> {
     let (span, mut bytes) = (offset.min(CHECKED_BYTES), Vec::new());
     for start in [0, offset - span] {
         file.seek(SeekFrom::Start(start))?;
         file.take(span).read_to_end(&mut bytes)?;
     }
-    Ok(Uid::of(&[blake3::hash(&bytes).to_hex().as_str()]))
+    Ok(Seal::of(&bytes))
 }

@@ -1,16 +1,18 @@
 //! Where a format puts what it reads. The sink gives events their identity, pairs results with calls, leaves out what
 //! Hansard itself said, and cuts the stream into batches.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use hansard_model::text::without_spans;
-use hansard_model::{Batch, Cursor, Details, Event, Kind, RECALL_TAG, Run, SessionInfo, Time, Uid, Unread};
+use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, RECALL_TAG, Run, SessionInfo, Time, Uid, Unread};
+use hansard_shell::{Script, path};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::lines::Skip;
+use crate::seal::Seal;
 use crate::tools::{self, Keep};
 use crate::{Deliver, Error, Result, Stamp};
 
@@ -19,6 +21,8 @@ const BATCH_BYTES: usize = 1 << 20;
 const ITEM_BYTES: usize = 256;
 /// Calls that wait for a result. An interrupted call never gets one, so the oldest are dropped.
 const OPEN_CALLS: usize = 128;
+/// Of one file's sessions, this many have the folder of their shell remembered.
+const OPEN_SHELLS: usize = 64;
 
 /// A tool call that a later record answers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,9 +46,20 @@ impl Outcome {
     }
 }
 
+/// Where a session is working, beyond the folder that it started in.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Whereabouts {
+    /// The folder that the transcript gives for the current record.
+    pub folder: Option<String>,
+    pub clue: Option<FolderClue>,
+    /// By session, where `cd` has left a shell that lives on between calls.
+    shells: BTreeMap<String, String>,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Saved<F> {
     session: SessionInfo,
+    whereabouts: Whereabouts,
     calls: VecDeque<Call>,
     time: Option<Time>,
     format: F,
@@ -57,43 +72,67 @@ pub struct Sink<'a> {
     pub session: SessionInfo,
     /// Events are rows that the agent edits in place, so their text is no part of their identity.
     pub revises: bool,
+    /// The agent's shell lives on between calls, and the transcript does not say where it is.
+    pub follows_cd: bool,
+    pub whereabouts: Whereabouts,
     pub calls: VecDeque<Call>,
+    /// What the state is saved under. Without it, the next read starts with none.
+    pub seal: Option<Seal>,
+    /// The byte at which the current record starts, in a file of lines.
+    pub offset: Option<u64>,
     key: String,
     cluster: String,
     time: Time,
     events: Vec<Event>,
+    offsets: Vec<u64>,
+    hidden: Vec<Uid>,
     batch: Batch,
     bytes: usize,
     deliver: Deliver<'a>,
 }
 
 impl<'a> Sink<'a> {
-    /// Picks up at `cursor`, or at the start if its state is not this parser's.
+    /// For a format that keeps no state between reads.
+    pub fn new(agent: &str, path: &'a Path, cursor: Cursor, deliver: Deliver<'a>) -> Result<Self> {
+        Ok(Self {
+            path,
+            batch: Batch { restarted: cursor.offset == 0, ..Batch::default() },
+            cursor,
+            session: SessionInfo { agent: agent.to_owned(), ..SessionInfo::default() },
+            revises: false,
+            follows_cd: false,
+            whereabouts: Whereabouts::default(),
+            calls: VecDeque::new(),
+            seal: None,
+            offset: None,
+            key: String::new(),
+            cluster: String::new(),
+            time: Stamp::of(path)?.time(),
+            events: Vec::new(),
+            offsets: Vec::new(),
+            hidden: Vec::new(),
+            bytes: 0,
+            deliver,
+        })
+    }
+
+    /// Picks up at `cursor`, or at the start if its state does not open with `seal` or is not this parser's.
     pub fn resume<F: Default + DeserializeOwned>(
         agent: &str,
         path: &'a Path,
         cursor: Cursor,
+        seal: Option<Seal>,
         deliver: Deliver<'a>,
     ) -> Result<(Self, F)> {
-        let (saved, cursor): (Saved<F>, _) =
-            serde_json::from_str(&cursor.state).map(|saved| (saved, cursor)).unwrap_or_default();
-        let mut sink = Self {
-            path,
-            batch: Batch { restarted: cursor.offset == 0, ..Batch::default() },
-            cursor,
-            session: saved.session,
-            revises: false,
-            calls: saved.calls,
-            key: String::new(),
-            cluster: String::new(),
-            time: saved.time.map_or_else(|| Stamp::of(path).map(Stamp::time), Ok)?,
-            events: Vec::new(),
-            bytes: 0,
-            deliver,
+        let state = seal.and_then(|seal| seal.open(&cursor.state));
+        let Some(saved) = state.and_then(|state| serde_json::from_slice::<Saved<F>>(&state).ok()) else {
+            return Ok((Self::new(agent, path, Cursor::default(), deliver)?, F::default()));
         };
-        if sink.session.agent.is_empty() {
-            sink.session.agent = agent.to_owned();
-        }
+        let mut sink = Self::new(agent, path, cursor, deliver)?;
+        sink.session = saved.session;
+        sink.whereabouts = saved.whereabouts;
+        sink.calls = saved.calls;
+        sink.at(saved.time);
         Ok((sink, saved.format))
     }
 
@@ -104,7 +143,24 @@ impl<'a> Sink<'a> {
             let agent = std::mem::take(&mut self.session.agent);
             self.session =
                 SessionInfo { agent, id: id.to_owned(), thread: thread.to_owned(), ..SessionInfo::default() };
+            self.whereabouts.folder = None;
+            self.whereabouts.clue = None;
         }
+    }
+
+    /// Notes the folder that the transcript gives for what follows. The first one is the session's own.
+    pub fn work_in(&mut self, folder: Option<String>) {
+        let Some(folder) = folder else { return };
+        self.session.cwd.get_or_insert_with(|| folder.clone());
+        self.whereabouts.folder = Some(folder);
+    }
+
+    /// Marks the events that `add` adds as hidden by the user, and drops their text.
+    pub fn hide(&mut self, add: impl FnOnce(&mut Self)) {
+        let before = self.events.len();
+        add(self);
+        self.hidden.extend(self.events.drain(before..).map(|event| event.uid));
+        self.offsets.truncate(before);
     }
 
     /// Starts a record whose key and time both survive a fork. Without a time it takes that of the record before.
@@ -146,7 +202,10 @@ impl<'a> Sink<'a> {
     }
 
     pub fn call(&mut self, id: &str, tool: &str, input: &Value) {
-        let (text, details) = tools::describe(tool, input);
+        let (text, mut details) = tools::describe(tool, input);
+        if self.follows_cd {
+            details.folder = details.command.as_deref().and_then(|command| self.follow_shell(command));
+        }
         let keep = tools::keep(tool, &text, &details);
         let uid = self.identity(Kind::ToolCall, id, &text);
         if keep != Keep::Neither {
@@ -156,6 +215,30 @@ impl<'a> Sink<'a> {
             self.calls.pop_front();
         }
         self.calls.push_back(Call { id: id.to_owned(), uid, tool: tool.to_owned(), keep });
+    }
+
+    /// Returns the folder in which the command starts, if an earlier one has left the shell there.
+    fn follow_shell(&mut self, command: &str) -> Option<String> {
+        let shells = &mut self.whereabouts.shells;
+        let start = shells.get(&self.session.id).cloned();
+        if ["cd", "pushd", "Set-Location"].iter().any(|word| command.contains(word)) {
+            let from = start.as_ref().or(self.whereabouts.folder.as_ref()).or(self.session.cwd.as_ref());
+            let end = path::join(from.map_or("", String::as_str), &Script::parse(command).folder);
+            if shells.len() == OPEN_SHELLS {
+                shells.pop_first();
+            }
+            shells.insert(self.session.id.clone(), end);
+        }
+        start.filter(|start| !start.is_empty() && Some(start) != self.session.cwd.as_ref())
+    }
+
+    /// Adds a passage that stands for the contents of a file.
+    pub fn attach(&mut self, file: Option<String>, text: &str) {
+        let before = self.events.len();
+        self.say(Kind::Passage, text);
+        if let Some(passage) = self.events.get_mut(before) {
+            passage.details.reads.extend(file);
+        }
     }
 
     pub fn take_call(&mut self, id: &str) -> Option<Call> {
@@ -188,8 +271,12 @@ impl<'a> Sink<'a> {
         Uid::of(&[&self.session.agent, &self.cluster, &self.key, &kind, id, text]).clustered(&self.cluster)
     }
 
-    fn push(&mut self, uid: Uid, kind: Kind, text: String, details: Details) {
+    fn push(&mut self, uid: Uid, kind: Kind, text: String, mut details: Details) {
+        if details.folder.is_none() && self.whereabouts.folder != self.session.cwd {
+            details.folder.clone_from(&self.whereabouts.folder);
+        }
         self.bytes += text.len() + ITEM_BYTES;
+        self.offsets.extend(self.offset);
         self.events.push(Event { uid, kind, time: self.time, text, details });
     }
 
@@ -212,8 +299,15 @@ impl<'a> Sink<'a> {
 
     fn end_run(&mut self) {
         if !self.session.id.is_empty() {
-            let events = std::mem::take(&mut self.events);
-            self.batch.runs.push(Run { session: self.session.clone(), events, revises: self.revises, replaces: false });
+            self.batch.runs.push(Run {
+                session: self.session.clone(),
+                events: std::mem::take(&mut self.events),
+                revises: self.revises,
+                replaces: false,
+                offsets: std::mem::take(&mut self.offsets),
+                hidden: std::mem::take(&mut self.hidden),
+                clue: self.whereabouts.clue.clone(),
+            });
         }
     }
 
@@ -224,8 +318,15 @@ impl<'a> Sink<'a> {
         if last && self.cursor.offset > 0 && !self.cursor.recognised {
             self.batch.unread.push(Unread { line: 0, reason: "nothing in this file was recognised".to_owned() });
         }
-        let saved = Saved { session: self.session.clone(), calls: self.calls.clone(), time: Some(self.time), format };
-        self.cursor.state = serde_json::to_string(&saved).map_err(|error| Error::Malformed(error.to_string()))?;
+        let saved = Saved {
+            session: self.session.clone(),
+            whereabouts: self.whereabouts.clone(),
+            calls: self.calls.clone(),
+            time: Some(self.time),
+            format,
+        };
+        let state = serde_json::to_vec(&saved).map_err(|error| Error::Malformed(error.to_string()))?;
+        self.cursor.state = self.seal.as_ref().and_then(|seal| seal.close(&state)).unwrap_or_default();
         self.bytes = 0;
         (self.deliver)(Batch { cursor: self.cursor.clone(), last, ..std::mem::take(&mut self.batch) })
     }

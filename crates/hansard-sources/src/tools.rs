@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use hansard_model::Details;
-use hansard_model::shell::steps;
 use hansard_model::text::head;
+use hansard_shell::Script;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -68,8 +68,9 @@ fn keep_of_command(command: &str) -> Keep {
     if !command.contains("hansard") {
         return Keep::Both;
     }
-    let programs = steps(command).map(|words| words[0].trim_matches(['"', '\'', '(', ')']));
-    let programs: Vec<&str> = programs.filter_map(|path| path.rsplit(['/', '\\']).next()).collect();
+    let script = Script::parse(command);
+    let mut programs: Vec<&str> = script.commands.iter().map(|command| command.program()).collect();
+    programs.retain(|program| !matches!(*program, "" | "cd" | "export" | "set" | "source"));
     match programs.contains(&"hansard") {
         true if programs.iter().all(|program| *program == "hansard" || FILTERS.contains(program)) => Keep::Neither,
         true => Keep::CallOnly,

@@ -1,5 +1,7 @@
 //! Adding events. Whatever is offered twice is stored once, and whatever was forgotten stays out.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 use hansard_model::{Event, Kind, Seq, SessionInfo, Time, Uid};
 
@@ -12,6 +14,8 @@ pub struct Appended {
     pub new: u64,
     /// Those, and the ones that it shares with another session.
     pub events: u64,
+    /// Known events whose text was replaced.
+    pub revised: u64,
     pub prose_bytes: u64,
     tool_bytes: u64,
     prompts: u64,
@@ -63,7 +67,10 @@ impl Tx<'_> {
                     gained.count(seq, event, span.len());
                 }
                 if revises && self.event(seq)?.is_some_and(|stored| stored.event.text != event.text) {
+                    gained.revised += 1;
                     revised.push(event.clone());
+                } else if let Some(located) = self.with_new_folder(seq, event, session)? {
+                    revised.push(located);
                 }
             }
             if is_new.iter().all(|is_new| *is_new) {
@@ -91,6 +98,20 @@ impl Tx<'_> {
         }
         self.revise(revised)?;
         Ok(gained)
+    }
+
+    /// The stored event with the folder that a new read has found for it outside the session's checkout, which decides
+    /// whether it may be shared. None if there is nothing to add.
+    fn with_new_folder(&self, seq: Seq, read: &Event, session: &Session) -> Result<Option<Event>> {
+        let is_inside =
+            |folder: &&String| session.root.as_ref().is_some_and(|root| Path::new(folder).starts_with(root));
+        let Some(folder) = read.details.folder.as_ref().filter(|folder| !is_inside(folder)) else { return Ok(None) };
+        let stored = self.event(seq)?.filter(|stored| stored.row.session == session.id);
+        let Some(mut event) = stored.map(|stored| stored.event).filter(|event| event.details.folder.is_none()) else {
+            return Ok(None);
+        };
+        event.details.folder = Some(folder.clone());
+        Ok(Some(event))
     }
 
     fn insert(&self, thread: ThreadId, packed: &Packed, gained: &mut Appended) -> Result<()> {

@@ -66,6 +66,14 @@ impl Packed {
         Ok(Self { events, spans, data })
     }
 
+    /// Changes the events, and compresses them again.
+    pub fn edit(&mut self, change: impl FnMut(&mut Event)) -> Result<()> {
+        let mut events = std::mem::take(&mut self.events);
+        events.iter_mut().for_each(change);
+        *self = Self::one(events)?;
+        Ok(())
+    }
+
     /// The size of the text before compression.
     pub fn bytes(&self) -> usize {
         self.spans.last().map_or(0, |span| span.end)

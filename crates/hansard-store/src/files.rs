@@ -83,14 +83,15 @@ impl Tx<'_> {
             .try_for_each(|table| self.run(&format!("DELETE FROM {table} WHERE path = ?"), [path]).map(drop))
     }
 
-    /// Drops the cursors whose parser state `is_tainted`. Their files are read from the start when they next change.
-    pub fn drop_cursors(&self, is_tainted: impl Fn(&str) -> bool) -> Result<()> {
-        let tainted = self.all("SELECT rowid, cursor FROM cursors", [], |row| {
-            Ok(is_tainted(&row.get::<_, String>(1)?).then_some(row.get::<_, i64>(0)?))
+    /// Drops the cursors that are unwanted, and says if there were any. Their files are read from the start when they
+    /// next change.
+    pub fn drop_cursors(&self, is_unwanted: impl Fn(&str) -> bool) -> Result<bool> {
+        let each = self.all("SELECT rowid, cursor FROM cursors", [], |row| {
+            Ok(is_unwanted(&row.get::<_, String>(1)?).then_some(row.get::<_, i64>(0)?))
         })?;
-        tainted
-            .into_iter()
-            .flatten()
-            .try_for_each(|row| self.run("DELETE FROM cursors WHERE rowid = ?", [row]).map(drop))
+        for row in each.iter().flatten() {
+            self.run("DELETE FROM cursors WHERE rowid = ?", [row])?;
+        }
+        Ok(each.iter().any(Option::is_some))
     }
 }

@@ -13,6 +13,7 @@ mod figures;
 mod files;
 mod follow;
 mod jobs;
+mod names;
 mod notes;
 mod projects;
 mod record;

@@ -17,6 +17,8 @@ pub struct StoredNote {
 pub enum NoteOrder {
     /// The notes that belong in injected context, of one project or the global ones: pinned, tasks, then by importance.
     Standing(Option<ProjectId>),
+    /// The same, without those that a teammate wrote or last edited.
+    OwnStanding(Option<ProjectId>),
     /// All of them, latest first, from before this time and number.
     Latest(Option<(Time, Seq)>),
 }
@@ -81,6 +83,10 @@ impl Record {
         match order {
             NoteOrder::Standing(project) => self.notes_where(
                 "current AND project IS ? AND rank > 0 ORDER BY rank DESC, time DESC LIMIT ?",
+                (project, limit),
+            ),
+            NoteOrder::OwnStanding(project) => self.notes_where(
+                "current AND project IS ? AND rank > 0 AND body ->> 'author' IS NULL ORDER BY rank DESC, time DESC LIMIT ?",
                 (project, limit),
             ),
             NoteOrder::Latest(before) => {

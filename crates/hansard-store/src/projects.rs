@@ -29,6 +29,10 @@ fn project(row: &Row) -> Result<Project> {
     Ok(Project { id: row.get(0)?, key: row.get(1)?, name: row.get(2)? })
 }
 
+pub(crate) fn name_of(key: &str) -> &str {
+    key.rsplit('/').find(|part| !part.is_empty()).unwrap_or(key)
+}
+
 const FOLDERS: &str =
     "SELECT p.id, p.key, p.name, path, versioned, certain FROM folders CROSS JOIN projects p ON p.id = project";
 
@@ -81,7 +85,7 @@ impl Tx<'_> {
         if let Some(known) = self.project_by_key(key)? {
             return Ok(known);
         }
-        let name = key.rsplit('/').find(|part| !part.is_empty()).unwrap_or(key);
+        let name = name_of(key);
         self.run("INSERT INTO projects (key, name) VALUES (?, ?)", (key, name))?;
         Ok(Project { id: self.connection.last_insert_rowid() as ProjectId, key: key.to_owned(), name: name.to_owned() })
     }
@@ -103,16 +107,24 @@ impl Tx<'_> {
     /// Moves everything in one project to another. `reroot` gives the top of the checkout, where the first project
     /// turned out to be a subfolder of the second.
     pub fn merge_project(&self, from: &Project, into: &Project, reroot: Option<&str>) -> Result<()> {
-        let sql = "UPDATE sessions SET project = ?1, root = iif(root = ?3 AND ?4 NOT NULL, ?4, root) WHERE project = ?2 RETURNING id";
-        for session in self.column::<SessionId>(sql, (into.id, from.id, &from.key, reroot))? {
-            self.log_change(0, Some(session))?;
-        }
-        for note in self.column::<i64>("SELECT seq FROM revisions WHERE current AND project = ?", [from.id])? {
-            self.log_change(note, None)?;
-        }
+        self.log_changes_in(from.id)?;
+        let sql =
+            "UPDATE sessions SET project = ?1, root = iif(root = ?3 AND ?4 NOT NULL, ?4, root) WHERE project = ?2";
+        self.run(sql, (into.id, from.id, &from.key, reroot))?;
         for table in ["folders", "revisions", "facts", "tombstones"] {
             self.run(&format!("UPDATE {table} SET project = ? WHERE project = ?"), (into.id, from.id))?;
         }
         self.run("DELETE FROM projects WHERE id = ?", [from.id]).map(drop)
+    }
+
+    /// Has all that was derived from a project's sessions and notes made again, since it holds the project's name.
+    pub(crate) fn log_changes_in(&self, project: ProjectId) -> Result<()> {
+        for session in self.column::<SessionId>("SELECT id FROM sessions WHERE project = ?", [project])? {
+            self.log_change(0, Some(session))?;
+        }
+        for note in self.column::<i64>("SELECT seq FROM revisions WHERE current AND project = ?", [project])? {
+            self.log_change(note, None)?;
+        }
+        Ok(())
     }
 }

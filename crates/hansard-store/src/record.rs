@@ -64,6 +64,19 @@ impl Record {
         Ok(record)
     }
 
+    /// Whether the file is a copy that [`Record::copy_to`] made, and neither a live record nor another database.
+    pub fn is_copy(path: &Path) -> Result<bool> {
+        const ROLLBACK_JOURNAL: u8 = 1;
+        let mut header = [0; 19];
+        let is_whole = std::io::Read::read_exact(&mut File::open(path)?, &mut header).is_ok();
+        if !is_whole || !header.starts_with(b"SQLite format 3") || header[18] != ROLLBACK_JOURNAL {
+            return Ok(false);
+        }
+        let sql = "SELECT count(*) = 5 FROM sqlite_schema WHERE name IN ('totals', 'commits', 'blocks', 'members', 'erasures')";
+        let has_our_tables = Self::open_damaged(path).and_then(|record| record.value(sql, []));
+        Ok(matches!(has_our_tables, Ok(Some(true))))
+    }
+
     /// A record with nothing in it, which stands in for a store that does not exist yet.
     pub fn empty() -> Result<Self> {
         let record = Self::connect(Path::new(":memory:"), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -183,6 +196,12 @@ impl Record {
 
     pub fn setting(&self, key: &str) -> Result<Option<String>> {
         self.value("SELECT value FROM settings WHERE key = ?", [key])
+    }
+
+    /// The settings whose keys start with `prefix`, with those keys.
+    pub fn settings_below(&self, prefix: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT key, value FROM settings WHERE key >= ?1 AND key < ?1 || '~'";
+        self.all(sql, [prefix], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Runs several reads against one state of the record. Keep it short: it pins the log.

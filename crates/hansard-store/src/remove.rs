@@ -1,6 +1,7 @@
 //! Editing and deleting events, and the tombstones that keep what was forgotten from coming back.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use hansard_model::{Event, Seq, Time, Uid};
@@ -23,14 +24,30 @@ pub enum Erasure {
 }
 
 impl Erasure {
+    /// The times that a span covers. Sources can give dates beyond those that can be written, such as Go's and .NET's
+    /// zero time, so a span that starts at the first or ends at the last is open at that end.
+    pub fn times(&self) -> Range<Time> {
+        let Self::Span { since, until, .. } = *self else { return Time::MIN..Time::MIN };
+        let start = if since <= Time::MIN { Time(i64::MIN) } else { since };
+        start..if until >= Time::MAX { Time(i64::MAX) } else { until }
+    }
+
+    /// The session that this keeps off the record for good.
+    pub fn session_off_the_record(&self) -> Option<Uid> {
+        match self {
+            Self::Span { session, until, .. } if *until >= Time::MAX => *session,
+            _ => None,
+        }
+    }
+
     pub fn covers(&self, of: &Session, time: Time) -> bool {
         self.covers_item(Some(of.uid), Some(&of.project.key), time)
     }
 
     /// A note or a fact has no session, and a global one no project.
     pub fn covers_item(&self, in_session: Option<Uid>, in_project: Option<&str>, time: Time) -> bool {
-        let Self::Span { session, project, since, until } = self else { return false };
-        (*since..*until).contains(&time)
+        let Self::Span { session, project, .. } = self else { return false };
+        self.times().contains(&time)
             && (session.is_none() || *session == in_session)
             && (project.is_none() || project.as_deref() == in_project)
     }
@@ -51,6 +68,21 @@ impl Record {
         self.all("SELECT seq, rule FROM erasures ORDER BY seq", [], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
+    /// Whether there is an event, a note or a fact with this id.
+    pub fn holds(&self, uid: Uid) -> Result<bool> {
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM events WHERE uid = ?1) OR EXISTS (SELECT 1 FROM revisions WHERE note = ?1)
+                   OR EXISTS (SELECT 1 FROM facts WHERE uid = ?1)";
+        Ok(self.value(sql, [uid.0])?.unwrap_or(false))
+    }
+
+    /// The number of the latest rule or tombstone.
+    pub fn last_forgotten(&self) -> Result<Seq> {
+        let sql =
+            "SELECT max(coalesce((SELECT max(seq) FROM erasures), 0), coalesce((SELECT max(seq) FROM tombstones), 0))";
+        Ok(self.value(sql, [])?.unwrap_or(0))
+    }
+
     /// The tombstones numbered above `after`.
     pub fn tombstones(&self, after: Seq) -> impl Iterator<Item = Result<Tombstone>> {
         let page = "SELECT seq, uid, p.key, local FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
@@ -60,8 +92,8 @@ impl Record {
         paged(after, |last: &Tombstone| last.seq, move |after| self.all(page, [after], read))
     }
 
-    /// Whether the rule or tombstone with this number came with an import. It keeps things out of this store, but takes
-    /// nothing out of it, its backups or its spaces.
+    /// Whether the rule or tombstone with this number came with an import, or from [`Tx::keep_out`]. It keeps things out
+    /// of this store, but takes nothing out of it, its backups or its spaces.
     pub fn was_imported(&self, seq: Seq) -> Result<bool> {
         self.was_pulled(IMPORTED, seq)
     }
@@ -105,6 +137,16 @@ impl Tx<'_> {
     /// Notes that all which this transaction has numbered above `after` came with an import.
     pub fn mark_imported(&self, after: Seq) -> Result<()> {
         self.mark_pulled(IMPORTED, after)
+    }
+
+    /// Bars an item that the record does not have, without telling any space of it.
+    pub fn keep_out(&self, uid: Uid) -> Result<()> {
+        if self.holds(uid)? {
+            return Ok(());
+        }
+        let before = self.running_totals().seq;
+        self.bury(uid, None, false)?;
+        self.mark_imported(before)
     }
 
     /// What retention dropped can still be forgotten, and then it goes from other machines too.

@@ -37,8 +37,8 @@ impl Record {
         self.all(sql, parameters, |row| Ok(row.get(0)?))
     }
 
-    /// The id that a ref stands for, if it is in the record.
-    pub fn resolve(&self, reference: Ref) -> Result<Option<Uid>> {
+    /// The first few ids that a ref fits. A short ref can fit more than one.
+    pub fn resolve(&self, reference: Ref) -> Result<Vec<Uid>> {
         use hansard_model::RefKind::{Event, Fact, Note, Session};
         let (table, column) = match reference.kind {
             Event => ("events", "uid"),
@@ -47,9 +47,8 @@ impl Record {
             Fact => ("facts", "uid"),
         };
         let (low, high) = reference.bounds();
-        self.first(&format!("SELECT {column} FROM {table} WHERE {column} BETWEEN ? AND ?"), (low.0, high.0), |row| {
-            uid(row, 0)
-        })
+        let sql = format!("SELECT DISTINCT {column} FROM {table} WHERE {column} BETWEEN ? AND ? LIMIT 5");
+        self.all(&sql, (low.0, high.0), |row| uid(row, 0))
     }
 }
 

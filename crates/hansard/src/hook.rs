@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use hansard_core::Home;
-use hansard_core::hook::Call;
+use hansard_core::hook::{Call, OFF_SWITCH};
 
 /// Past this the hook says nothing. Codex kills a hook at the end of a session after one second.
 const DEADLINE: Duration = Duration::from_millis(700);
@@ -19,16 +19,22 @@ pub fn run(agent: &str) {
         let mut payload = Vec::new();
         std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload).ok()?;
         let (home, call) = (Home::from_environment().ok()?, Call::parse(&agent, &payload)?);
+        if let Err(error) = call.heed_off_switch(&home) {
+            let _ = writeln!(std::io::stdout(), "{}", Call::off_switch_warning(&error));
+            return None;
+        }
         // Cursor runs Claude Code's hooks as well as its own.
         if call.borrowed && crate::setup::is_wired(&home, "cursor") == Some(true) {
             return None;
         }
         let logged = |error: anyhow::Error| drop(home.log(&format!("hook: {error:#}")));
         // A store that cannot be written can still be read.
-        let is_recorded = call.announce(&home).map_err(logged).unwrap_or(!home.is_set(hansard_core::hook::OFF_SWITCH));
-        let injections =
-            (is_recorded && call.may_inject()).then(|| call.recall(home.clone()).map_err(logged).unwrap_or_default());
-        answer.send((home, call, injections.unwrap_or_default())).ok()
+        call.announce(&home).unwrap_or_else(logged);
+        let mut injections = Vec::new();
+        if call.may_inject() && !home.is_set(OFF_SWITCH) {
+            injections = call.recall(home.clone()).map_err(logged).unwrap_or_default();
+        }
+        answer.send((home, call, injections)).ok()
     };
     if std::thread::Builder::new().spawn(work).is_ok()
         && let Ok((home, call, injections)) = answered.recv_timeout(DEADLINE)

@@ -10,9 +10,9 @@ use hansard_store::{Appended, Packed, Session, Tx};
 
 use super::read::Prepared;
 use super::{Ingested, Writer};
-use crate::curate;
 use crate::project::Place;
 use crate::redact::Redactor;
+use crate::{curate, forget};
 
 /// A run without its secrets, compressed. This is the only form in which events reach the record.
 pub struct ReadyRun {
@@ -22,14 +22,20 @@ pub struct ReadyRun {
     pub revises: bool,
     /// For a run that replaces its session, the events that stay.
     only: Option<HashSet<Uid>>,
+    /// Events that were off the record, which must not come in with a copy of their transcript either.
+    pub off_the_record: Vec<Uid>,
+    /// Events that the user hid from the model.
+    hidden: Vec<Uid>,
 }
 
 impl ReadyRun {
-    pub fn new(run: Run, place: Place, redactor: &Redactor) -> Result<Self> {
-        let Run { session: mut info, mut events, revises, replaces } = run;
-        redactor.clean_all(info.texts_mut().chain(events.iter_mut().flat_map(|event| event.texts_mut())));
+    /// Takes a run that has been through the gate.
+    pub fn new(run: Run, mut place: Place, redactor: &Redactor) -> Result<Self> {
+        let Run { session: mut info, mut events, revises, replaces, hidden, .. } = run;
+        redactor.clean_all(info.texts_mut().chain([&mut place.checkout]));
+        redactor.clean_events(&mut events);
         let only = replaces.then(|| events.iter().map(|event| event.uid).collect());
-        Ok(Self { info, place, blocks: Packed::all(events)?, revises, only })
+        Ok(Self { info, place, blocks: Packed::all(events)?, revises, only, off_the_record: Vec::new(), hidden })
     }
 
     pub fn bytes(&self) -> usize {
@@ -39,7 +45,13 @@ impl ReadyRun {
 
 /// Returns the session as it was before, and what it gained. None if the run had nothing to store.
 pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> {
-    let ReadyRun { info, place, blocks, revises, only } = run;
+    let ReadyRun { info, place, mut blocks, revises, only, off_the_record, hidden } = run;
+    for event in off_the_record {
+        tx.keep_out(event)?;
+    }
+    for event in hidden {
+        forget::erase_rows(tx, tx.event_row_by_uid(event)?.as_slice(), &mut Default::default())?;
+    }
     let session = match tx.session_by_uid(info.uid())? {
         Some(session) => session,
         None if blocks.is_empty() => return Ok(None),
@@ -49,9 +61,21 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
             tx.session(id)?.context("a new session is missing")?
         }
     };
+    // A subagent can start in another folder than its session did.
+    if let Some(cwd) = info.cwd.as_ref().filter(|_| info.cwd != session.cwd) {
+        for block in &mut blocks {
+            block.edit(|event| {
+                event.details.folder.get_or_insert_with(|| cwd.clone());
+            })?;
+        }
+    }
     let gained = tx.append(&session, &info, blocks, revises)?;
     if let Some(only) = only {
         keep_only(tx, &session, &only)?;
+        // An unchanged passage is revised only when a part of the document has become private.
+        if gained.revised > 0 {
+            forget::mark_expired(tx)?;
+        }
     }
     Ok(Some((session, gained)))
 }
@@ -70,7 +94,7 @@ impl Writer<'_> {
         }
         self.wait_for_log()?;
         self.record.write_bulk(|tx| {
-            for Prepared { path, state, batch, runs, failure, .. } in ready {
+            for Prepared { path, state, batch, runs, left_out, failure, .. } in ready {
                 for run in runs {
                     if let Some((session, gained)) = store_run(tx, run)? {
                         summary.events += gained.new;
@@ -79,6 +103,7 @@ impl Writer<'_> {
                 }
                 tx.put_file(&path, &state, &batch.cursor, &batch.unread, batch.restarted)?;
                 summary.files += u64::from(batch.last);
+                summary.left_out += left_out;
                 summary.unread += batch.unread.len() as u64;
                 summary.failures.extend(failure);
             }

@@ -4,7 +4,6 @@
 //! of its own. Whoever holds the capture lock runs this, be it the worker or a command in the foreground.
 
 mod commit;
-mod exclude;
 mod read;
 mod targets;
 
@@ -17,19 +16,19 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use hansard_model::Time;
 use hansard_sources::{DOCUMENTS, Found, SOURCES, Source};
-use hansard_store::{Erasure, Record};
+use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::commit::{ReadyRun, store_run};
-pub(crate) use self::exclude::Exclusions;
+pub(crate) use self::read::stored_path;
 use self::read::{Prepared, Reader, Task};
 pub use self::targets::Targets;
 use crate::config::Config;
 use crate::derive::words::{Follower, Signal};
 use crate::home::{Flag, Home, Lock};
 use crate::spool::Hint;
-use crate::{Progress, Step, curate, forget, graph};
+use crate::{Progress, Step, curate, forget, graph, off_record};
 
 /// Above this, bulk writes wait for whichever reader pins the log. The transcripts can wait; notes still get in.
 const LOG_LIMIT: u64 = 56 << 20;
@@ -42,6 +41,8 @@ pub struct Ingested {
     pub files: u64,
     /// Events that are new to the record.
     pub events: u64,
+    /// Events that are excluded, or off the record.
+    pub left_out: u64,
     /// Records that could not be read. `status` lists them.
     pub unread: u64,
     /// Files and folders that could not be read at all.
@@ -97,6 +98,8 @@ impl<'a> Writer<'a> {
                 files.filter_map(|found| reader.task(&self.record, found).transpose()).collect::<Result<Vec<_>>>()?;
             // Oldest first, so that a parent comes before its fork and the sequence roughly follows time.
             tasks.sort_by_key(|task| task.stamp.modified);
+            let off_the_record: Vec<Task> = tasks.extract_if(.., |task| task.is_off_the_record).collect();
+            self.read_in_turn(&reader, &off_the_record, &mut summary)?;
             if summary.events > 0 && !tasks.is_empty() {
                 index.send(Signal::Commit);
             }
@@ -133,42 +136,43 @@ impl<'a> Writer<'a> {
         summary: &mut Ingested,
     ) -> Result<bool> {
         let claim = self.home.claim()?;
-        for hint in &claim.hints {
-            if let Hint::Private(session) = hint {
-                // What the session said while it was recorded stays, and nothing after it is added.
-                let since = self.record.session_by_uid(*session)?.map_or(Time::MIN, |known| Time(known.ended.0 + 1));
-                self.record.write(|tx| {
-                    tx.add_erasure(&Erasure::Span { session: Some(*session), project: None, since, until: Time::MAX })
-                })?;
-            }
-        }
-        let mut ready = Vec::new();
+        let mut tasks = Vec::new();
+        let mut seen = HashSet::new();
         for hint in claim.hints.iter().filter(|_| self.config.capture.enabled) {
-            let Hint::Changed { source, path } = hint else { continue };
-            let Some(found) = Source::named(source).map(|source| Found { path: path.clone(), source }) else {
-                continue;
-            };
+            let Hint::Changed { source, path, .. } = hint else { continue };
+            let Some(source) = Source::named(source).filter(|_| seen.insert(path)) else { continue };
+            let found = Found { path: path.clone(), source };
             hinted.push(found.clone());
-            if let Some(task) = reader.task(&self.record, found)?.filter(|_| !crate::locked(busy).contains(path)) {
-                reader.read(&self.record, &task, &mut |prepared| {
-                    ready.push(prepared);
-                    if weight(&ready) < TRANSACTION_BYTES {
-                        Ok(())
-                    } else {
-                        self.commit(std::mem::take(&mut ready), summary)
-                    }
-                })?;
-            }
+            tasks.extend(reader.task(&self.record, found)?.filter(|_| !crate::locked(busy).contains(path)));
         }
-        self.commit(ready, summary)?;
+        let (off_the_record, others): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| task.is_off_the_record);
+        self.read_in_turn(reader, &off_the_record, summary)?;
+        self.read_in_turn(reader, &others, summary)?;
         for hint in &claim.hints {
-            if let Hint::Ended(session) = hint {
-                curate::session_ended(&self.record, self.config, *session, Time::now())?;
+            match hint {
+                Hint::Ended(session) => curate::session_ended(&self.record, self.config, *session, Time::now())?,
+                Hint::Changed { session: Some(session), .. } => off_record::vouch_for(&self.record, *session)?,
+                _ => {}
             }
         }
         let scan = claim.hints.iter().any(|hint| matches!(hint, Hint::Scan));
         claim.finish();
         Ok(scan)
+    }
+
+    /// Reads the files on this thread, and returns once all of them are committed.
+    fn read_in_turn(&self, reader: &Reader, tasks: &[Task], summary: &mut Ingested) -> Result<()> {
+        let mut ready = Vec::new();
+        for task in tasks {
+            reader.read(&self.record, task, &mut |prepared| {
+                ready.push(prepared);
+                if weight(&ready) >= TRANSACTION_BYTES {
+                    self.commit(std::mem::take(&mut ready), summary)?;
+                }
+                Ok(())
+            })?;
+        }
+        self.commit(ready, summary)
     }
 
     /// Reads the files on every core. Between transactions, live turns go ahead.

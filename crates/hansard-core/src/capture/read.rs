@@ -2,23 +2,32 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 
 use anyhow::Result;
-use hansard_model::{Batch, Cursor, Event, Kind, Run, Uid, Unread};
-use hansard_sources::{Error, Found, Stamp};
+use hansard_model::{Batch, Cursor, Kind, Run, Uid, Unread};
+use hansard_sources::{DOCUMENTS, Error, Found, Stamp};
 use hansard_store::{FileState, Record};
 
-use super::exclude::Exclusions;
 use super::{ReadyRun, Writer};
-use crate::project::{Place, relative};
+use crate::gate::{Gate, Sieve};
+use crate::home::Home;
+use crate::off_record;
+use crate::project::Place;
 use crate::redact::Redactor;
+
+/// The name under which the record knows a file. A document's must lead back to it, since no scan finds it again.
+pub fn stored_path(source: &str, path: &str, redactor: &Redactor) -> String {
+    if source == DOCUMENTS.name { path.to_owned() } else { redactor.masked(path) }
+}
 
 /// A file that has changed since it was last read.
 pub struct Task {
     pub found: Found,
     /// Taken before the read, so that whatever is written during it counts as a change.
     pub stamp: Stamp,
+    /// It is read before any fork of it, so that its events are barred by the time that their copies come.
+    pub is_off_the_record: bool,
+    stored_path: String,
     before: Option<FileState>,
 }
 
@@ -35,6 +44,7 @@ pub struct Prepared {
     /// With its runs moved to `runs`.
     pub batch: Batch,
     pub runs: Vec<ReadyRun>,
+    pub left_out: u64,
     pub bytes_read: u64,
     pub failure: Option<String>,
 }
@@ -45,25 +55,32 @@ impl Prepared {
     }
 }
 
-pub struct Reader {
+pub struct Reader<'a> {
+    home: &'a Home,
     redactor: Redactor,
-    exclusions: Exclusions,
+    gate: Gate,
+    /// The sessions that a rule kept off the record when the capture began.
+    off_the_record: HashSet<Uid>,
     /// Mixed into each source's version, so that a change to the exclusions has files read again.
     salt: u32,
-    user: PathBuf,
-    /// Our own model calls run here, and must not be recorded if the agent writes a transcript all the same.
-    store: PathBuf,
 }
 
-impl Reader {
-    pub fn new(writer: &Writer) -> Result<Self> {
-        let patterns: Vec<&str> = writer.config.capture.exclude.iter().map(String::as_str).collect();
+/// How far the read of one file has come.
+struct Reading {
+    cursor: Cursor,
+    bytes_left: u64,
+    sieve: Sieve,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(writer: &Writer<'a>) -> Result<Self> {
+        let rules = writer.record.erasures()?;
         Ok(Self {
+            home: writer.home,
             redactor: Redactor::of(&writer.record)?,
-            exclusions: Exclusions::new(writer.config, writer.home)?,
-            salt: if patterns.is_empty() { 0 } else { Uid::of(&patterns).number() as u32 },
-            user: writer.home.places.home.clone(),
-            store: writer.home.folder.clone(),
+            gate: Gate::new(writer.config, writer.home)?,
+            off_the_record: rules.iter().filter_map(|(_, rule)| rule.session_off_the_record()).collect(),
+            salt: writer.config.capture.fingerprint(),
         })
     }
 
@@ -72,56 +89,35 @@ impl Reader {
         let path = found.path.to_string_lossy();
         let stamp = match Stamp::of(&found.path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            _ if self.exclusions.covers(&path) || found.path.starts_with(&self.store) => return Ok(None),
             stamp => stamp.unwrap_or_default(),
         };
+        let stored_path = stored_path(found.source.name, &path, &self.redactor);
         let before = record
-            .file(&path)?
+            .file(&stored_path)?
             .filter(|before| before.source == found.source.name && before.version == found.source.version ^ self.salt);
         let is_same = before.as_ref().is_some_and(|before| {
             (before.size, before.modified) == (stamp.size, stamp.modified) && stamp.modified != 0
         });
-        Ok((!is_same).then_some(Task { found, stamp, before }))
+        if is_same || self.gate.bars_path(&path) {
+            return Ok(None);
+        }
+        let is_off_the_record = self.off_the_record.contains(&found.named_session());
+        Ok(Some(Task { found, stamp, is_off_the_record, stored_path, before }))
     }
 
     /// A fault in the file is delivered as a report about it. Only a fault in the store is an error.
     pub fn read(&self, record: &Record, task: &Task, deliver: &mut dyn FnMut(Prepared) -> Result<()>) -> Result<()> {
-        let (Found { path, source }, name) = (&task.found, task.found.path.to_string_lossy());
-        let stored = task.before.as_ref().map(|_| record.cursor(&name)).transpose()?;
+        let Found { path, source } = &task.found;
+        let stored = task.before.as_ref().map(|_| record.cursor(&task.stored_path)).transpose()?;
         // A file that changed without growing was edited in place.
-        let mut cursor = stored.filter(|cursor| cursor.offset != task.stamp.size).unwrap_or_default();
-        let (mut left, mut calls, mut stopped) = (task.bytes(), Calls::default(), None);
-        let mut prepare = |mut batch: Batch, cursor: &mut Cursor, failure: Option<String>| -> Result<()> {
-            let stamp = if batch.last { task.stamp } else { Stamp::default() };
-            let state = FileState {
-                source: source.name.to_owned(),
-                version: source.version ^ self.salt,
-                size: stamp.size,
-                modified: stamp.modified,
-            };
-            let bytes_read =
-                if batch.last { left } else { batch.cursor.offset.saturating_sub(cursor.offset).min(left) };
-            left -= bytes_read;
-            cursor.clone_from(&batch.cursor);
-            self.redactor.clean_all(batch.unread.iter_mut().map(|unread| &mut unread.reason));
-            if self.redactor.clean(&mut batch.cursor.state) {
-                batch.cursor = Cursor::default();
-            }
-            let runs = std::mem::take(&mut batch.runs)
-                .into_iter()
-                .filter_map(|run| self.ready(record, run, &mut calls).transpose());
-            deliver(Prepared {
-                path: name.to_string(),
-                state,
-                runs: runs.collect::<Result<_>>()?,
-                batch,
-                bytes_read,
-                failure,
-            })
-        };
-        let start = cursor.clone();
+        let start = stored.filter(|cursor| cursor.offset != task.stamp.size).unwrap_or_default();
+        let mut reading =
+            Reading { cursor: start.clone(), bytes_left: task.bytes(), sieve: Sieve::after(start.omissions.clone()) };
+        let mut stopped = None;
         let mut each = |batch| {
-            prepare(batch, &mut cursor, None).map_err(|error| stopped.replace(error)).map_err(|_| Error::Stopped)
+            let delivered = self.prepare(record, task, batch, &mut reading).and_then(&mut *deliver);
+            stopped = delivered.err();
+            if stopped.is_some() { Err(Error::Stopped) } else { Ok(()) }
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| (source.read)(path, start, &mut each)));
         let reason = match (stopped, outcome) {
@@ -131,54 +127,83 @@ impl Reader {
             (None, Ok(Err(error))) => error.to_string(),
             (None, Err(_)) => "the parser crashed on this file; please report it".to_owned(),
         };
-        let failure = Some(format!("{name}: {reason}"));
-        prepare(
-            Batch { cursor: cursor.clone(), unread: vec![Unread { line: 0, reason }], ..Batch::default() },
-            &mut cursor,
-            failure,
-        )
+        let failure = Some(format!("{}: {reason}", path.display()));
+        let report =
+            Batch { cursor: reading.cursor.clone(), unread: vec![Unread { line: 0, reason }], ..Batch::default() };
+        deliver(Prepared { failure, ..self.prepare(record, task, report, &mut reading)? })
     }
 
-    fn ready(&self, record: &Record, mut run: Run, calls: &mut Calls) -> Result<Option<ReadyRun>> {
-        let info = &run.session;
-        let place = info.cwd.as_deref().map(|cwd| {
-            Place::of(&self.redactor.cleaned(cwd), info.remote.as_deref(), info.branch.is_some(), &self.user)
-        });
-        let place = place.unwrap_or_else(|| Place::keyed(&info.agent, None));
-        let is_excluded =
-            |name: &str| self.exclusions.covers(name) || std::path::Path::new(name).starts_with(&self.store);
-        if [info.cwd.as_deref(), Some(&place.main), place.remote.as_deref()].into_iter().flatten().any(is_excluded) {
-            return Ok(None);
-        }
-        if !self.exclusions.is_empty() {
-            let events = run
-                .events
-                .into_iter()
-                .filter_map(|event| self.allowed(record, event, run.session.cwd.as_deref(), calls).transpose());
-            run.events = events.collect::<Result<_>>()?;
-        }
-        Ok(Some(ReadyRun::new(run, place, &self.redactor)?))
-    }
-
-    /// Leaves out a call that reads or writes an excluded file, and its result.
-    fn allowed(&self, record: &Record, event: Event, cwd: Option<&str>, calls: &mut Calls) -> Result<Option<Event>> {
-        let named = event
-            .details
-            .command
-            .iter()
-            .flat_map(|command| command.split_whitespace())
-            .map(|word| word.trim_matches(['"', '\'', ';']));
-        let mut files = event.details.reads.iter().chain(&event.details.writes).map(String::as_str).chain(named);
-        let is_allowed = match event.details.call {
-            Some(call) => calls.contains(&call) || record.event_row_by_uid(call)?.is_some(),
-            None => !files.any(|file| self.exclusions.covers(&relative(file, cwd, None))),
+    fn prepare(&self, record: &Record, task: &Task, mut batch: Batch, reading: &mut Reading) -> Result<Prepared> {
+        let source = task.found.source;
+        let stamp = if batch.last { task.stamp } else { Stamp::default() };
+        let state = FileState {
+            source: source.name.to_owned(),
+            version: source.version ^ self.salt,
+            size: stamp.size,
+            modified: stamp.modified,
         };
-        if is_allowed && event.kind == Kind::ToolCall {
-            calls.insert(event.uid);
+        let advanced = batch.cursor.offset.saturating_sub(reading.cursor.offset);
+        let bytes_read = if batch.last { reading.bytes_left } else { advanced.min(reading.bytes_left) };
+        reading.bytes_left -= bytes_read;
+        self.redactor.clean_all(batch.unread.iter_mut().map(|unread| &mut unread.reason));
+        // The marks are listed after the batch was read, so one that was left before any of it was written is seen.
+        let marks = self.home.off_marks()?;
+        let mut runs = Vec::new();
+        let mut left_out = 0;
+        for mut run in std::mem::take(&mut batch.runs) {
+            let off_the_record = self.take_off_the_record(record, &marks, &mut run, &mut reading.sieve)?;
+            left_out += off_the_record.len() as u64 + reading.sieve.sift(&self.gate, record, &mut run)?;
+            if !reading.sieve.has_barred(run.session.uid()) || !off_the_record.is_empty() {
+                let place = self.place_of(&run);
+                let mut ready = ReadyRun::new(run, place, &self.redactor)?;
+                ready.off_the_record = off_the_record;
+                runs.push(ready);
+            }
         }
-        Ok(is_allowed.then_some(event))
+        batch.cursor.omissions.clone_from(&reading.sieve.omissions);
+        reading.cursor.clone_from(&batch.cursor);
+        Ok(Prepared { path: task.stored_path.clone(), state, batch, runs, left_out, bytes_read, failure: None })
+    }
+
+    fn place_of(&self, run: &Run) -> Place {
+        let info = &run.session;
+        match &info.cwd {
+            Some(cwd) => Place::of(cwd, info.remote.as_deref(), info.branch.is_some(), &self.home.places.home),
+            None => Place::keyed(&info.agent, None),
+        }
+    }
+
+    /// How many bytes of a session's transcript may be recorded. None if all of it may.
+    fn recorded_bytes(&self, record: &Record, marks: &[off_record::Mark], session: Uid) -> Result<Option<u64>> {
+        if self.off_the_record.contains(&session) {
+            return Ok(off_record::recorded_bytes(record, session)?.or(Some(0)));
+        }
+        Ok(marks.iter().find(|mark| mark.session == session).map(|mark| mark.start.recorded_bytes()))
+    }
+
+    /// Removes from the run what was said off the record, and returns the ids of those events.
+    fn take_off_the_record(
+        &self,
+        record: &Record,
+        marks: &[off_record::Mark],
+        run: &mut Run,
+        sieve: &mut Sieve,
+    ) -> Result<Vec<Uid>> {
+        let session = run.session.uid();
+        // A fork's titles and summaries retell its parent.
+        let parent = run.session.forked_from.as_ref().map(|parent| Uid::session(&run.session.agent, parent));
+        let mut has_hidden_past = parent.is_some_and(|parent| self.off_the_record.contains(&parent));
+        for prompt in run.events.iter().filter(|event| event.kind == Kind::Prompt) {
+            has_hidden_past = has_hidden_past || record.is_forgotten(prompt.uid)?;
+        }
+        if has_hidden_past {
+            sieve.note_omission(session);
+        }
+        let Some(bytes) = self.recorded_bytes(record, marks, session)? else { return Ok(Vec::new()) };
+        let is_main = run.session.thread.is_empty();
+        let recorded = run.offsets.iter().take_while(|offset| is_main && **offset < bytes).count();
+        run.session.title = None;
+        run.session.branch = None;
+        Ok(run.events.drain(recorded..).map(|event| event.uid).collect())
     }
 }
-
-/// The allowed calls of one read, which may not be in the record yet.
-type Calls = HashSet<Uid>;

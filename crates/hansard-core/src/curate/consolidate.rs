@@ -83,7 +83,8 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
                 .filter(|(title, _)| verdict.action == "merge" && !title.trim().is_empty())
                 && is_own(tx, newer.id)?
             {
-                let (title, body) = titled(&clip(&body, 2000), Some(&title), &Redactor::of(tx)?);
+                let (title, body) = titled(&body, Some(&title), &Redactor::of(tx)?);
+                let body = clip(&body, 2000).into_owned();
                 let sources = newer.sources.iter().chain(&older.sources).copied().take(32).collect();
                 notes::save(tx, Note { title, body, sources, ..newer.clone() }, Origin::Curator, now)?;
             } else if verdict.action == "merge" {

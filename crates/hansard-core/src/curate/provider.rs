@@ -11,6 +11,7 @@ use super::child::{self, Order, Report};
 use super::{OUTPUT_TOKENS, SYSTEM};
 use crate::Home;
 use crate::config::{Curate, Provider};
+use crate::redact::Redactor;
 
 /// What a program needs to run and to find its own login. No key is among them.
 const PASSED_ON: &[&str] = &[
@@ -29,8 +30,6 @@ const PASSED_ON: &[&str] = &[
     "NODE_EXTRA_CA_CERTS",
     "HTTPS_PROXY",
     "https_proxy",
-    "NO_PROXY",
-    "no_proxy",
     "Path",
     "PATHEXT",
     "SystemRoot",
@@ -39,6 +38,8 @@ const PASSED_ON: &[&str] = &[
     "LOCALAPPDATA",
     "TEMP",
 ];
+/// A program must reach a model on this machine directly, whatever proxy it has for the rest.
+const LOOPBACK: &str = "localhost,127.0.0.1,::1";
 const CLAUDE_FLAGS: &str =
     "-p --safe-mode --strict-mcp-config --no-session-persistence --disable-slash-commands --output-format json";
 const CODEX_FLAGS: &str = "exec --ephemeral --ignore-user-config --ignore-rules --skip-git-repo-check -s read-only --json \
@@ -117,7 +118,7 @@ pub fn ask(home: &Home, config: &Curate, prompt: &str) -> Result<Answer, Failure
 
 fn post(config: &Curate, url: &str, headers: &[(&str, Option<String>)], body: &Value) -> Result<Value, Failure> {
     // A redirect would carry the key to another host.
-    let request = hansard_embed::web_client(Duration::from_secs(config.timeout_seconds))
+    let request = hansard_embed::web_client(url, Duration::from_secs(config.timeout_seconds))
         .post(url)
         .config()
         .max_redirects(0)
@@ -162,6 +163,12 @@ fn run(home: &Home, config: &Curate, provider: Provider, key: Option<String>, pr
     let mut set =
         |name: &str, value: Option<&str>| variables.extend(value.map(|value| (name.to_owned(), value.to_owned())));
     let mut add = |more: &[&str]| words.extend(more.iter().map(|word| (*word).to_owned()));
+    let unproxied = home
+        .variable("no_proxy")
+        .or(home.variable("NO_PROXY"))
+        .map_or(LOOPBACK.to_owned(), |own| format!("{own},{LOOPBACK}"));
+    set("NO_PROXY", Some(&unproxied));
+    set("no_proxy", Some(&unproxied));
     set(crate::hook::OFF_SWITCH, Some("1"));
     set("HANSARD_HOME", home.variable("HANSARD_HOME").and(home.folder.to_str()));
     let mut input = prompt.to_owned();
@@ -217,5 +224,8 @@ fn run(home: &Home, config: &Curate, provider: Provider, key: Option<String>, pr
         }
         _ => (Answer { text: stdout.clone(), usage: None }, None),
     };
-    failure.map_or(Ok(outcome), |failure| Err(anyhow!("{failure}. {}", complaint.unwrap_or(tail(stderr.trim(), 200)))))
+    let Some(failure) = failure else { return Ok(outcome) };
+    // It is redacted before it is cut, since half of a secret is known to no rule.
+    let stderr = Redactor::default().cleaned(stderr.trim());
+    Err(anyhow!("{failure}. {}", complaint.unwrap_or(tail(&stderr, 200))))
 }

@@ -38,8 +38,7 @@ impl Hansard {
         let mut one = |session: Session| {
             let job = self.record.job(JobKind::Session, session.id)?;
             let (mut after, mut calls) = (Some(job.done_through), Vec::new());
-            while let Some(material) =
-                after.map(|after| Material::after(&self.record, &session, after)).transpose()?.flatten()
+            while let Some(material) = after.map(|after| Material::after(self, &session, after)).transpose()?.flatten()
             {
                 calls
                     .push(estimated_tokens(&session::prompt(&self.config.curate, &material, "", &[])) + CONTEXT_TOKENS);

@@ -12,8 +12,10 @@ use serde_json::Value;
 
 use super::{Task, decode, summary_id};
 use crate::config::Curate;
+use crate::gate::Outbound;
 use crate::notes::{self, NEAR_DUPLICATE, similarity, titled};
 use crate::redact::Redactor;
+use crate::sync::Trust;
 use crate::{Hansard, graph};
 
 /// Of conversation in one call.
@@ -45,9 +47,13 @@ pub struct Material {
 }
 
 impl Material {
-    /// Tool output is left out, and of tool calls only what was changed or run.
-    pub fn after(record: &Record, session: &Session, mut after: Seq) -> Result<Option<Self>> {
+    /// Tool output is left out, and of tool calls only what was changed or run. So is work in another project, since
+    /// what the model writes becomes part of this one.
+    pub fn after(store: &Hansard, session: &Session, mut after: Seq) -> Result<Option<Self>> {
+        let record = &store.record;
+        let mut outbound = Outbound::new(&store.home, &store.config, record, Default::default())?;
         let is_worth_it = session.author.is_none()
+            && !outbound.bars_session(session)
             && session.prompts > 0
             && session.answers > 0
             && !crate::recall::is_automated(session);
@@ -63,11 +69,11 @@ impl Material {
             500,
         )?[..]
         {
-            for (at, StoredEvent { row, event }) in page.iter().enumerate() {
+            for (at, stored @ StoredEvent { row, event }) in page.iter().enumerate() {
                 let ends_turn = page.get(at + 1).is_none_or(|next| next.row.kind == Kind::Prompt);
                 let line = match (row.kind, &event.details.command) {
                     // What a fork inherited is its parent's to tell.
-                    _ if row.session != session.id => String::new(),
+                    _ if row.session != session.id || outbound.bars(session, stored)? => String::new(),
                     (Kind::Prompt, _) => format!("developer: {}", one_line(&event.text, 2000)),
                     (Kind::Answer, _) => {
                         format!("agent: {}", one_line(&event.text, if ends_turn { 1500 } else { 300 }))
@@ -154,7 +160,7 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
     let Some(session) = store.record.session(job.subject)?.filter(|_| config.summaries || config.notes) else {
         return Ok(None);
     };
-    let Some(material) = Material::after(&store.record, &session, job.done_through)? else { return Ok(None) };
+    let Some(material) = Material::after(store, &session, job.done_through)? else { return Ok(None) };
     let earlier = store.record.event_by_uid(summary_id(session.uid))?.map(|summary| summary.event.text);
     let mut nearest = if config.notes {
         store.similar_notes(&material.prompts, Some(&session.project.key), NEAREST_NOTES)?
@@ -169,6 +175,15 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
     nearest.extend(
         latest.filter(|note| config.notes && !nearest.iter().any(|near| near.id == note.id)).collect::<Vec<_>>(),
     );
+    // The model could pass a teammate's words on as a note of its own, which is injected.
+    let trust = Trust::of(&store.home, &store.record, Some(&session.project))?;
+    for note in std::mem::take(&mut nearest) {
+        if store.record.note(note.id)?.map(|stored| trust.covers_note(&store.record, &stored)).transpose()?
+            == Some(true)
+        {
+            nearest.push(note);
+        }
+    }
     let (prompt, started_from) =
         (prompt(&config, &material, earlier.as_deref().unwrap_or_default(), &nearest), job.done_through);
     let apply = move |tx: &Tx, answer: &str, job: &mut Job, now: Time| {
@@ -250,7 +265,8 @@ fn save_note(
         .map(|label| material.cited(label))
         .collect::<Option<Vec<Uid>>>()
         .unwrap_or_default();
-    let (title, body) = titled(&clip(&proposal.body, 1500), Some(&proposal.title), &Redactor::of(tx)?);
+    let (title, body) = titled(&proposal.body, Some(&proposal.title), &Redactor::of(tx)?);
+    let body = clip(&body, 1500).into_owned();
     let is_plain_kind = !matches!(proposal.kind, NoteKind::Task | NoteKind::Diary | NoteKind::Skill);
     if sources.is_empty()
         || proposal.title.split_whitespace().count() < 3

@@ -13,8 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::DAY;
 use super::{Task, decode};
+use crate::gate::Outbound;
 use crate::notes::{self, NoteFilter};
 use crate::recall::Paging;
+use crate::redact::Redactor;
+use crate::sync::Trust;
 use crate::{Hansard, Page, Refusal, graph};
 
 /// A command must have worked in this many sessions.
@@ -82,8 +85,14 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         .find(|(command, passes)| passes.len() >= SESSIONS && is_new(&command.name));
     let Some((command, passes)) = recurring else { return Ok(None) };
     let (mut prompt, mut sources, mut covered) = (String::new(), Vec::new(), vec![key(&command.name)]);
+    let trust = Trust::of(&store.home, &store.record, Some(&project))?;
+    let mut outbound = Outbound::new(&store.home, &store.config, &store.record, Default::default())?;
     for (number, pass) in (1..).zip(passes.into_iter().take(SESSIONS)) {
         let Some(row) = store.record.event_row(pass)? else { continue };
+        let Some(session) = store.record.session(row.session)? else { continue };
+        if !trust.covers_session(&store.record, &session)? || outbound.bars_session(&session) {
+            continue;
+        }
         let around =
             |direction, kind, count| store.record.thread_events(row.thread, row.seq, direction, &[kind], count);
         let calls = around(Direction::Backward, Kind::ToolCall, 12)?.into_iter().rev().chain(around(
@@ -93,6 +102,9 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         )?);
         writeln!(prompt, "# Session {number}")?;
         for stored in around(Direction::Backward, Kind::Prompt, 1)?.into_iter().chain(calls) {
+            if outbound.bars(&session, &stored)? {
+                continue;
+            }
             let line = match stored.event.details.command.filter(|command| graph::changes_things(command)) {
                 Some(command) => {
                     covered.push(key(&command));
@@ -105,6 +117,9 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
             sources.push(stored.row.uid);
         }
     }
+    if prompt.is_empty() {
+        return Ok(None);
+    }
     let apply = move |tx: &Tx, answer: &str, job: &mut Job, now: Time| {
         let Some(reply) = decode::<Reply>(answer) else { return Ok(None) };
         let mut is_intact = true;
@@ -114,10 +129,11 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         if let Some(draft) =
             reply.skill.filter(|draft| is_intact && !draft.name.trim().is_empty() && !draft.steps.trim().is_empty())
         {
-            let (title, body) = (
-                one_line(&draft.name, 64),
-                format!("{}\n{}", one_line(&draft.description, 400), clip(&draft.steps, 4000)),
-            );
+            let redactor = Redactor::of(tx)?;
+            let [name, description, steps] =
+                [draft.name, draft.description, draft.steps].map(|text| redactor.cleaned(&text));
+            let title = one_line(&name, 64);
+            let body = format!("{}\n{}", one_line(&description, 400), clip(&steps, 4000));
             notes::save(
                 tx,
                 Note {

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use hansard_model::{Note, Origin, Uid};
-use hansard_store::{Erasure, EventRow, Job, JobKind, Record, Session, SessionFilter, StoredNote, Tx};
+use hansard_model::{Origin, Seq, Uid};
+use hansard_store::{EventRow, Job, JobKind, Record, Session, ThreadId, Tx};
 
 use super::{Forgotten, mark_expired, mark_unpurged};
 use crate::capture::Writer;
 use crate::curate;
+
+const EVENTS_PER_TRANSACTION: usize = 20_000;
 
 /// The curator's notes that rest on these events alone, and its facts that came from them.
 fn resting_on(record: &Record, events: &HashSet<Uid>) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
@@ -105,115 +107,72 @@ fn drop_retellings(tx: &Tx, session: u32) -> Result<()> {
     Ok(tx.delete_events(tx.event_row_by_uid(curate::summary_id(session.uid))?.as_slice())?)
 }
 
-/// Each of a session's threads with its rows that are `wanted`.
-fn rows(record: &Record, session: &Session, wanted: &dyn Fn(&EventRow) -> bool) -> Result<Vec<(u32, Vec<EventRow>)>> {
-    let mut found = Vec::new();
-    for thread in record.threads(session.id)? {
-        let rows = record.rows_that(thread.id, wanted)?;
-        found.extend((!rows.is_empty()).then_some((thread.id, rows)));
-    }
-    Ok(found)
-}
-
-/// Takes the `wanted` events out of a session in one transaction. Those that a fork holds stay in the fork.
-pub fn erase_from(
-    writer: &Writer,
-    session: &Session,
-    wanted: &dyn Fn(&EventRow) -> bool,
+/// Takes events out of sessions, many to a transaction and never all at once. Those that a fork holds stay in the fork.
+pub struct Eraser<'a> {
+    writer: &'a Writer<'a>,
+    /// As for retention: no space is told, and what was made of the events stays.
     local: bool,
-    forgotten: &mut Forgotten,
-) -> Result<()> {
-    let threads = rows(&writer.record, session, wanted)?;
-    if threads.is_empty() {
-        return Ok(());
-    }
-    writer.wait_for_log()?;
-    writer.record.write_bulk(|tx| {
-        let mut sole = Vec::new();
-        for (thread, rows) in threads {
-            // An earlier thread of this session may just have handed an event on to this one.
-            let rows = rows.iter().filter_map(|row| tx.event_row(row.seq).transpose()).collect::<Result<_, _>>()?;
-            sole.extend(tx.release(session.id, thread, rows)?);
-        }
-        erase_events(tx, &sole, Some(session.project.id), local, forgotten)?;
-        forgotten.sessions += 1;
-        if local { Ok(()) } else { drop_retellings(tx, session.id) }
-    })
+    waiting: Vec<(Session, ThreadId, Vec<Seq>)>,
+    waiting_events: usize,
+    forgotten: Forgotten,
 }
 
-/// Visits the sessions that a span can reach.
-fn each_session(record: &Record, span: &Erasure, visit: impl FnMut(Session) -> Result<()>) -> Result<()> {
-    let Erasure::Span { session, project, since, until } = span else { return Ok(()) };
-    let mut filter = SessionFilter { since: Some(*since), until: Some(*until), ..SessionFilter::default() };
-    match (session, project.as_deref().map(|key| record.project_by_key(key)).transpose()?) {
-        (Some(uid), _) => return record.session_by_uid(*uid)?.into_iter().try_for_each(visit),
-        (None, Some(None)) => return Ok(()),
-        (None, project) => filter.projects.extend(project.flatten().map(|project| project.id)),
+impl<'a> Eraser<'a> {
+    pub fn new(writer: &'a Writer<'a>, local: bool) -> Self {
+        Self { writer, local, waiting: Vec::new(), waiting_events: 0, forgotten: Forgotten::default() }
     }
-    record.each_session(&filter, visit)
-}
 
-/// The notes and facts that were written within a span, which for a single session are none.
-fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
-    let (mut notes, mut facts) = (HashSet::new(), HashSet::new());
-    if !matches!(span, Erasure::Span { session: None, .. }) {
-        return Ok((notes, facts));
-    }
-    let covers = |note: &Note| span.covers_item(None, note.project.as_deref(), note.time);
-    for stored in record.revisions_after(0) {
-        let note = stored?.note;
-        // Pinning an old note or finishing its task writes nothing.
-        let is_older = |other: &StoredNote| {
-            other.note.time < note.time && other.note.project == note.project && other.note.text() == note.text()
-        };
-        if covers(&note) && !record.revisions(note.id)?.iter().any(is_older) {
-            notes.insert(note.id);
-        }
-    }
-    for found in record.facts_after(0) {
-        let (_, fact) = found?;
-        facts.extend(span.covers_item(None, fact.project.as_deref(), fact.valid_from).then_some(fact.id));
-    }
-    Ok((notes, facts))
-}
-
-pub fn preview_span(record: &Record, span: &Erasure) -> Result<Forgotten> {
-    let (mut found, mut events, mut kept) = (Forgotten::default(), HashSet::new(), HashSet::new());
-    each_session(record, span, |session| {
-        let threads = rows(record, &session, &|row| span.covers(&session, row.time))?;
-        found.sessions += u64::from(!threads.is_empty());
-        for row in threads.into_iter().flat_map(|(_, rows)| rows) {
-            let mut is_kept = false;
-            for holder in record
-                .forks_holding(row.seq)?
-                .into_iter()
-                .map(|(_, fork)| fork)
-                .chain([row.session])
-                .filter(|holder| *holder != session.id)
-            {
-                is_kept |= record.session(holder)?.is_some_and(|holder| !span.covers(&holder, row.time));
+    pub fn take(&mut self, session: &Session, wanted: &dyn Fn(&EventRow) -> bool) -> Result<()> {
+        let record = &self.writer.record;
+        let mut is_touched = false;
+        for thread in record.threads(session.id)? {
+            let mut seqs = Vec::new();
+            for row in record.rows_of(thread.id, 0) {
+                let row = row?;
+                if wanted(&row) {
+                    is_touched = true;
+                    seqs.push(row.seq);
+                }
+                if seqs.len() == EVENTS_PER_TRANSACTION {
+                    self.add(session, thread.id, std::mem::take(&mut seqs))?;
+                }
             }
-            if is_kept { &mut kept } else { &mut events }.insert(row.uid);
+            self.add(session, thread.id, seqs)?;
         }
+        self.forgotten.sessions += u64::from(is_touched);
         Ok(())
-    })?;
-    let ((notes, facts), (more_notes, more_facts)) = (written_within(record, span)?, resting_on(record, &events)?);
-    Ok(Forgotten {
-        events: events.len() as u64,
-        kept_by_forks: kept.len() as u64,
-        notes: notes.union(&more_notes).count() as u64,
-        facts: facts.union(&more_facts).count() as u64,
-        ..found
-    })
-}
+    }
 
-pub fn erase_span(writer: &Writer, span: &Erasure) -> Result<Forgotten> {
-    let mut forgotten =
-        Forgotten { kept_by_forks: preview_span(&writer.record, span)?.kept_by_forks, ..Forgotten::default() };
-    each_session(&writer.record, span, |session| {
-        erase_from(writer, &session, &|row| span.covers(&session, row.time), false, &mut forgotten)
-    })?;
-    let (notes, facts) = written_within(&writer.record, span)?;
-    writer.record.write(|tx| notes.into_iter().chain(facts).try_for_each(|id| erase_item(tx, id, &mut forgotten)))?;
-    Ok(forgotten)
+    fn add(&mut self, session: &Session, thread: ThreadId, seqs: Vec<Seq>) -> Result<()> {
+        if !seqs.is_empty() {
+            self.waiting_events += seqs.len();
+            self.waiting.push((session.clone(), thread, seqs));
+        }
+        if self.waiting_events >= EVENTS_PER_TRANSACTION { self.commit() } else { Ok(()) }
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        if self.waiting.is_empty() {
+            return Ok(());
+        }
+        self.waiting_events = 0;
+        self.writer.wait_for_log()?;
+        self.writer.record.write_bulk(|tx| {
+            for (session, thread, seqs) in self.waiting.drain(..) {
+                // Another thread may just have handed an event on to this one, so the rows are read only now.
+                let rows = seqs.iter().filter_map(|seq| tx.event_row(*seq).transpose()).collect::<Result<_, _>>()?;
+                let sole = tx.release(session.id, thread, rows)?;
+                erase_events(tx, &sole, Some(session.project.id), self.local, &mut self.forgotten)?;
+                if !self.local {
+                    drop_retellings(tx, session.id)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    pub fn finish(mut self) -> Result<Forgotten> {
+        self.commit()?;
+        Ok(self.forgotten)
+    }
 }

@@ -18,7 +18,7 @@ pub(crate) fn mark_unpurged(tx: &Tx) -> Result<()> {
     Ok(tx.set(UNPURGED, "yes")?)
 }
 
-pub(super) fn mark_expired(tx: &Tx) -> Result<()> {
+pub(crate) fn mark_expired(tx: &Tx) -> Result<()> {
     if unpurged(tx)?.is_none() { spare_copies(tx) } else { Ok(()) }
 }
 

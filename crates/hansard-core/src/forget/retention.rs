@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use hansard_model::{Kind, Time};
 use hansard_store::{EventRow, Project, Session, SessionFilter};
 
-use super::Forgotten;
-use super::erase::erase_from;
+use super::erase::Eraser;
 use crate::Hansard;
 use crate::capture::Writer;
 
@@ -26,7 +25,7 @@ fn named_projects(writer: &Writer) -> Result<Vec<Option<Vec<Project>>>> {
 }
 
 /// A session is governed by the first rule that names its project, or else by the first that names none.
-pub fn apply(writer: &Writer, now: Time) -> Result<Forgotten> {
+pub fn apply(writer: &Writer, now: Time) -> Result<()> {
     let (rules, named) = (&writer.config.retention, named_projects(writer)?);
     let rule_of = |session: &Session| {
         let names_it = |projects: &Option<Vec<Project>>| projects.iter().flatten().any(|own| *own == session.project);
@@ -36,7 +35,7 @@ pub fn apply(writer: &Writer, now: Time) -> Result<Forgotten> {
         |days: Option<u64>| days.map_or(Time(i64::MIN), |days| now - Duration::from_secs(days.saturating_mul(86_400)));
     let filter =
         SessionFilter { not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()), ..SessionFilter::default() };
-    let mut forgotten = Forgotten::default();
+    let mut eraser = Eraser::new(writer, true);
     // Age goes first, so that what it removes does not count towards a size.
     writer.record.each_session(&filter, |session| {
         let Some(rule) = rule_of(&session).map(|at| &rules[at]) else { return Ok(()) };
@@ -44,8 +43,10 @@ pub fn apply(writer: &Writer, now: Time) -> Result<Forgotten> {
         let is_old =
             |row: &EventRow| row.time < all_before || (row.kind == Kind::ToolResult && row.time < output_before);
         let is_reached = session.started < all_before.max(output_before);
-        if is_reached { erase_from(writer, &session, &is_old, true, &mut forgotten) } else { Ok(()) }
+        if is_reached { eraser.take(&session, &is_old) } else { Ok(()) }
     })?;
+    eraser.finish()?;
+    let mut eraser = Eraser::new(writer, true);
     let (mut seen, mut before) = (vec![0; rules.len()], None);
     while let page @ [.., last] = &writer.record.sessions(&filter, before, 200)?[..] {
         before = Some((last.ended, last.id));
@@ -54,9 +55,9 @@ pub fn apply(writer: &Writer, now: Time) -> Result<Forgotten> {
             let is_latest = seen[at] == 0;
             seen[at] += session.prose_bytes + session.tool_bytes;
             if !is_latest && rules[at].megabytes.is_some_and(|most| seen[at] > most.saturating_mul(1_000_000)) {
-                erase_from(writer, session, &|_| true, true, &mut forgotten)?;
+                eraser.take(session, &|_| true)?;
             }
         }
     }
-    Ok(forgotten)
+    eraser.finish().map(drop)
 }

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use hansard_model::Event;
+use hansard_sources::DOCUMENTS;
 use hansard_store::{Direction, Record, SessionFilter, Tx};
 
-use super::{Forgotten, mark_unpurged};
+use super::{Forgotten, mark_expired, mark_unpurged};
 use crate::capture::Writer;
 use crate::notes;
 use crate::redact::Redactor;
@@ -20,14 +22,21 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
     let (mut found, mut sessions, mut changed_notes) = (Forgotten::default(), HashSet::new(), HashSet::new());
     let mut after = 0;
     loop {
-        let mut page = record.events_between(after, i64::MAX, Direction::Forward, &[])?;
+        let page = record.events_between(after, i64::MAX, Direction::Forward, &[])?;
         let Some(last) = page.last() else { break };
         after = last.row.seq;
-        page.retain_mut(|stored| redactor.clean_all(stored.event.texts_mut()));
-        found.events += page.len() as u64;
-        sessions.extend(page.iter().map(|stored| stored.row.session));
-        if !page.is_empty() {
-            change(&|tx| tx.revise(page.iter().map(|stored| stored.event.clone()).collect()))?;
+        let mut revised = Vec::new();
+        for run in page.chunk_by(|one, next| one.row.thread == next.row.thread) {
+            let mut events: Vec<Event> = run.iter().map(|stored| stored.event.clone()).collect();
+            let changed = redactor.clean_events(&mut events);
+            if changed.contains(&true) {
+                sessions.insert(run[0].row.session);
+            }
+            revised.extend(events.into_iter().zip(changed).filter(|(_, changed)| *changed).map(|(event, _)| event));
+        }
+        found.events += revised.len() as u64;
+        if !revised.is_empty() {
+            change(&|tx| tx.revise(revised.clone()))?;
         }
     }
     record.each_session(&SessionFilter::default(), |mut session| {
@@ -52,8 +61,19 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
             change(&|tx| tx.reword_fact(&fact))?;
         }
     }
-    if !sessions.is_empty() {
-        change(&|tx| tx.drop_cursors(|state| redactor.clean(&mut state.to_owned())))?;
+    if writer.is_some() {
+        record.write(|tx| {
+            let is_renamed = tx.reword_names(DOCUMENTS.name, |name| redactor.masked(name))?;
+            // A cursor that an earlier release wrote has its parser's state in the clear.
+            let is_dropped = tx.drop_cursors(|cursor| cursor.contains(r#""state":"{"#))?;
+            if is_renamed {
+                mark_unpurged(tx)
+            } else if is_dropped {
+                mark_expired(tx)
+            } else {
+                Ok(())
+            }
+        })?;
     }
     Ok(Forgotten { sessions: sessions.len() as u64, notes: changed_notes.len() as u64, ..found })
 }

@@ -6,6 +6,7 @@ use hansard_store::{Record, Tx};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::access::Actor;
 use crate::recall::Paging;
 use crate::redact::Redactor;
 use crate::when::{self, Edge};
@@ -119,7 +120,8 @@ pub(crate) fn assert(tx: &Tx, mut fact: Fact, supersede: bool) -> Result<Fact> {
 }
 
 impl Hansard {
-    pub fn add_fact(&self, request: &FactRequest, origin: Origin) -> Result<FactView> {
+    pub fn add_fact(&self, request: &FactRequest, actor: Actor) -> Result<FactView> {
+        self.check_may_record(actor)?;
         self.home.reach.check_global(request.global)?;
         let FactRequest { subject, predicate, object, .. } = request.clone();
         let valid_from = when::parse_optional(request.from.as_deref(), Edge::Start)?.unwrap_or_else(Time::now);
@@ -136,7 +138,7 @@ impl Hansard {
                 object,
                 valid_from,
                 valid_until,
-                origin,
+                origin: actor.origin(),
                 project,
                 source,
                 ..Fact::default()

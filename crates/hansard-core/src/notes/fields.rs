@@ -59,6 +59,15 @@ pub struct NoteFields {
     pub state: Option<NoteState>,
 }
 
+impl NoteFields {
+    /// Whether saving these cuts anything out of them.
+    pub(super) fn has_secrets(&self, redactor: &Redactor) -> bool {
+        let mut texts =
+            [&self.text, &self.title, &self.recipient].into_iter().flatten().chain(self.tags.iter().flatten());
+        texts.any(|text| redactor.cleaned_prose(text) != *text)
+    }
+}
+
 impl Hansard {
     pub(super) fn apply(&self, note: &mut Note, fields: &NoteFields) -> Result<()> {
         let NoteFields { text, title, tags, recipient, sources, links, supersedes, .. } = fields;

@@ -12,8 +12,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::fields::NoteFields;
+use crate::access::Actor;
+use crate::gate::Gate;
+use crate::off_record::OFF_SWITCH;
 use crate::recall::{Paging, Scope, SearchRequest};
 use crate::redact::Redactor;
+use crate::sync::Trust;
 use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
 
 const TITLE_BYTES: usize = 120;
@@ -54,6 +58,10 @@ pub struct NoteView {
     pub fate: Option<String>,
     /// It was edited in two places at once. The next edit settles that.
     pub conflict: bool,
+    /// A secret, a private part or a forgotten string was cut out of what was just saved.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub redacted: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -103,9 +111,10 @@ pub(crate) fn supersede(tx: &Tx, old: Uid, by: Uid, origin: Origin, now: Time) -
 
 /// A title and a body. The text is redacted first, since a cut could leave half a secret that no rule knows.
 pub(crate) fn titled(text: &str, title: Option<&str>, redactor: &Redactor) -> (String, String) {
-    let text = redactor.cleaned(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim());
+    let text = redactor.cleaned_prose(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim());
     let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
-    match title.map(|title| one_line(&redactor.cleaned(title), 2 * TITLE_BYTES)).filter(|title| !title.is_empty()) {
+    match title.map(|title| one_line(&redactor.cleaned_prose(title), 2 * TITLE_BYTES)).filter(|title| !title.is_empty())
+    {
         Some(title) => (title, text.clone()),
         None if first.len() <= TITLE_BYTES => (first.trim().to_owned(), rest.trim().to_owned()),
         None => (one_line(first, TITLE_BYTES), text.clone()),
@@ -129,31 +138,26 @@ pub(crate) fn tags(given: &[String], redactor: &Redactor) -> Vec<String> {
     tags.filter(|tag| !tag.is_empty()).collect()
 }
 
-fn check_pin(is_touched: bool, origin: Origin) -> Result<()> {
-    let refusal =
-        || Refusal::invalid("pinned notes are the user's standing rules, and only the user can pin or change them");
-    (!is_touched || origin == Origin::Person).then_some(()).ok_or_else(refusal)
-}
-
 impl Hansard {
     /// Saves a new note, and points out those that say nearly the same.
-    pub fn remember(&self, fields: &NoteFields, origin: Origin) -> Result<Saved> {
+    pub fn remember(&self, fields: &NoteFields, actor: Actor) -> Result<Saved> {
         let fields = NoteFields { global: fields.global.or(Some(false)), ..fields.clone() };
-        self.add_note(Note { importance: 3, ..Note::default() }, &fields, origin)
+        self.add_note(Note { importance: 3, ..Note::default() }, &fields, actor)
     }
 
     /// Replaces a note with a new one, which is like it in all but its text.
-    pub fn supersede_note(&self, reference: &str, text: String, origin: Origin) -> Result<Saved> {
+    pub fn supersede_note(&self, reference: &str, text: String, actor: Actor) -> Result<Saved> {
         let Note { kind, tags, importance, pinned, expires, recipient, project, author, .. } =
             self.note_called(reference)?;
         let expires = expires.filter(|end| *end > Time::now());
         let like = Note { kind, tags, importance, pinned, expires, recipient, project, author, ..Note::default() };
         let fields = NoteFields { text: Some(text), supersedes: vec![reference.to_owned()], ..NoteFields::default() };
-        self.add_note(like, &fields, origin)
+        self.add_note(like, &fields, actor)
     }
 
-    fn add_note(&self, note: Note, fields: &NoteFields, origin: Origin) -> Result<Saved> {
-        let note = self.write_note(note, fields, origin)?;
+    fn add_note(&self, note: Note, fields: &NoteFields, actor: Actor) -> Result<Saved> {
+        self.check_may_record(actor)?;
+        let note = self.write_note(note, fields, actor)?;
         let reopened = Self::open(self.home.clone())?;
         // The note is saved, so an index that is being rebuilt must not make this look like a failure.
         let similar = reopened.similar_notes(&note.text(), note.project.as_deref(), 4).unwrap_or_default().into_iter();
@@ -161,18 +165,24 @@ impl Hansard {
             similar.filter(|other| other.id != note.id && similarity(&other.text(), &note.text()) >= NEAR_DUPLICATE);
         Ok(Saved {
             similar: similar.map(|other| reopened.note_view(other)).collect::<Result<_>>()?,
-            note: reopened.note_view(note)?,
+            note: NoteView { redacted: fields.has_secrets(&Redactor::of(&self.record)?), ..reopened.note_view(note)? },
         })
     }
 
-    pub fn edit_note(&self, reference: &str, fields: &NoteFields, origin: Origin) -> Result<NoteView> {
-        self.note_view(self.write_note(self.note_called(reference)?, fields, origin)?)
+    pub fn edit_note(&self, reference: &str, fields: &NoteFields, actor: Actor) -> Result<NoteView> {
+        if fields.text.is_some() || fields.title.is_some() {
+            self.check_may_record(actor)?;
+        }
+        let saved = self.note_view(self.write_note(self.note_called(reference)?, fields, actor)?)?;
+        Ok(NoteView { redacted: fields.has_secrets(&Redactor::of(&self.record)?), ..saved })
     }
 
     /// Brings back the revision before the current one, as a new revision.
-    pub fn undo_note(&self, reference: &str, origin: Origin) -> Result<NoteView> {
+    pub fn undo_note(&self, reference: &str, actor: Actor) -> Result<NoteView> {
         let current = self.note_called(reference)?;
-        check_pin(current.pinned, origin)?;
+        if current.pinned {
+            actor.check_may_change_rules()?;
+        }
         let parent = self
             .record
             .revisions(current.id)?
@@ -181,14 +191,36 @@ impl Hansard {
         let parent = parent.ok_or_else(|| {
             Refusal::invalid(format!("{reference} has no earlier revision; `hansard notes reject` withdraws it"))
         })?;
-        self.note_view(self.write_note(parent.note, &NoteFields::default(), origin)?)
+        self.note_view(self.write_note(parent.note, &NoteFields::default(), actor)?)
+    }
+
+    /// Refuses what an agent writes during work that is off the record, or in a project that is excluded.
+    pub(crate) fn check_may_record(&self, actor: Actor) -> Result<()> {
+        if actor == Actor::Person {
+            return Ok(());
+        } else if self.home.is_set(OFF_SWITCH) {
+            return Err(Refusal::invalid(format!(
+                "nothing was saved, because {OFF_SWITCH} keeps this work off the record"
+            )));
+        }
+        let gate = Gate::new(&self.config, &self.home)?;
+        let is_barred = match &self.home.reach.current {
+            Some(key) => gate.bars_project(key),
+            None => gate.excludes_anything() && gate.bars_path(&self.home.cwd.to_string_lossy()),
+        };
+        if is_barred {
+            return Err(Refusal::invalid(
+                "nothing was saved, because capture.exclude keeps this project out of the record",
+            ));
+        }
+        Ok(())
     }
 
     pub(crate) fn note_called(&self, reference: &str) -> Result<Note> {
         Ok(self.record.note(self.resolve(reference, RefKind::Note)?)?.context("the note has just been forgotten")?.note)
     }
 
-    fn write_note(&self, mut note: Note, fields: &NoteFields, origin: Origin) -> Result<Note> {
+    fn write_note(&self, mut note: Note, fields: &NoteFields, actor: Actor) -> Result<Note> {
         self.home.reach.check_global(fields.global == Some(true))?;
         let was_pinned = note.pinned;
         // A teammate's pinned note becomes the user's rule only if the user pins it.
@@ -199,7 +231,10 @@ impl Hansard {
             return Err(Refusal::invalid("a note can be replaced only by another that still holds"));
         }
         note.pinned |= fields.pinned.is_none() && replaced.iter().any(|old| old.pinned && old.author.is_none());
-        check_pin(was_pinned || note.pinned || replaced.iter().any(|old| old.pinned), origin)?;
+        if was_pinned || note.pinned || replaced.iter().any(|old| old.pinned) {
+            actor.check_may_change_rules()?;
+        }
+        let origin = actor.origin();
         let saved = self.writable()?.write(|tx| {
             match fields.global {
                 Some(true) => note.project = None,
@@ -235,13 +270,18 @@ impl Hansard {
     }
 
     /// The notes that belong in a session's context, most useful first.
-    pub(crate) fn standing_notes(&self, project: Option<ProjectId>, now: Time) -> Result<Vec<Note>> {
-        let mut notes = self.record.notes(NoteOrder::Standing(None), 60)?;
-        notes.extend(
-            project.map(|_| self.record.notes(NoteOrder::Standing(project), 60)).transpose()?.into_iter().flatten(),
-        );
-        let mut notes: Vec<Note> =
-            notes.into_iter().map(|stored| stored.note).filter(|note| note.stands(now)).collect();
+    pub(crate) fn standing_notes(&self, project: Option<ProjectId>, trust: &Trust, now: Time) -> Result<Vec<Note>> {
+        let mut candidates = self.record.notes(NoteOrder::Standing(None), 60)?;
+        if project.is_some() {
+            let order = if trust.has_no_teammates() { NoteOrder::OwnStanding } else { NoteOrder::Standing };
+            candidates.extend(self.record.notes(order(project), 60)?);
+        }
+        let mut notes = Vec::new();
+        for stored in candidates {
+            if stored.note.stands(now) && trust.covers_note(&self.record, &stored)? {
+                notes.push(stored.note);
+            }
+        }
         notes.sort_by_key(|note| {
             std::cmp::Reverse((note.pinned, note.importance, note.origin != Origin::Curator, note.time))
         });
@@ -303,6 +343,7 @@ impl Hansard {
             reference: note.reference(),
             fate: self.fate(&note)?,
             conflict: self.record.heads(note.id)?.len() > 1,
+            redacted: false,
             note,
         })
     }

@@ -6,12 +6,13 @@ use anyhow::Result;
 use hansard_model::text::one_line;
 use hansard_model::{Kind, Note, Origin, RECALL_TAG, Ref, RefKind, Time, Uid};
 use hansard_search::Evidence;
-use hansard_store::{Direction, Session};
+use hansard_store::{Direction, ProjectId, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Hit, Scope, SearchRequest};
 use crate::graph::Relation;
+use crate::sync::Trust;
 use crate::{Hansard, curate};
 
 /// Agents cut injected text at 10,000 characters.
@@ -134,13 +135,17 @@ impl Hansard {
             budget: budget.saturating_sub(wrapped("").len()),
         };
         let own = live.map(|(agent, id)| self.record.session_by_uid(Uid::session(agent, id))).transpose()?.flatten();
-        let here = Scope { project: Some(".".to_owned()), ..Scope::default() };
+        let project = self.current_project()?;
+        let trust = Trust::of(&self.home, &self.record, project.as_ref())?;
+        let author = trust.has_no_teammates().then(|| "me".to_owned());
+        let here = Scope { project: Some(".".to_owned()), author, ..Scope::default() };
         match moment {
             _ if !is_on => {}
             Moment::Start | Moment::Compaction => {
-                self.opening(&mut draft, live, own.filter(|_| moment == Moment::Compaction))?
+                let compacted = own.filter(|_| moment == Moment::Compaction);
+                self.opening(&mut draft, project.map(|project| project.id), &trust, live, compacted)?
             }
-            Moment::Prompt => self.on_prompt(&mut draft, text, here, own.as_ref())?,
+            Moment::Prompt => self.on_prompt(&mut draft, text, here, &trust, own.as_ref())?,
             Moment::Failure => {
                 for fix in self
                     .fixes(text, here, own.map(|own| own.id), 4)?
@@ -148,6 +153,9 @@ impl Hansard {
                     .filter(|fix| fix.passed.is_some())
                     .take(2)
                 {
+                    if !trust.covers(&self.record, fix.seen.author.as_deref(), fix.seen.seq)? {
+                        continue;
+                    }
                     let said =
                         fix.said.map(|said| format!(" The agent said: {}", one_line(&said, 200))).unwrap_or_default();
                     let line = format!(
@@ -163,15 +171,21 @@ impl Hansard {
         Ok(draft.finish())
     }
 
-    fn opening(&self, draft: &mut Draft, live: Option<(&str, &str)>, compacted: Option<Session>) -> Result<()> {
-        let project = self.current_project()?.map(|project| project.id);
-        let mut notes = self.standing_notes(project, Time::now())?;
+    fn opening(
+        &self,
+        draft: &mut Draft,
+        project: Option<ProjectId>,
+        trust: &Trust,
+        live: Option<(&str, &str)>,
+        compacted: Option<Session>,
+    ) -> Result<()> {
+        let mut notes = self.standing_notes(project, trust, Time::now())?;
         let is_for_another_agent = |recipient: &str| {
             hansard_sources::Source::named(recipient).is_some() && live.is_some_and(|(agent, _)| agent != recipient)
         };
         notes.retain(|note| !note.recipient.as_deref().is_some_and(is_for_another_agent));
         let sessions = project
-            .map(|project| self.latest_sessions(project, live.map(|(_, id)| id), SESSIONS))
+            .map(|project| self.latest_sessions(project, trust, live.map(|(_, id)| id), SESSIONS))
             .transpose()?
             .unwrap_or_default();
         // Only what the user pinned themselves is presented as theirs.
@@ -232,7 +246,14 @@ impl Hansard {
         Ok(line)
     }
 
-    fn on_prompt(&self, draft: &mut Draft, prompt: &str, scope: Scope, own: Option<&Session>) -> Result<()> {
+    fn on_prompt(
+        &self,
+        draft: &mut Draft,
+        prompt: &str,
+        scope: Scope,
+        trust: &Trust,
+        own: Option<&Session>,
+    ) -> Result<()> {
         // A long prompt is about its pasted error, if it has one.
         let query = crate::graph::error_line(prompt).filter(|_| prompt.len() > 300).unwrap_or(prompt).replace('"', " ");
         if query.split_whitespace().nth(1).is_none() {
@@ -257,6 +278,8 @@ impl Hansard {
                 )
             };
             if hit.reference.kind == RefKind::Event && own.map(is_inherited).transpose()? == Some(true) {
+                continue;
+            } else if !trust.covers(&self.record, hit.author.as_deref(), hit.seq)? {
                 continue;
             }
             let source = hit.agent.as_deref().map(|agent| format!("{} ", one_line(agent, 20))).unwrap_or_default();

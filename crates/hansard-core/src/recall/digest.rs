@@ -12,6 +12,7 @@ use super::sessions::resume_command;
 use super::{EventView, SessionView};
 use crate::graph::{Edge, Node, Relation};
 use crate::notes::NoteView;
+use crate::sync::Trust;
 use crate::{Hansard, Refusal, curate};
 
 const LISTED: usize = 12;
@@ -69,7 +70,9 @@ impl Hansard {
             return self.session_called(name);
         }
         let own = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"].iter().find_map(|name| self.home.variable(name));
-        let latest = self.current_project()?.map(|project| self.latest_sessions(project.id, own.as_deref(), 1));
+        let project = self.current_project()?;
+        let trust = Trust::of(&self.home, &self.record, project.as_ref())?;
+        let latest = project.map(|project| self.latest_sessions(project.id, &trust, own.as_deref(), 1));
         latest
             .transpose()?
             .and_then(|mut latest| latest.pop())
@@ -77,13 +80,25 @@ impl Hansard {
     }
 
     /// Automated sessions come after those of people.
-    pub(crate) fn latest_sessions(&self, project: u32, except: Option<&str>, count: usize) -> Result<Vec<Session>> {
+    pub(crate) fn latest_sessions(
+        &self,
+        project: u32,
+        trust: &Trust,
+        except: Option<&str>,
+        count: usize,
+    ) -> Result<Vec<Session>> {
         let filter = SessionFilter {
             projects: vec![project],
             not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()),
+            author: trust.has_no_teammates().then(String::new),
             ..SessionFilter::default()
         };
-        let mut sessions = self.record.sessions(&filter, None, count + 8)?;
+        let mut sessions = Vec::new();
+        for session in self.record.sessions(&filter, None, count + 8)? {
+            if trust.covers_session(&self.record, &session)? {
+                sessions.push(session);
+            }
+        }
         sessions
             .retain(|session| Some(session.native.as_str()) != except && session.answers > 0 && session.prompts > 0);
         let latest = sessions.first().map(|session| session.id);
@@ -142,7 +157,8 @@ impl Hansard {
     pub fn handoff(&self, session: Option<&str>) -> Result<Handoff> {
         let session = self.session_or_latest(session)?;
         let latest = self.end_of(&session, Direction::Backward, &[Kind::Prompt, Kind::Answer], 4)?;
-        let standing = self.standing_notes(Some(session.project.id), Time::now())?.into_iter();
+        let trust = Trust::of(&self.home, &self.record, Some(&session.project))?;
+        let standing = self.standing_notes(Some(session.project.id), &trust, Time::now())?.into_iter();
         let notes =
             standing.filter(|note| note.pinned || note.status.is_some()).take(LISTED).map(|note| self.note_view(note));
         self.note_opened(&Ref::new(RefKind::Session, session.uid).to_string());

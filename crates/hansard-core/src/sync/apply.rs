@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::Result;
 use hansard_model::{Fact, Note, Run, SessionInfo, Time, Uid};
@@ -16,6 +17,8 @@ use super::space::{GLOBAL, Space};
 use super::vectors::Arrivals;
 use crate::capture::{ReadyRun, store_run};
 use crate::forget::{self, Forgotten};
+use crate::gate::{Gate, Sieve};
+use crate::notes;
 use crate::project::Place;
 use crate::redact::{REDACTED, Redactor};
 use crate::transfer::{Imported, Line, Loader};
@@ -45,6 +48,7 @@ pub struct Origin {
     pub space: String,
     /// None for another device of the store's owner.
     pub author: Option<String>,
+    pub gate: Arc<Gate>,
 }
 
 pub fn prepare(entries: Vec<Entry>, space: &Space, redactor: &Redactor) -> Result<Vec<Ready>> {
@@ -88,7 +92,7 @@ pub fn prepare(entries: Vec<Entry>, space: &Space, redactor: &Redactor) -> Resul
         }
         if let Some((project, root, session)) = open.clone() {
             let run = ReadyRun::new(
-                Run { session, events, revises, replaces: false },
+                Run { session, events, revises, ..Run::default() },
                 Place::keyed(&project, None),
                 redactor,
             )?;
@@ -101,7 +105,7 @@ pub fn prepare(entries: Vec<Entry>, space: &Space, redactor: &Redactor) -> Resul
 fn prepare_item(entry: Entry, space: &Space, redactor: &Redactor, ready: &mut Vec<Ready>) {
     match entry {
         Entry::Line(Line::Note(mut note)) => {
-            redactor.clean_all(note.texts_mut());
+            notes::clean(&mut note, redactor);
             ready.push(Ready::Note(Box::new(note)));
         }
         Entry::Line(Line::Fact(mut fact)) => {
@@ -183,7 +187,15 @@ fn cuts<'a>(texts: impl Iterator<Item = &'a mut String>) -> usize {
 impl Origin {
     /// Returns the notes that are still to be erased.
     fn apply(&self, tx: &Tx, item: Ready, imported: &mut Imported) -> Result<Vec<Uid>> {
+        let project = match &item {
+            Ready::Run { run, .. } => run.place.remote.as_deref(),
+            Ready::Note(note) => note.project.as_deref(),
+            Ready::Fact(fact) => fact.project.as_deref(),
+            _ => None,
+        };
+        let is_excluded = project.is_some_and(|key| self.gate.bars_project(key));
         match item {
+            _ if is_excluded => imported.left_out += 1,
             Ready::Run { run, root, .. } => self.run(tx, *run, root, imported)?,
             // What is for every project would be injected everywhere, so only the owner's own is taken.
             Ready::Note(note) if note.project.is_some() || self.author.is_none() => self.note(tx, *note, imported)?,
@@ -233,12 +245,22 @@ impl Origin {
         let has_retracted =
             self.author.as_deref().map(|author| tx.has_retracted_any(author)).transpose()? == Some(true);
         let mut is_revised = false;
+        let mut sieve = Sieve::default();
+        let session = run.info.uid();
+        if self.gate.bars_session(tx, &run.info, None)? {
+            sieve.bar(session);
+        }
         for block in &mut run.blocks {
             block.retain(|event| {
                 let known = tx.event_row_by_uid(event.uid)?;
                 is_revised |= known.is_some() && run.revises && event.text.contains(REDACTED);
+                // A stored event is not judged again, or it could never have a string cut out of it.
+                let is_wanted = match known {
+                    Some(row) => self.owns(tx, &row)?,
+                    None => sieve.admits(&self.gate, tx, &run.info, session, event)?,
+                };
                 anyhow::Ok(
-                    known.map_or(Ok(true), |row| self.owns(tx, &row))?
+                    is_wanted
                         && !spans.iter().any(|span| span.contains(&event.time))
                         && (!has_retracted || self.retracted(tx, event.uid)?.is_empty()),
                 )
@@ -318,13 +340,13 @@ impl Origin {
 
     /// The owner's own rule waits for `enforce`. A teammate's can only be a span of one of their sessions.
     fn rule(&self, tx: &Tx, rule: &Erasure) -> Result<()> {
-        let (Some(author), Erasure::Span { session: Some(uid), since, until, .. }) = (&self.author, rule) else {
+        let (Some(author), Erasure::Span { session: Some(uid), .. }) = (&self.author, rule) else {
             return Ok(self.author.is_none().then(|| tx.add_erasure(rule)).transpose().map(drop)?);
         };
-        tx.add_retraction(author, *uid, &(*since..*until))?;
+        tx.add_retraction(author, *uid, &rule.times())?;
         let Some(session) = self.session(tx, *uid)? else { return Ok(()) };
         for thread in tx.threads(session.id)? {
-            let covered = tx.rows_that(thread.id, |row| (*since..*until).contains(&row.time))?;
+            let covered = tx.rows_that(thread.id, |row| rule.times().contains(&row.time))?;
             // No tombstones: a fork that has yet to arrive may keep these.
             tx.delete_events(&tx.release(session.id, thread.id, covered)?)?;
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::seal::{self, Secret};
 use crate::transfer::Line;
 
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 /// A bundle is closed once its lines pass this.
 pub const FULL_BYTES: usize = 4 << 20;
 /// Room for a full bundle and one event of the largest size.
@@ -149,20 +149,25 @@ impl Draft {
     }
 }
 
-/// Checks, decrypts and parses a bundle. Nothing is parsed that `signer` did not sign.
-pub fn open(space: &str, path: &str, signer: &str, keys: &[Secret], sealed: &[u8]) -> Result<Vec<Entry>> {
-    read_bundle(&seal::decrypt(keys, seal::verified(space, path, signer, sealed)?)?.0)
+/// Checks and decrypts a bundle. Nothing is unpacked that `signer` did not sign.
+pub fn unseal(space: &str, path: &str, signer: &str, keys: &[Secret], sealed: &[u8]) -> Result<Vec<u8>> {
+    Ok(seal::decrypt(keys, seal::verified(space, path, signer, sealed)?)?.0)
 }
 
 /// Reads what is inside a bundle's envelope: all of it, or none.
 pub fn read_bundle(compressed: &[u8]) -> Result<Vec<Entry>> {
-    let mut lines = Vec::new();
-    zstd::Decoder::with_buffer(compressed)?
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut lines)
-        .context("it does not decompress")?;
-    ensure!(lines.len() as u64 <= MAX_BYTES, "it holds more than {} MB", MAX_BYTES >> 20);
-    read_lines(&lines)
+    read_within(compressed, MAX_BYTES)?.with_context(|| format!("it holds more than {} MB", MAX_BYTES >> 20))
+}
+
+/// As [`read_bundle`], or None if its lines take more than `most` bytes.
+pub fn read_within(compressed: &[u8], most: u64) -> Result<Option<Vec<Entry>>> {
+    let declared = zstd::zstd_safe::get_frame_content_size(compressed).ok().flatten();
+    if declared.is_some_and(|bytes| bytes > most) {
+        return Ok(None);
+    }
+    let mut lines = Vec::with_capacity(declared.unwrap_or(0) as usize);
+    zstd::Decoder::with_buffer(compressed)?.take(most + 1).read_to_end(&mut lines).context("it does not decompress")?;
+    if lines.len() as u64 > most { Ok(None) } else { read_lines(&lines).map(Some) }
 }
 
 /// As [`read_bundle`], after decompression.

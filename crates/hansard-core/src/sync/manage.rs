@@ -4,7 +4,6 @@ use anyhow::{Context, Result, ensure};
 use hansard_model::Uid;
 
 use super::Link;
-use super::bundle::{self, Name};
 use super::remote::{Location, Remote};
 use super::roster::{Peer, Roster, plain_name};
 use super::seal::Secret;
@@ -38,6 +37,7 @@ impl Hansard {
             former: known.into_iter().flat_map(|known| known.former.iter().chain([&known.device])).cloned().collect(),
             shares: known.map(|known| known.shares.clone()).unwrap_or_default(),
             links: known.map(|known| known.links.clone()).unwrap_or_default(),
+            accepted: known.map(|known| known.accepted.clone()).unwrap_or_default(),
             only: known.map(|known| known.only.clone()).unwrap_or_default(),
         })
     }
@@ -79,7 +79,9 @@ impl Hansard {
             Refusal::not_found(format!("there is no space at {url}; `hansard sync init` makes one"))
         );
         let signed = rosters.iter().find_map(|listed| {
-            Roster::fetch(&remote, key.id, &key.owner, &key.secret, listed).map(Result::ok).transpose()
+            Roster::fetch(&remote, key.id, &key.owner, std::slice::from_ref(&key.secret), listed)
+                .map(Result::ok)
+                .transpose()
         });
         let roster = signed
             .transpose()?
@@ -112,7 +114,7 @@ impl Hansard {
     pub fn sync_key(&self, space: Option<&str>, as_member: bool) -> Result<String> {
         let _lock = self.home.lock(Lock::Sync)?;
         let mut link = self.link(Space::called(&self.home, space)?)?;
-        link.follow_rosters()?;
+        ensure!(link.follow_rosters()?, "the present key is not known, because {}", link.broken_chain());
         link.space.key(as_member)
     }
 
@@ -141,7 +143,7 @@ impl Hansard {
             link.space.member.signer() == link.space.owner,
             Refusal::invalid("only the member who made the space can remove anyone")
         );
-        link.follow_rosters()?;
+        ensure!(link.follow_rosters()?, "nobody was removed, because {}", link.broken_chain());
         let (mut peers, own) = (link.meet_peers()?.0, link.device_id()?);
         peers.retain(|peer| peer.is_active(&link.space.roster));
         let (going, staying): (Vec<_>, Vec<_>) = peers.into_iter().partition(|peer| {
@@ -154,25 +156,7 @@ impl Hansard {
         } else if going.iter().any(|peer| peer.id == own) {
             return Err(Refusal::invalid("that is this device; remove it from another, or run `hansard sync leave`"));
         }
-        let mut roster = link.space.roster.clone();
-        roster.number = Roster::list(&link.remote, roster.number)?
-            .first()
-            .map_or(roster.number, |(newest, _)| *newest)
-            .saturating_add(1);
-        roster.keys.push(Secret::generate());
-        roster.admitted = staying.iter().map(|peer| peer.id.clone()).collect();
-        for peer in &going {
-            let listed = link.remote.list(&bundle::folder(&peer.id), "")?;
-            let last = listed.iter().filter_map(|object| Name::parse(&object.name)).map(|name| name.last).max();
-            roster.removed.insert(peer.id.clone(), last.unwrap_or(0));
-        }
-        let recipients = staying.into_iter().map(|peer| peer.card.recipient).collect();
-        ensure!(
-            roster.publish(&link.remote, &link.space, recipients)?,
-            "the key has just been changed elsewhere; try again"
-        );
-        link.space.roster = roster;
-        link.space.save(&self.home)?;
+        link.remove_devices(&going, staying)?;
         link.views(&going)
     }
 }

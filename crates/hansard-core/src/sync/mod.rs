@@ -5,6 +5,7 @@
 
 mod apply;
 mod bundle;
+mod chain;
 mod folder;
 mod manage;
 mod projects;
@@ -14,9 +15,11 @@ mod remote;
 mod rewrite;
 mod roster;
 mod s3;
+mod screen;
 mod seal;
 mod share;
 mod space;
+mod trust;
 mod vectors;
 mod view;
 
@@ -29,10 +32,11 @@ use hansard_store::Record;
 pub use self::bundle::{Entry, Vector, read_bundle, read_lines};
 pub use self::remote::Traffic;
 use self::remote::{Object, Remote};
-use self::roster::{Card, ROSTERS, Roster};
+use self::roster::{Card, Roster};
 pub use self::share::ShareRequest;
 pub(crate) use self::space::Space;
 use self::space::State;
+pub(crate) use self::trust::Trust;
 pub use self::view::{DeviceView, Joined, Refused, SharePreview, SpaceStatus, SpaceSynced, Synced};
 use crate::config::Config;
 use crate::home::Lock;
@@ -77,16 +81,13 @@ impl<'a> Link<'a> {
         Ok(Card::of(&self.space, &self.space.device)?.id())
     }
 
-    /// A refused object is fetched again only once it has changed.
+    /// A refused object is fetched again only once it has changed, or Hansard has.
     fn refuse(&mut self, path: String, object: &Object, fault: &anyhow::Error) {
-        self.state.refused.insert(path, (format!("{fault:#}"), format!("{} {}", object.size, object.version)));
+        self.state.refused.insert(path, (format!("{fault:#}"), refused_version(object)));
     }
 
     fn is_refused(&self, path: &str, object: &Object) -> bool {
-        self.state
-            .refused
-            .get(path)
-            .is_some_and(|(_, version)| *version == format!("{} {}", object.size, object.version))
+        self.state.refused.get(path).is_some_and(|(_, version)| *version == refused_version(object))
     }
 
     fn forgive_missing(&mut self, folder: &str, listed: &[Object]) {
@@ -96,6 +97,7 @@ impl<'a> Link<'a> {
 
     fn sync(&mut self, is_asked: bool) -> Result<()> {
         let is_current = self.follow_rosters()?;
+        self.heed_exclusions()?;
         let (mut peers, has_card) = self.meet_peers()?;
         if !has_card {
             ensure!(
@@ -123,15 +125,11 @@ impl<'a> Link<'a> {
         }
         self.recognise_projects()?;
         // Nothing may be sent that a rule has yet to remove, so a `forget` that is running ends first.
-        if forget::is_unfinished(&self.record)? {
+        if forget::is_unfinished(self.home, &self.record)? {
             drop(self.home.lock(Lock::Rebuild)?);
         }
         upkeep::tidy(self.home, self.config, false, self.progress)?;
-        ensure!(
-            is_current,
-            "nothing was sent, because the newest object in {ROSTERS}/ cannot be read and may be a change of key; wait \
-             until it has been copied, or delete it if it is junk"
-        );
+        ensure!(is_current, "nothing was sent, because {}", self.broken_chain());
         let mut head = self.push()?;
         self.rewrite(head)?;
         // Rewriting can find more to retract, or a damaged bundle whose contents must go again.
@@ -142,6 +140,10 @@ impl<'a> Link<'a> {
         self.state.synced_seq = head;
         Ok(())
     }
+}
+
+fn refused_version(object: &Object) -> String {
+    format!("{} by {} for format {}", object.fingerprint(), env!("CARGO_PKG_VERSION"), bundle::FORMAT)
 }
 
 /// Syncs one space. That it cannot be reached is an outcome, not an error. Call it with the sync lock.

@@ -14,7 +14,7 @@ use super::Link;
 use super::space::{Space, State};
 use crate::Home;
 use crate::capture::Writer;
-use crate::project::{Place, slashed};
+use crate::project::{Place, slashed, stored_name};
 
 const LOCAL: &str = "local/";
 
@@ -58,13 +58,13 @@ impl Space {
             .get(name)
             .or_else(|| self.links.iter().find(|(other, _)| is_same(name, other)).map(|(_, key)| key));
         Ok(match linked {
-            Some(key) => record
-                .folder(key)?
-                .filter(|folder| folder.certain)
-                .map_or_else(|| key.clone(), |folder| folder.project.key),
+            Some(key) => {
+                let key = stored_name(record, key)?;
+                record.folder(&key)?.filter(|folder| folder.certain).map_or(key, |folder| folder.project.key)
+            }
             // Nobody may name a folder of this machine.
-            None if is_path(name) => format!("{LOCAL}{name}"),
-            None => name.to_owned(),
+            None if is_path(name) => stored_name(record, &format!("{LOCAL}{name}"))?,
+            None => stored_name(record, name)?,
         })
     }
 

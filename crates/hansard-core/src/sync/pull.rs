@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use crossbeam_channel::Receiver;
+use hansard_store::Record;
 
 use super::Link;
 use super::apply::{self, Origin, Ready};
 use super::bundle::{self, MAX_BYTES, Name};
 use super::remote::{Object, Remote};
-use super::roster::Peer;
+use super::roster::{PEERS, Peer};
 use super::space::{Space, State};
 use super::vectors::Arrivals;
 use crate::capture::Writer;
@@ -25,6 +26,10 @@ const LISTERS: usize = 16;
 const PATIENCE: Duration = Duration::from_secs(2);
 /// It is also given up after this long, if a live turn is waiting.
 const TURN: Duration = Duration::from_secs(5);
+
+/// The threads that work ahead unpack at most this much between them. A bundle that is too large for one's share waits
+/// for the storing thread, so only one such is ever unpacked at a time.
+const UNPACKED_AHEAD_BYTES: u64 = 64 << 20;
 
 struct Wanted {
     peer: usize,
@@ -40,18 +45,57 @@ enum Fetched {
     Gone,
 }
 
-fn fetch(remote: &Remote, space: &Space, signer: &str, wanted: &Wanted, redactor: &Redactor) -> Result<Fetched> {
-    if wanted.object.size > MAX_BYTES {
-        return Ok(Fetched::Refused(anyhow!("it is larger than {} MB", MAX_BYTES >> 20)));
+/// What it takes to turn a listed bundle into entries that are ready to store.
+struct Fetcher<'a> {
+    remote: &'a Remote,
+    space: &'a Space,
+    peers: Vec<Peer>,
+    redactor: Redactor,
+}
+
+impl Fetcher<'_> {
+    /// None if the bundle or its lines take more than `most` bytes.
+    fn fetch_within(&self, wanted: &Wanted, most: u64) -> Result<Option<Fetched>> {
+        if wanted.object.size > most {
+            return Ok(None);
+        }
+        let Some(sealed) = self.remote.get(&wanted.path)? else { return Ok(Some(Fetched::Gone)) };
+        let Peer { id, card, .. } = &self.peers[wanted.peer];
+        let roster = &self.space.roster;
+        if !roster.counts(id, &wanted.path, &sealed) {
+            return Ok(Some(Fetched::Refused(anyhow!("it is not as it was when its device was removed"))));
+        }
+        let compressed = bundle::unseal(&self.space.id.to_string(), &wanted.path, &card.signer, &roster.keys, &sealed);
+        drop(sealed);
+        Ok(match compressed.and_then(|compressed| bundle::read_within(&compressed, most)) {
+            Ok(Some(entries)) => Some(Fetched::Ready(apply::prepare(entries, self.space, &self.redactor)?)),
+            Ok(None) => None,
+            Err(fault) => Some(Fetched::Refused(fault)),
+        })
     }
-    let Some(sealed) = remote.get(&wanted.path)? else { return Ok(Fetched::Gone) };
-    Ok(match bundle::open(&space.id.to_string(), &wanted.path, signer, &space.roster.keys, &sealed) {
-        Ok(entries) => Fetched::Ready(apply::prepare(entries, space, redactor)?),
-        Err(fault) => Fetched::Refused(fault),
-    })
+
+    /// Finishes a fetch that a thread ahead had to leave.
+    fn complete(&self, wanted: &Wanted, ahead: Result<Option<Fetched>>) -> Result<Fetched> {
+        if let Some(fetched) = ahead? {
+            return Ok(fetched);
+        }
+        let too_large = || Fetched::Refused(anyhow!("it holds more than {} MB", MAX_BYTES >> 20));
+        Ok(self.fetch_within(wanted, MAX_BYTES)?.unwrap_or_else(too_large))
+    }
 }
 
 impl Link<'_> {
+    /// Has every bundle read again if the exclusions have changed, since what they kept out is in bundles that count as
+    /// read.
+    pub fn heed_exclusions(&mut self) -> Result<()> {
+        let exclusions = self.config.capture.fingerprint();
+        let earlier = std::mem::replace(&mut self.state.exclusions, exclusions);
+        if earlier != 0 && earlier != exclusions {
+            read_all_again(&self.record, &self.id)?;
+        }
+        Ok(())
+    }
+
     pub fn pull(&mut self, mut peers: Vec<Peer>) -> Result<()> {
         let removed = &self.space.roster.removed;
         peers.retain(|peer| removed.get(&peer.id).is_none_or(|last| peer.cursor() < *last));
@@ -101,29 +145,28 @@ impl Link<'_> {
 
     /// Returns the peers that are worth another listing.
     fn load(&mut self, peers: &mut [Peer], wanted: &[Wanted]) -> Result<BTreeSet<usize>> {
-        let (space, redactor) = (self.space.clone(), Redactor::of(&self.record)?);
-        let signers: Vec<String> = peers.iter().map(|peer| peer.card.signer.clone()).collect();
+        let space = self.space.clone();
+        let redactor = Redactor::of(&self.record)?;
         let (lanes, total) =
             (wanted.len().min(crate::cores().max(4)), wanted.iter().map(|wanted| wanted.object.size).sum());
         let Self { home, config, progress, remote, state, done, id, .. } = self;
+        let fetcher = &Fetcher { remote, space: &space, peers: peers.to_vec(), redactor };
         let (mut again, mut refusals, mut bytes) = (BTreeSet::new(), BTreeMap::new(), 0);
         let outcome = std::thread::scope(|scope| {
             let start = |lane: usize| {
                 let (sender, receiver) = crossbeam_channel::bounded(0);
-                let (remote, space, signers, redactor) = (&*remote, &space, &signers, &redactor);
+                let share = UNPACKED_AHEAD_BYTES / lanes as u64;
                 let mut own = wanted.iter().skip(lane).step_by(lanes);
-                scope.spawn(move || {
-                    own.all(|wanted| sender.send(fetch(remote, space, &signers[wanted.peer], wanted, redactor)).is_ok())
-                });
+                scope.spawn(move || own.all(|wanted| sender.send(fetcher.fetch_within(wanted, share)).is_ok()));
                 receiver
             };
-            let lanes: Vec<Receiver<Result<Fetched>>> = (0..lanes).map(start).collect();
+            let lanes: Vec<Receiver<Result<Option<Fetched>>>> = (0..lanes).map(start).collect();
             let (mut at, mut failure) = (0, None);
             while at < wanted.len() && failure.is_none() {
                 let mut next = Some(Ok(lanes[at % lanes.len()].recv()??));
                 let (writer, since) = (Writer::acquire(home, config, *progress)?, Instant::now());
                 // A string may have been forgotten while the lock was free, and the threads do not know of it.
-                if Redactor::of(&writer.record)? != redactor {
+                if Redactor::of(&writer.record)? != fetcher.redactor {
                     again.extend(wanted[at..].iter().map(|wanted| wanted.peer));
                     break;
                 }
@@ -131,7 +174,7 @@ impl Link<'_> {
                 let pulled = Loader::run(&writer, |loader| {
                     while let Some(fetched) = next.take() {
                         let Wanted { peer, name, path, object } = &wanted[at];
-                        match fetched {
+                        match fetcher.complete(&wanted[at], fetched) {
                             // What has arrived is kept.
                             Err(error) => failure = Some(error),
                             Ok(Fetched::Gone) => again.extend([*peer]),
@@ -140,7 +183,8 @@ impl Link<'_> {
                                 refusals.insert(at, fault);
                             }
                             Ok(Fetched::Ready(ready)) => {
-                                let origin = Origin { space: id.clone(), author: peers[*peer].author.clone() };
+                                let author = peers[*peer].author.clone();
+                                let origin = Origin { space: id.clone(), author, gate: loader.gate.clone() };
                                 apply::store(loader, &origin, &space, ready, &mut state.projects, &mut arrivals)?;
                                 state.refused.remove(path);
                                 let mut read = peers[*peer].clone();
@@ -175,4 +219,15 @@ impl Link<'_> {
         }
         outcome.map(|()| again)
     }
+}
+
+/// Forgets which bundles of a space have been read.
+pub fn read_all_again(record: &Record, space: &str) -> Result<()> {
+    let peers: Vec<Peer> = record.sharing_below(space, PEERS)?;
+    record.write(|tx| {
+        for peer in peers {
+            tx.put_sharing(space, &peer.key(), &Peer { read: Vec::new(), ..peer })?;
+        }
+        Ok(())
+    })
 }

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use hansard_model::{Fact, Note, Ref, RefKind, Seq, SessionInfo, Time};
+use hansard_model::{Fact, Note, Ref, RefKind, Seq, SessionInfo, Withheld};
 use hansard_store::{Erasure, ProjectId, Record, Session, SessionId, StoredEvent, StoredNote, Thread, Tombstone};
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name};
+use super::screen::Screen;
 use super::space::{GLOBAL, Mark, Share, State, is_shareable};
 use super::{Link, seal, vectors};
 use crate::curate;
@@ -66,8 +67,16 @@ impl Link<'_> {
         let made = vectors::open(self.home, self.config, &record).filter(|_| !self.space.shares.is_empty());
         let (head, last_session) = record.snapshot(|| anyhow::Ok((record.totals()?.seq, record.last_session_id()?)))?;
         self.state.projects.extend(self.space.shares.keys().cloned());
-        let mut push =
-            Push { link: self, record: &record, head, draft: Draft::default(), marks: BTreeMap::new(), scrubbed: 0 };
+        let screen = Screen::new(self, &record)?;
+        let mut push = Push {
+            link: self,
+            record: &record,
+            screen,
+            head,
+            draft: Draft::default(),
+            marks: BTreeMap::new(),
+            scrubbed: 0,
+        };
         push.retractions()?;
         for (name, share) in push.link.space.shares.clone() {
             let project = push.link.space.project(&record, &name)?.map(|project| project.id);
@@ -79,8 +88,10 @@ impl Link<'_> {
             push.notes_and_facts(&name, project, mark.seq)?;
             if let Some(made) = &made {
                 let source = vectors::Source { record: &record, space: &push.link.id.clone(), project, share };
+                let mut screen = Screen::new(push.link, &record)?;
+                let config = push.link.config;
                 mark.vectors = source
-                    .each_new(made, push.link.config, &mark.vectors, |vector| push.add(&Entry::Vector(vector)))?;
+                    .each_new(made, config, &mut screen, &mark.vectors, |vector| push.add(&Entry::Vector(vector)))?;
             }
             push.marks.insert(name, Mark { seq: head, session: last_session, partial: (0, 0), ..mark });
         }
@@ -121,6 +132,7 @@ struct Edits {
 struct Push<'a, 'b> {
     link: &'a mut Link<'b>,
     record: &'a Record,
+    screen: Screen<'a>,
     head: Seq,
     draft: Draft,
     /// The marks that will hold once the draft is written.
@@ -179,7 +191,7 @@ impl Push<'_, '_> {
                     self.add(&Entry::Private(hex::encode(encrypted)))?;
                 }
                 // A span without an end keeps a session off the record, and that is nobody else's business.
-                Erasure::Span { session: Some(_), until, .. } if until < Time::MAX => {
+                Erasure::Span { session: Some(_), .. } if rule.session_off_the_record().is_none() => {
                     self.add(&Entry::Line(Line::Erasure(rule)))?
                 }
                 // A wider span has left a tombstone for each item.
@@ -225,6 +237,12 @@ impl Push<'_, '_> {
     }
 
     fn session(&mut self, name: &str, session: &Session, share: Share, sent: Seq, edits: &Edits) -> Result<()> {
+        let held = self.screen.review(session, sent, &self.link.record)?;
+        if held.part == Withheld::Everything {
+            return Ok(());
+        }
+        let title = session.title.clone().filter(|title| title.is_empty() || held.part < Withheld::Prompt);
+        let session = &Session { title, ..session.clone() };
         let summary = self.record.event_row_by_uid(curate::summary_id(session.uid))?;
         let mut revised = Vec::new();
         for seq in &edits.events {
@@ -260,6 +278,7 @@ impl Push<'_, '_> {
             for row in self.record.rows_of(thread.id, sent) {
                 let seq = row?.seq;
                 if is_shared(seq)
+                    && !held.events.contains(&seq)
                     && self.is_news(seq)?
                     && let Some(StoredEvent { event, .. }) = self.record.event(seq)?
                 {
@@ -269,7 +288,11 @@ impl Push<'_, '_> {
                 }
             }
             for row in revised.iter().filter(|row| row.thread == thread.id && is_shared(row.seq)) {
-                self.record.event(row.seq)?.map_or(Ok(()), |stored| send(self, Entry::Revised(stored.event)))?;
+                if let Some(stored) = self.record.event(row.seq)?
+                    && !self.screen.holds_back(session, &stored)?
+                {
+                    send(self, Entry::Revised(stored.event))?;
+                }
             }
         }
         Ok(())

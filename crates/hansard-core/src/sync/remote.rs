@@ -50,6 +50,13 @@ pub struct Object {
     pub version: String,
 }
 
+impl Object {
+    /// Differs for other contents under the same name.
+    pub fn fingerprint(&self) -> String {
+        format!("{} {}", self.size, self.version)
+    }
+}
+
 pub trait Storage: Sync {
     /// One page of the objects in `folder` whose names sort after `after`, and the token for the next.
     fn list(&self, folder: &str, after: &str, token: Option<String>) -> Result<(Vec<Object>, Option<String>)>;

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use hansard_model::{Fact, Note, Seq, Uid};
+use hansard_model::{Kind, Seq, Uid};
 use hansard_store::Erasure;
 
 use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name, cluster};
@@ -14,7 +14,6 @@ use super::folder::DRAFT;
 use super::push::Written;
 use super::roster::Card;
 use super::seal::Secret;
-use super::space::{GLOBAL, Share};
 use super::{Link, vectors};
 use crate::redact::Redactor;
 use crate::transfer::Line;
@@ -93,31 +92,26 @@ impl Link<'_> {
         Ok(())
     }
 
-    /// Sends again what a string was cut out of, where a push will not: nobody reads a rewritten bundle a second time.
+    /// Sends again what a string was cut out of, since nobody reads a rewritten bundle a second time. A push cannot be
+    /// relied on for it: the project may no longer be shared, or a restore may have lost track of what was sent.
     fn send_cuts(&mut self, entries: Vec<(Entry, bool)>) -> Result<()> {
-        let (mut draft, mut heading, mut pushed) = (Draft::default(), None, None);
-        let is_shared = |project: &Option<String>| self.space.shares.contains_key(project.as_deref().unwrap_or(GLOBAL));
+        let mut draft = Draft::default();
+        let mut heading = None;
         for (entry, is_cut) in entries {
             match entry {
-                Entry::Line(Line::Session { ref project, ref info, .. }) => {
-                    let is_pushed = self.space.shares.get(project) == Some(&Share::Sessions);
-                    pushed = self.record.session_by_uid(info.uid())?.filter(|_| is_pushed).map(|session| session.id);
-                    heading = Some(entry);
-                    heading.take_if(|_| is_cut && pushed.is_none()).map_or(Ok(()), |heading| draft.add(&heading))?;
+                Entry::Line(Line::Session { .. }) if is_cut => {
+                    heading = None;
+                    draft.add(&entry)?;
                 }
+                Entry::Line(Line::Session { .. }) => heading = Some(entry),
                 _ if !is_cut => {}
                 Entry::Line(Line::Event(event)) | Entry::Revised(event) => {
-                    let holder = self.record.event_row_by_uid(event.uid)?.map(|row| row.session);
-                    if pushed.is_none() || holder != pushed {
-                        heading.take().iter().chain([&Entry::Revised(event)]).try_for_each(|entry| draft.add(entry))?;
-                    }
+                    heading.take().map_or(Ok(()), |heading| draft.add(&heading))?;
+                    // The agent may have edited the event since this copy was sent.
+                    let latest = self.record.event_by_uid(event.uid)?.filter(|_| event.kind != Kind::Summary);
+                    draft.add(&Entry::Revised(latest.map_or(event, |stored| stored.event)))?;
                 }
-                Entry::Line(Line::Note(Note { ref project, .. }) | Line::Fact(Fact { ref project, .. }))
-                    if !is_shared(project) =>
-                {
-                    draft.add(&entry)?
-                }
-                _ => {}
+                _ => draft.add(&entry)?,
             }
         }
         if draft.bytes() > 0 { self.append(draft) } else { Ok(()) }
@@ -253,7 +247,8 @@ impl Link<'_> {
         let sealed = if size > MAX_BYTES { Some(Vec::new()) } else { self.remote.get(&path)? };
         let sealed =
             sealed.ok_or_else(|| anyhow::anyhow!("a copy of this device has just replaced {path}; sync again"))?;
-        Ok(bundle::open(&self.id, &path, &shelf.device.signer(), &self.space.roster.keys, &sealed).ok())
+        let compressed = bundle::unseal(&self.id, &path, &shelf.device.signer(), &self.space.roster.keys, &sealed);
+        Ok(compressed.and_then(|compressed| bundle::read_bundle(&compressed)).ok())
     }
 
     fn replace(&self, shelf: &Shelf, names: &[Name], draft: Draft) -> Result<()> {

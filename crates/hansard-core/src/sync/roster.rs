@@ -28,10 +28,26 @@ pub struct Roster {
     pub admitted: BTreeSet<String>,
     /// Each removed device, with the last of its bundles that still counts.
     pub removed: BTreeMap<String, u64>,
+    /// The fingerprints of the bundles that each removed device had signed by then. It can still sign others.
+    #[serde(default)]
+    pub counted: BTreeMap<String, BTreeSet<Uid>>,
+    /// The signature of the device that wrote it. The envelope shows only that it is one of the owner's.
+    #[serde(default)]
+    pub proof: String,
+}
+
+/// Names a bundle's place and its bytes.
+pub fn fingerprint(path: &str, sealed: &[u8]) -> Uid {
+    Uid::of(&["bundle", path, blake3::hash(sealed).to_hex().as_str()])
 }
 
 impl Roster {
-    fn path(number: u32) -> String {
+    /// Whether a bundle of this device was there when it was removed, if it has been.
+    pub fn counts(&self, device: &str, path: &str, sealed: &[u8]) -> bool {
+        self.counted.get(device).is_none_or(|counted| counted.contains(&fingerprint(path, sealed)))
+    }
+
+    pub fn path(number: u32) -> String {
         format!("{ROSTERS}/{number:010}")
     }
 
@@ -41,18 +57,18 @@ impl Roster {
         Ok(remote.list(ROSTERS, &format!("{number:010}"))?.into_iter().rev().filter_map(numbered).collect())
     }
 
-    /// An outer error is the storage's, an inner one the object's. None if the owner did not address it to `key`.
+    /// An outer error is the storage's, an inner one the object's. None if the owner did not address it to the `keys`.
     pub fn fetch(
         remote: &Remote,
         space: Uid,
         owner: &str,
-        key: &Secret,
+        keys: &[Secret],
         (number, object): &(u32, Object),
     ) -> Result<Result<Option<Self>>> {
         let path = Self::path(*number);
         let sealed = if object.size > MAX_BYTES { Vec::new() } else { remote.get(&path)?.unwrap_or_default() };
         Ok(seal::verified(&space.to_string(), &path, owner, &sealed).and_then(|encrypted| {
-            let Ok((plain, _)) = seal::decrypt(std::slice::from_ref(key), encrypted) else { return Ok(None) };
+            let Ok((plain, _)) = seal::decrypt(keys, encrypted) else { return Ok(None) };
             Ok(Some(Self { number: *number, ..serde_json::from_slice(&plain).ok().context("it is not a roster")? }))
         }))
     }
@@ -139,40 +155,6 @@ pub fn plain_name(name: &str) -> String {
 }
 
 impl Link<'_> {
-    /// Takes up a change of key. False if the newest roster cannot be read, when nothing may be sent under the old key.
-    pub fn follow_rosters(&mut self) -> Result<bool> {
-        let mut is_current = true;
-        self.state.refused.retain(|path, _| !path.starts_with(ROSTERS));
-        for listed in Roster::list(&self.remote, self.space.roster.number)? {
-            let fault = match Roster::fetch(
-                &self.remote,
-                self.space.id,
-                &self.space.owner,
-                &self.space.device,
-                &listed,
-            )? {
-                // A stolen device of the owner's can still sign, but it does not know the key that replaced its own.
-                Ok(Some(roster)) if roster.keys.starts_with(&self.space.roster.keys) => {
-                    self.space.roster = roster;
-                    // What was refused may have been under the new key.
-                    self.state.refused.retain(|path, _| path.starts_with(ROSTERS));
-                    self.save()?;
-                    self.space.save(self.home)?;
-                    break;
-                }
-                Ok(Some(_)) => anyhow::anyhow!("it does not follow from the space's present key"),
-                Ok(None) => bail!(
-                    "the key of the space has changed, and this device was removed or left out; to come back, ask the \
-                     owner for the new key and run `hansard sync join`"
-                ),
-                Err(fault) => fault,
-            };
-            self.refuse(Roster::path(listed.0), &listed.1, &fault);
-            is_current = false;
-        }
-        Ok(is_current)
-    }
-
     pub fn publish_card(&self) -> Result<()> {
         let host = || std::fs::read_to_string("/etc/hostname").ok();
         let name = ["COMPUTERNAME", "HOSTNAME"].iter().find_map(|name| self.home.variable(name)).or_else(host);

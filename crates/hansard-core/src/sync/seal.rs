@@ -46,6 +46,21 @@ impl Secret {
     pub fn signer(&self) -> String {
         hex::encode(self.signing_key().verifying_key().as_bytes())
     }
+
+    /// The signature of a statement, in hex.
+    pub fn sign(&self, statement: &str) -> String {
+        hex::encode(self.signing_key().sign(statement.as_bytes()).to_bytes())
+    }
+}
+
+/// Whether [`Secret::sign`] gave this signature to the holder of `signer`.
+pub fn is_signed(signer: &str, statement: &str, signature: &str) -> bool {
+    hex::FromHex::from_hex(signature).is_ok_and(|signature| is_signature(signer, statement, &signature))
+}
+
+fn is_signature(signer: &str, statement: &str, signature: &[u8; SIGNATURE_BYTES]) -> bool {
+    let key = hex::FromHex::from_hex(signer).ok().and_then(|key| VerifyingKey::from_bytes(&key).ok());
+    key.is_some_and(|key| key.verify_strict(statement.as_bytes(), &Signature::from_bytes(signature)).is_ok())
 }
 
 pub fn encrypt(recipients: &[String], plain: &[u8]) -> Result<Vec<u8>> {
@@ -87,12 +102,11 @@ pub fn unverified(sealed: &[u8]) -> &[u8] {
 
 /// The `age` file, if `signer` sealed it under this name.
 pub fn verified<'a>(space: &str, name: &str, signer: &str, sealed: &'a [u8]) -> Result<&'a [u8]> {
-    let check = || {
-        let key = VerifyingKey::from_bytes(&hex::FromHex::from_hex(signer).ok()?).ok()?;
-        let (signature, encrypted) = sealed.split_first_chunk::<SIGNATURE_BYTES>()?;
-        key.verify_strict(message(space, name, encrypted).as_bytes(), &Signature::from_bytes(signature)).ok()
-    };
-    ensure!(check().is_some(), "its signature does not match: it is damaged, forged or not completely copied");
+    let parts = sealed.split_first_chunk::<SIGNATURE_BYTES>();
+    ensure!(
+        parts.is_some_and(|(signature, encrypted)| is_signature(signer, &message(space, name, encrypted), signature)),
+        "its signature does not match: it is damaged, forged or not completely copied"
+    );
     Ok(unverified(sealed))
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::projects::is_same;
+use super::pull::read_all_again;
 use super::roster::{PEERS, Peer};
 use super::space::{GLOBAL, Share, Space, State, is_shareable};
 use super::view::{self, SharePreview, SpaceStatus};
@@ -121,6 +122,7 @@ impl Hansard {
                 found => found,
             };
             space.only = projects.iter().map(name).collect::<Result<_>>()?;
+            space.accepted.extend(space.only.clone());
             Ok(())
         })
     }
@@ -137,7 +139,24 @@ impl Hansard {
                     )));
                 }
             }
+            space.accepted.insert(name.clone());
             space.link(&Writer::acquire(&self.home, &self.config, &|_| {})?, &name, &key)
+        })
+    }
+
+    /// Has teammates' notes and sessions injected in a project, or no longer, without sharing any of it.
+    pub fn accept(&self, space: Option<&str>, project: Option<&str>, is_accepted: bool) -> Result<SpaceStatus> {
+        self.change(space, |space| {
+            let key = self.project_key(project)?;
+            let name = space.name_of(&self.record, &key, &self.home)?;
+            if is_accepted {
+                space.accepted.insert(name);
+            } else if space.shares.contains_key(&name) {
+                return Err(Refusal::invalid("a shared project is always accepted; run `hansard sync unshare` first"));
+            } else {
+                space.accepted.retain(|other| !is_same(other, &name));
+            }
+            Ok(())
         })
     }
 
@@ -157,12 +176,7 @@ impl Hansard {
         change(&mut space)?;
         // What was passed over is in bundles that count as read.
         if State::of(&record, &space)?.projects.iter().any(|project| space.wants(project) && !before.wants(project)) {
-            let peers: Vec<Peer> = record.sharing_below(&id, PEERS)?;
-            record.write(|tx| {
-                peers
-                    .into_iter()
-                    .try_for_each(|peer| tx.put_sharing(&id, &peer.key(), &Peer { read: Vec::new(), ..peer }))
-            })?;
+            read_all_again(&record, &id)?;
         }
         space.save(&self.home)?;
         view::status(&record, &space)

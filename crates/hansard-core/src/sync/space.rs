@@ -36,6 +36,9 @@ pub struct Space {
     pub links: BTreeMap<String, String>,
     /// The projects to pull. Empty for all.
     pub only: BTreeSet<String>,
+    /// The projects in which teammates' history is injected, besides those that are shared.
+    #[serde(default)]
+    pub accepted: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -176,6 +179,10 @@ pub struct State {
     pub roots: BTreeMap<String, String>,
     /// Why each object was refused, and the version of it that was.
     pub refused: BTreeMap<String, (String, String)>,
+    /// The version of the stored roster that was last seen to be this device's.
+    pub roster_version: String,
+    /// The fingerprint of the exclusions under which bundles have been read.
+    pub exclusions: u32,
     pub attempted: Option<Time>,
     pub pulled: Option<Time>,
     pub synced: Option<Time>,

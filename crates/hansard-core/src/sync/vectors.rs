@@ -9,6 +9,7 @@ use hansard_search::{Code, Entry, Key, Vectors, passages};
 use hansard_store::{ProjectId, Record};
 
 use super::bundle::Vector;
+use super::screen::Screen;
 use super::space::{Share, is_shareable};
 use crate::capture::Writer;
 use crate::config::Config;
@@ -53,6 +54,7 @@ impl Source<'_> {
         &self,
         made: &Vectors,
         config: &Config,
+        screen: &mut Screen,
         mark: &(usize, Vec<u64>),
         mut visit: impl FnMut(Vector) -> Result<()>,
     ) -> Result<(usize, Vec<u64>)> {
@@ -64,7 +66,7 @@ impl Source<'_> {
         let stale: HashSet<_> = changes.into_iter().map(|change| change.target).collect();
         for (place, code) in made.rows(start).filter(|(place, _)| !stale.contains(&place.key.seq())) {
             if let Ok(part) = u8::try_from(place.key.part())
-                && let Some((id, text)) = self.shared(place.key, place.kind)?
+                && let Some((id, text)) = self.shared(place.key, place.kind, screen)?
             {
                 visit(Vector {
                     id,
@@ -78,7 +80,7 @@ impl Source<'_> {
         Ok((made.count(), (made.count().saturating_sub(TAIL)..made.count()).filter_map(key_at).collect()))
     }
 
-    fn shared(&self, key: Key, kind: Kind) -> Result<Option<(Uid, String)>> {
+    fn shared(&self, key: Key, kind: Kind, screen: &mut Screen) -> Result<Option<(Uid, String)>> {
         if self.record.was_pulled(self.space, key.seq())? {
             return Ok(None);
         } else if kind == Kind::Note {
@@ -89,12 +91,14 @@ impl Source<'_> {
             return Ok(own.map(|stored| (stored.note.id, stored.note.text())));
         }
         let Some(row) = self.record.event_row(key.seq())? else { return Ok(None) };
-        let is_shared = self.record.session(row.session)?.is_some_and(|session| {
+        let session = self.record.session(row.session)?.filter(|session| {
             Some(session.project.id) == self.project
-                && is_shareable(&session)
+                && is_shareable(session)
                 && (self.share == Share::Sessions || row.uid == curate::summary_id(session.uid))
         });
-        Ok(if is_shared { self.record.event(row.seq)?.map(|stored| (row.uid, stored.event.text)) } else { None })
+        let Some(session) = session else { return Ok(None) };
+        let Some(stored) = self.record.event(row.seq)? else { return Ok(None) };
+        Ok(if screen.holds_back(&session, &stored)? { None } else { Some((row.uid, stored.event.text)) })
     }
 }
 

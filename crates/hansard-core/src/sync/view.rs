@@ -109,6 +109,8 @@ pub struct SpaceStatus {
     pub projects: Vec<String>,
     /// Those that are pulled. Empty for all.
     pub only: Vec<String>,
+    /// Those in which teammates' history is injected, besides the shared ones.
+    pub accepted: Vec<String>,
     pub synced: Option<Time>,
     /// Sessions, notes and facts that have changed since they were last sent.
     pub unsent: u64,
@@ -173,6 +175,7 @@ pub(super) fn status(record: &Record, space: &Space) -> Result<SpaceStatus> {
         shares_notes: shared(Share::Notes),
         projects: state.projects.iter().cloned().collect(),
         only: space.only.iter().cloned().collect(),
+        accepted: space.accepted.iter().cloned().collect(),
         synced: state.synced,
         unsent: unsent(record, space, &state)?,
         unpulled: state.waiting,

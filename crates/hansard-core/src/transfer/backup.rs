@@ -1,22 +1,23 @@
 //! Backups, which are copies of the record's file.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hansard_model::Time;
+use hansard_model::{Time, Uid};
 use hansard_store::{Error, Record};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::access::Actor;
 use crate::capture::Writer;
 use crate::config::Config;
 use crate::home::Lock;
 use crate::{Hansard, Home, Progress, Refusal, forget};
 
 /// What a copy of the record holds.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Copied {
     pub path: String,
     pub sessions: i64,
@@ -48,18 +49,26 @@ fn verified(record: &Record) -> Result<()> {
     Ok(())
 }
 
+fn pinned_revisions(record: &Record) -> Result<BTreeSet<Uid>> {
+    let mut pinned = BTreeSet::new();
+    for stored in record.notes_after(0) {
+        let note = stored?.note;
+        if note.pinned {
+            pinned.insert(note.revision);
+        }
+    }
+    Ok(pinned)
+}
+
 impl Hansard {
-    /// An absolute path for a copy. It replaces no part of the store, and no file that does not start with `mark`.
-    pub(super) fn place_for_copy(&self, path: &Path, mark: &str) -> Result<PathBuf> {
+    /// An absolute path for a copy. It replaces no part of the store, and no file but an earlier copy of its kind.
+    pub(super) fn place_for_copy(&self, path: &Path, is_same_kind: fn(&Path) -> Result<bool>) -> Result<PathBuf> {
         let path = std::path::absolute(path)?;
         if self.home.contains(&path) || path.is_dir() {
             return Err(Refusal::invalid("name a file outside the store's folder"));
         }
-        let mut start = Vec::new();
-        if path.is_file() {
-            File::open(&path)?.take(64).read_to_end(&mut start)?;
-        }
-        if !start.is_empty() && !String::from_utf8_lossy(&start).contains(mark) {
+        let has_contents = path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 0);
+        if has_contents && !(path.is_file() && is_same_kind(&path)?) {
             return Err(Refusal::invalid(format!(
                 "{} holds something else; remove it, or name another file",
                 path.display()
@@ -70,7 +79,7 @@ impl Hansard {
 
     /// Takes a consistent copy while everything runs, and verifies it before it replaces an earlier one.
     pub fn backup(&self, path: &Path) -> Result<Copied> {
-        let path = self.place_for_copy(path, "SQLite format 3")?;
+        let path = self.place_for_copy(path, |path| Ok(Record::is_copy(path)?))?;
         let copied = self.record.copy_to(&path, verified);
         copied.with_context(|| format!("cannot back up to {}", path.display()))?;
         Copied::of(&Record::open_to_read(&path)?, &path)
@@ -80,7 +89,7 @@ impl Hansard {
 impl Home {
     /// Replaces the record with a backup, in one step. What was forgotten since stays forgotten, and the record that
     /// is replaced is kept beside it.
-    pub fn restore(&self, backup: &Path, progress: Progress) -> Result<Copied> {
+    pub fn restore(&self, backup: &Path, actor: Actor, progress: Progress) -> Result<Copied> {
         let config = Config::load(&self.config)?;
         let _rebuild = self.lock(Lock::Rebuild)?;
         let lock = self.lock(Lock::Capture)?;
@@ -110,6 +119,9 @@ impl Home {
         };
         match Some(self.record()).filter(|path| path.exists()).map(|path| Record::open_to_write(&path)) {
             Some(Ok(mut current)) if is_sound(&current) => {
+                if actor == Actor::Agent && pinned_revisions(&current)? != pinned_revisions(&restored)? {
+                    actor.check_may_change_rules()?;
+                }
                 carry_over(&current)?;
                 finish_draft()?;
                 current.copy_to(&kept, |_| anyhow::Ok(()))?;
@@ -121,6 +133,9 @@ impl Home {
                 if let Ok(current) = Record::open_damaged(&self.record()) {
                     let _ = carry_over(&current);
                 }
+                forget::carry_over_ledger(self, &restored).context(
+                    "cannot read forgotten.db; without that file, what was forgotten since the backup returns",
+                )?;
                 finish_draft()?;
                 let whole = folder.path().join("whole.db");
                 restored.copy_to(&whole, |_| anyhow::Ok(()))?;

@@ -1,11 +1,14 @@
 //! The record as lines, in an order that an import reproduces.
 
-use std::io::{BufWriter, Write};
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use hansard_store::{Folder, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId, Tombstone};
 
+use super::selection::{ExportRequest, Selection};
 use super::{Copied, FORMAT, Line};
 use crate::{Hansard, platform};
 
@@ -79,25 +82,83 @@ pub(super) fn facts(record: &Record, emit: Emit) -> Result<()> {
     record.facts_after(0).try_for_each(|stored| emit(Line::Fact(stored?.1)))
 }
 
+/// The selected sessions, notes and facts. What was forgotten and where projects lie concern the whole store, and stay.
+fn selected(record: &Record, selection: &Selection, emit: Emit) -> Result<()> {
+    record.each_session(&SessionFilter::default(), |session| {
+        let threads = if selection.reaches(&session) { record.threads(session.id)? } else { Vec::new() };
+        for thread in threads {
+            let mut heading = Some(Line::of_thread(&session, &thread));
+            for stored in record.events_of(thread.id, 0, &[]) {
+                let event = stored?.event;
+                if selection.has_time(event.time) {
+                    heading.take().map_or(Ok(()), &mut *emit)?;
+                    emit(Line::Event(event))?;
+                }
+            }
+        }
+        anyhow::Ok(())
+    })?;
+    let mut emit_selected = |line: Line| match &line {
+        Line::Note(note) if !selection.has_item(note.project.as_deref(), note.time) => Ok(()),
+        Line::Fact(fact) if !selection.has_item(fact.project.as_deref(), fact.valid_from) => Ok(()),
+        _ => emit(line),
+    };
+    notes(record, &mut emit_selected)?;
+    facts(record, &mut emit_selected)
+}
+
 impl Hansard {
-    pub fn export_to(&self, out: impl Write) -> Result<()> {
+    /// Returns what was written, without a path.
+    pub fn export_to(&self, request: &ExportRequest, out: impl Write) -> Result<Copied> {
+        let selection = self.selection(request)?;
         let mut out = BufWriter::with_capacity(256 << 10, out);
+        let mut sessions = HashSet::new();
+        let mut note_ids = HashSet::new();
+        let mut event_count = 0;
         let mut emit = |line: Line| {
-            Ok(serde_json::to_writer(&mut out, &line)
-                .map_err(std::io::Error::from)
-                .and_then(|()| out.write_all(b"\n"))?)
+            match &line {
+                Line::Session { info, .. } => drop(sessions.insert(info.uid())),
+                Line::Note(note) => drop(note_ids.insert(note.id)),
+                Line::Event(_) => event_count += 1,
+                _ => {}
+            }
+            serde_json::to_writer(&mut out, &line).map_err(std::io::Error::from)?;
+            Ok(out.write_all(b"\n")?)
         };
         emit(Line::Hansard { format: FORMAT })?;
-        [folders, events, forks, notes, facts, forgotten].iter().try_for_each(|part| part(&self.record, &mut emit))?;
+        if selection.is_everything() {
+            for part in [folders, events, forks, notes, facts, forgotten] {
+                part(&self.record, &mut emit)?;
+            }
+        } else {
+            selected(&self.record, &selection, &mut emit)?;
+        }
         emit(Line::End {})?;
-        Ok(out.flush()?)
+        out.flush()?;
+        if selection.is_everything() {
+            return Copied::of(&self.record, Path::new(""));
+        }
+        Ok(Copied {
+            path: String::new(),
+            sessions: sessions.len() as i64,
+            events: event_count,
+            notes: note_ids.len() as u64,
+        })
     }
 
     /// Writes the file whole or not at all.
-    pub fn export(&self, path: &Path) -> Result<Copied> {
-        let path = self.place_for_copy(path, r#"{"hansard":"#)?;
-        platform::write_durably(&path, |file| self.export_to(file))
+    pub fn export(&self, request: &ExportRequest, path: &Path) -> Result<Copied> {
+        self.check_is_a_destination(path)?;
+        let path = self.place_for_copy(path, is_export)?;
+        let mut written = Copied::default();
+        platform::write_durably(&path, |file| self.export_to(request, file).map(|copied| written = copied))
             .with_context(|| format!("cannot write {}", path.display()))?;
-        Copied::of(&self.record, &path)
+        Ok(Copied { path: path.display().to_string(), ..written })
     }
+}
+
+fn is_export(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    Ok(String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').starts_with(r#"{"hansard":{"format":"#))
 }

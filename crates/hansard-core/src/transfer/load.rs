@@ -1,7 +1,9 @@
-//! Stores lines, through the same redaction and the same checks for duplicates as capture. It only ever adds.
+//! Stores lines, through the same gate, redaction and checks for duplicates as capture. It only ever adds.
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use hansard_model::{Event, Kind, Run, SessionInfo};
+use hansard_model::{Event, Fact, Kind, Note, Run, SessionInfo};
 use hansard_store::{Folder, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,9 +11,10 @@ use serde::Serialize;
 use super::Line;
 use crate::capture::{ReadyRun, Writer, store_run};
 use crate::derive::words::{Follower, Signal};
-use crate::project::Place;
+use crate::gate::{Gate, Sieve};
+use crate::project::{Place, stored_name};
 use crate::redact::Redactor;
-use crate::{curate, forget};
+use crate::{curate, forget, notes};
 
 const RUN_BYTES: usize = 1 << 20;
 const TRANSACTION_BYTES: usize = 3 << 20;
@@ -27,7 +30,7 @@ pub struct Imported {
     /// The other tool whose store was read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<&'static str>,
-    /// That store's items that repeat a transcript in the record, or were forgotten or excluded here.
+    /// Items that are excluded here. Of another tool's store, also those that repeat a transcript or were forgotten.
     pub left_out: u64,
 }
 
@@ -37,6 +40,7 @@ impl Imported {
         self.events += more.events;
         self.notes += more.notes;
         self.facts += more.facts;
+        self.left_out += more.left_out;
     }
 }
 
@@ -52,6 +56,8 @@ pub struct Loader<'a> {
     pub writer: &'a Writer<'a>,
     index: &'a Follower<'a>,
     redactor: Redactor,
+    pub gate: Arc<Gate>,
+    sieve: Sieve,
     /// The thread that events go to, with those that have gathered.
     open: Option<(Run, Place)>,
     run_bytes: usize,
@@ -70,6 +76,8 @@ impl Loader<'_> {
                 writer,
                 index,
                 redactor,
+                gate: Arc::new(Gate::new(writer.config, writer.home)?),
+                sieve: Sieve::default(),
                 open: None,
                 run_bytes: 0,
                 items: Vec::new(),
@@ -96,10 +104,17 @@ impl Loader<'_> {
                 }
             }
             Line::Session { project, root, info } => self.enter(info, Place::keyed(&project, root.as_deref()))?,
+            Line::Note(Note { project: Some(ref key), .. }) | Line::Fact(Fact { project: Some(ref key), .. })
+                if self.gate.bars_project(key) =>
+            {
+                self.imported.left_out += 1;
+            }
+            Line::Folder { ref path, ref project, .. }
+                if self.gate.bars_path(path) || self.gate.bars_project(project) => {}
             _ => {
                 match &mut line {
                     Line::Note(note) => {
-                        self.redactor.clean_all(note.texts_mut());
+                        notes::clean(note, &self.redactor);
                         self.bytes += note.body.len();
                     }
                     Line::Fact(fact) => drop(self.redactor.clean_all(fact.texts_mut())),
@@ -159,8 +174,14 @@ impl Loader<'_> {
 
     fn close_run(&mut self) -> Result<()> {
         if let Some((run, place)) = self.open.as_mut().filter(|(run, _)| !run.events.is_empty()) {
-            let full = Run { events: std::mem::take(&mut run.events), ..run.clone() };
-            self.items.push(Item::Run(Box::new(ReadyRun::new(full, place.clone(), &self.redactor)?)));
+            let mut full = Run { events: std::mem::take(&mut run.events), ..run.clone() };
+            if place.remote.as_deref().is_some_and(|key| self.gate.bars_project(key)) {
+                self.sieve.bar(full.session.uid());
+            }
+            self.imported.left_out += self.sieve.sift(&self.gate, &self.writer.record, &mut full)?;
+            if !full.events.is_empty() {
+                self.items.push(Item::Run(Box::new(ReadyRun::new(full, place.clone(), &self.redactor)?)));
+            }
             self.bytes += std::mem::take(&mut self.run_bytes);
         }
         Ok(())
@@ -188,21 +209,31 @@ fn store(tx: &Tx, item: Item, imported: &mut Imported) -> Result<()> {
         Item::Work(work) => return work(tx, imported),
         Item::Other(line) => *line,
     };
+    let stored = |key: Option<&str>| key.map(|key| stored_name(tx, key)).transpose();
     match line {
-        Line::Note(note) => imported.notes += u64::from(tx.add_revision(&note)?),
-        Line::Fact(fact) => imported.facts += u64::from(tx.put_fact(&fact)?),
+        Line::Note(note) => {
+            let project = stored(note.project.as_deref())?;
+            imported.notes += u64::from(tx.add_revision(&Note { project, ..note })?);
+        }
+        Line::Fact(fact) => {
+            let project = stored(fact.project.as_deref())?;
+            imported.facts += u64::from(tx.put_fact(&Fact { project, ..fact })?);
+        }
         Line::Erasure(rule) => {
             tx.add_erasure(&rule)?;
             // A rule that comes with lines was carried out on those, and removes nothing else.
             forget::count_as_enforced(tx)?;
         }
-        Line::Tombstone { id, project, local }
-            if tx.event_row_by_uid(id)?.is_none() && tx.note(id)?.is_none() && tx.fact(id)?.is_none() =>
-        {
-            tx.bury(id, project.map(|key| tx.ensure_project(&key)).transpose()?.map(|project| project.id), local)?;
+        Line::Tombstone { id, project, local } if !tx.holds(id)? => {
+            let project = stored(project.as_deref())?.map(|key| tx.ensure_project(&key)).transpose()?;
+            tx.bury(id, project.map(|project| project.id), local)?;
         }
-        Line::Folder { path, project, versioned, certain } if tx.folder(&path)?.is_none() => {
-            tx.put_folder(&Folder { path, project: tx.ensure_project(&project)?, versioned, certain })?;
+        Line::Folder { path, project, versioned, certain } => {
+            let path = stored_name(tx, &path)?;
+            if tx.folder(&path)?.is_none() {
+                let project = tx.ensure_project(&stored_name(tx, &project)?)?;
+                tx.put_folder(&Folder { path, project, versioned, certain })?;
+            }
         }
         _ => {}
     }

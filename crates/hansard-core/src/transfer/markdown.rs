@@ -11,6 +11,7 @@ use hansard_model::{Kind, Note, Uid};
 use hansard_store::{Direction, Record, Session, SessionFilter, StoredEvent};
 
 use super::Copied;
+use super::selection::{ExportRequest, Selection};
 use crate::{Hansard, Refusal};
 
 const NAME_BYTES: usize = 60;
@@ -79,6 +80,7 @@ fn project_folder(name: Option<&str>) -> String {
 struct Vault<'a> {
     record: &'a Record,
     folder: &'a Path,
+    selection: &'a Selection,
 }
 
 impl Vault<'_> {
@@ -95,10 +97,13 @@ impl Vault<'_> {
     }
 
     fn note_link(&self, id: Uid) -> Result<Option<String>> {
-        Ok(self.record.note(id)?.map(|stored| format!("[[{}]]", note_name(&stored.note))))
+        let note = self.record.note(id)?.map(|stored| stored.note);
+        let selected = note.filter(|note| self.selection.has_item(note.project.as_deref(), note.time));
+        Ok(selected.map(|note| format!("[[{}]]", note_name(&note))))
     }
 
-    fn session(&self, session: &Session) -> Result<()> {
+    /// Returns the number of events on the page.
+    fn session(&self, session: &Session) -> Result<i64> {
         let text = |value: &Option<String>| value.as_deref().map(quoted);
         let properties = [
             ("ref", Some(session.reference().to_string())),
@@ -115,12 +120,17 @@ impl Vault<'_> {
         let title = self.title(session)?;
         let mut out = page(&folder, &session_name(session, &title), &title, &properties)?;
         let mut notes = BTreeSet::new();
+        let mut events = 0;
         for thread in self.record.threads(session.id)? {
             if !thread.name.is_empty() {
                 writeln!(out, "## Subagent {}", escaped(&one_line(&thread.name, 100)))?;
             }
             for stored in self.record.events_of(thread.id, 0, &[]) {
                 let stored = stored?;
+                if !self.selection.has_time(stored.row.time) {
+                    continue;
+                }
+                events += 1;
                 let citing = self.record.citing(stored.row.uid)?;
                 writeln!(out, "{}", event(&stored))?;
                 if !citing.is_empty() {
@@ -131,7 +141,8 @@ impl Vault<'_> {
         }
         let links = notes.into_iter().map(|id| self.note_link(id)).collect::<Result<_>>()?;
         write_links(&mut out, "Notes", links)?;
-        Ok(out.flush()?)
+        out.flush()?;
+        Ok(events)
     }
 
     fn note(&self, note: &Note) -> Result<()> {
@@ -158,6 +169,9 @@ impl Vault<'_> {
         let source = |event: &Uid| -> Result<Option<String>> {
             let Some(row) = self.record.event_row_by_uid(*event)? else { return Ok(None) };
             let Some(session) = self.record.session(row.session)? else { return Ok(None) };
+            if !self.selection.reaches(&session) {
+                return Ok(None);
+            }
             Ok(Some(format!("[[{}#^{}]]", session_name(&session, &self.title(&session)?), row.reference())))
         };
         write_links(&mut out, "Sources", note.sources.iter().map(source).collect::<Result<_>>()?)?;
@@ -204,25 +218,35 @@ fn write_links(out: &mut impl Write, heading: &str, links: Vec<Option<String>>) 
 impl Hansard {
     /// Writes a new folder, whole or not at all. An earlier export is never mixed in, since it may hold what has been
     /// forgotten, or the user's own edits.
-    pub fn export_markdown(&self, folder: &Path) -> Result<Copied> {
+    pub fn export_markdown(&self, request: &ExportRequest, folder: &Path) -> Result<Copied> {
+        let selection = self.selection(request)?;
         let folder = std::path::absolute(folder)?;
         let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         if !is_free || self.home.contains(&folder) {
             return Err(Refusal::invalid("name a new or empty folder outside the store's"));
         }
-        let write = || -> Result<()> {
+        let mut written = Copied { path: folder.display().to_string(), ..Copied::default() };
+        let mut write = || -> Result<()> {
             let parent = folder.parent().unwrap_or(&folder);
             fs::create_dir_all(parent)?;
             let draft = tempfile::Builder::new().prefix(".hansard-").tempdir_in(parent)?;
-            let vault = Vault { record: &self.record, folder: draft.path() };
-            self.record.each_session(&SessionFilter::default(), |session| vault.session(&session))?;
+            let vault = Vault { record: &self.record, folder: draft.path(), selection: &selection };
+            self.record.each_session(&SessionFilter::default(), |session| {
+                if selection.reaches(&session) {
+                    written.sessions += 1;
+                    written.events += vault.session(&session)?;
+                }
+                anyhow::Ok(())
+            })?;
             // A note that is edited meanwhile would come a second time.
             let until = self.record.totals()?.seq;
-            let mut notes = self
-                .record
-                .notes_after(0)
-                .take_while(|stored| stored.as_ref().map_or(true, |stored| stored.seq <= until));
-            notes.try_for_each(|stored| vault.note(&stored?.note))?;
+            for stored in self.record.notes_after(0) {
+                let stored = stored?;
+                if stored.seq <= until && selection.has_item(stored.note.project.as_deref(), stored.note.time) {
+                    written.notes += 1;
+                    vault.note(&stored.note)?;
+                }
+            }
             // An empty folder is filled and not replaced: it may be the one that the user's shell is in.
             fs::create_dir_all(&folder)?;
             for entry in draft.path().read_dir()? {
@@ -231,6 +255,6 @@ impl Hansard {
             Ok(())
         };
         write().with_context(|| format!("cannot write {}", folder.display()))?;
-        Copied::of(&self.record, &folder)
+        Ok(written)
     }
 }

@@ -6,6 +6,7 @@ mod foreign;
 mod load;
 mod markdown;
 mod salvage;
+mod selection;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -20,6 +21,8 @@ pub use self::backup::Copied;
 pub use self::load::Imported;
 pub(crate) use self::load::Loader;
 pub use self::salvage::Salvaged;
+pub use self::selection::ExportRequest;
+use crate::access::Actor;
 use crate::capture::Writer;
 use crate::{Hansard, Progress, Refusal};
 
@@ -104,9 +107,16 @@ fn each_line(path: &Path, mut visit: impl FnMut(Line) -> Result<()>) -> Result<(
 }
 
 impl Hansard {
+    /// Whether this revision is new, and is pinned or follows one that is.
+    fn would_change_rules(&self, revision: &Note) -> Result<bool> {
+        let known = self.record.revisions(revision.id)?;
+        let is_new = known.iter().all(|stored| stored.note.revision != revision.revision);
+        Ok(is_new && (revision.pinned || self.record.note(revision.id)?.is_some_and(|stored| stored.note.pinned)))
+    }
+
     /// Adds what an export or another tool's store has and the record lacks. An export is checked to its end before
     /// anything is stored.
-    pub fn import(&self, path: &Path, progress: Progress) -> Result<Imported> {
+    pub fn import(&self, path: &Path, actor: Actor, progress: Progress) -> Result<Imported> {
         let import = || {
             let kind = path.metadata()?;
             anyhow::ensure!(kind.is_file() || kind.is_dir(), "it is read twice, so it must be a file and not a pipe");
@@ -116,7 +126,12 @@ impl Hansard {
             } else if kind.is_dir() {
                 return Err(Refusal::invalid(NOT_IMPORTABLE));
             }
-            each_line(path, |_| Ok(()))?;
+            each_line(path, |line| match line {
+                Line::Note(note) if actor == Actor::Agent && self.would_change_rules(&note)? => {
+                    actor.check_may_change_rules()
+                }
+                _ => Ok(()),
+            })?;
             let writer = Writer::acquire(&self.home, &self.config, progress)?;
             Loader::run(&writer, |loader| each_line(path, |line| loader.import(line)))
         };

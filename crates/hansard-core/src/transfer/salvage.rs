@@ -13,7 +13,7 @@ use super::{Imported, Line, Loader, export};
 use crate::capture::Writer;
 use crate::config::Config;
 use crate::sync::Space;
-use crate::{Home, Progress, Refusal, platform};
+use crate::{Home, Progress, Refusal, forget, platform};
 
 /// Salvage gives up on finding further events after this many numbers in a row have none.
 const LONGEST_HOLE: i64 = 2_000_000;
@@ -60,6 +60,9 @@ impl Home {
             }
             Ok(())
         })?;
+        if forget::carry_over_ledger(self, &writer.record).is_err() {
+            incomplete.push("forgotten.db");
+        }
         self.copy_settings(&home)?;
         let events_lost = damaged.totals().ok().map(|totals| (totals.events as u64).saturating_sub(saved.events));
         Ok(Salvaged { store: home.folder.display().to_string(), saved, events_lost, incomplete })

@@ -25,7 +25,7 @@ use crate::{Deliver, Error, Result, Source};
 pub static SOURCE: Source = Source {
     name: "chat-export",
     label: "ChatGPT and Claude.ai exports",
-    version: 1,
+    version: 2,
     roots: |_| Vec::new(),
     owns: |_| false,
     recognises: |start| {
@@ -46,7 +46,7 @@ const ZIP: &str = "PK\x03\x04";
 const MAX_BYTES: u64 = 16 << 30;
 
 fn read(path: &Path, _: Cursor, deliver: Deliver) -> Result<()> {
-    let (mut sink, ()) = Sink::resume(SOURCE.name, path, Cursor::default(), deliver)?;
+    let mut sink = Sink::new(SOURCE.name, path, Cursor::default(), deliver)?;
     let mut file = BufReader::new(File::open(path)?);
     if file.fill_buf()?.starts_with(ZIP.as_bytes()) {
         let mut archive = ZipArchive::new(file)?;
@@ -228,6 +228,8 @@ fn claude_ai(conversation: &Value, sink: &mut Sink) {
                 _ => sink.say(kind, block.text()),
             }
         }
-        message["attachments"].list().iter().for_each(|file| sink.say(Kind::Passage, file["extracted_content"].str()));
+        for file in message["attachments"].list() {
+            sink.attach(file["file_name"].string(), file["extracted_content"].str());
+        }
     }
 }

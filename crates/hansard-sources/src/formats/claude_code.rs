@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use hansard_model::text::{head, span, without_spans};
-use hansard_model::{Kind, Tokens};
+use hansard_model::{FolderClue, Kind, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,12 +13,13 @@ use crate::discover::{folder_name, has_extension, stem};
 use crate::json::{Loose, mentions};
 use crate::lines::{self, LineFormat, MAX_RECORD_BYTES, Skip};
 use crate::sink::{Outcome, Sink};
+use crate::slug::is_slug_of;
 use crate::{Source, tools};
 
 pub static SOURCE: Source = Source {
     name: ClaudeCode::AGENT,
     label: "Claude Code",
-    version: 1,
+    version: 2,
     roots: |places| vec![places.claude().join("projects")],
     owns: |path| has_extension(path, "jsonl") && stem(path) != "journal",
     recognises: |start| mentions(start, &["sessionId", "type"]) || mentions(start, &["leafUuid"]),
@@ -154,14 +155,28 @@ impl LineFormat for ClaudeCode {
 fn begin(record: &Record, sink: &mut Sink) {
     let id = record.session_id.string().unwrap_or_else(|| stem(sink.path));
     sink.enter(&id, record.agent_id.str());
+    let is_first = sink.session.cwd.is_none();
+    sink.work_in(record.cwd.string());
+    if is_first {
+        // A subagent starts wherever its parent has moved to, and only its file's folder says where the parent began.
+        let is_own = |slug: &String| is_slug_of(slug, record.cwd.str());
+        sink.whereabouts.clue = project_slug(sink.path).filter(|slug| !is_own(slug)).map(FolderClue::Slug);
+    }
     let session = &mut sink.session;
-    session.cwd = session.cwd.take().or_else(|| record.cwd.string());
-    session.branch = record.git_branch.string().or(session.branch.take());
+    // The branch of another repository that the session has moved into is not the session's.
+    if record.cwd.as_str().zip(session.cwd.as_deref()).is_none_or(|(now, own)| Path::new(now).starts_with(own)) {
+        session.branch = record.git_branch.string().or(session.branch.take());
+    }
     session.automated = record.entrypoint.str().starts_with("sdk");
     match &*record.uuid {
         "" => sink.begin(&format!("{id} {} {}", record.timestamp, sink.cursor.line), record.timestamp.time()),
         uuid => sink.begin(uuid, record.timestamp.time()),
     }
+}
+
+fn project_slug(transcript: &Path) -> Option<String> {
+    let folder = transcript.ancestors().skip(1).find(|folder| folder_name(folder, 1) == "projects")?;
+    Some(folder_name(folder, 0))
 }
 
 impl ClaudeCode {

@@ -19,7 +19,7 @@ use crate::{Source, tools};
 pub static SOURCE: Source = Source {
     name: Codex::AGENT,
     label: "Codex",
-    version: 1,
+    version: 2,
     roots: |places| ["sessions", "archived_sessions"].map(|folder| places.codex().join(folder)).into(),
     owns: |path| [".jsonl", ".jsonl.zst"].iter().any(|end| path.to_string_lossy().ends_with(end)),
     recognises: |start| {
@@ -77,6 +77,7 @@ struct Payload {
     output: Value,
     info: Value,
     model: Value,
+    cwd: Value,
     turn_id: Value,
     thread_name: Value,
 }
@@ -154,12 +155,21 @@ impl LineFormat for Codex {
             "response_item" => return self.response_item(&payload, sink),
             "event_msg" => return self.event(&payload, sink),
             "compacted" => sink.say(Kind::Summary, payload.message.str()),
-            "turn_context" => sink.session.model = payload.model.string(),
+            "turn_context" => {
+                sink.session.model = payload.model.string();
+                sink.work_in(payload.cwd.string());
+            }
             "world_state" | "token_usage_record" | "inter_agent_communication_metadata" => {}
             other => return Err(Skip::Unknown(other.to_owned())),
         }
         Ok(())
     }
+}
+
+/// A command's folder is a path in older rollouts, and a `file:` URL in newer ones.
+fn folder_of(cwd: &str) -> String {
+    let url = url::Url::parse(cwd).ok().filter(|url| url.scheme() == "file");
+    url.and_then(|url| url.to_file_path().ok()).map_or_else(|| cwd.to_owned(), |path| path.display().to_string())
 }
 
 impl Codex {
@@ -342,8 +352,11 @@ impl Codex {
             "CommandExecution" | "FileChange" | "McpToolCall"
                 if !self.paginated && sink.calls.iter().any(|call| call.id == id) => {}
             "CommandExecution" => {
+                let turns_folder = sink.whereabouts.folder.clone();
+                sink.work_in(item["cwd"].as_str().map(folder_of));
                 sink.call(id, "exec_command", &json!({ "cmd": tools::command(&item["command"]) }));
                 sink.result(id, item["aggregated_output"].str(), Outcome::new(item["exit_code"].as_i64(), failed));
+                sink.whereabouts.folder = turns_folder;
             }
             "FileChange" => {
                 let changes = item["changes"].as_object().into_iter().flatten().map(|(path, change)| {

@@ -14,7 +14,7 @@ use crate::{Source, tools};
 pub static SOURCE: Source = Source {
     name: Copilot::AGENT,
     label: "Copilot CLI",
-    version: 1,
+    version: 2,
     roots: |places| vec![places.folder("COPILOT_HOME", ".copilot").join("session-state")],
     owns: |path| has_extension(path, "jsonl") && (stem(path) == "events" || folder_name(path, 1) == "session-state"),
     recognises: |start| mentions(start, &["session.start", "data"]),
@@ -31,6 +31,7 @@ struct Copilot {}
 
 impl LineFormat for Copilot {
     const AGENT: &'static str = "copilot";
+    const FOLLOWS_CD: bool = true;
 
     fn record(&mut self, json: &[u8], sink: &mut Sink) -> Result<(), Skip> {
         let event: Value = serde_json::from_slice(json)?;
@@ -45,6 +46,8 @@ impl LineFormat for Copilot {
                 sink.session.cwd = data["context"]["cwd"].string();
                 sink.session.branch = data["context"]["branch"].string();
             }
+            "session.resume" => sink.work_in(data["context"]["cwd"].string()),
+            "session.context_changed" => sink.work_in(data["cwd"].string()),
             "user.message" => sink.say(Kind::Prompt, data["content"].str()),
             "assistant.message" => {
                 sink.session.model = data["model"].string().or(sink.session.model.take());

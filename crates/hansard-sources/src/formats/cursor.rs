@@ -1,25 +1,26 @@
 //! Cursor: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`. Its lines have no ids, times or folder.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hansard_model::text::span;
-use hansard_model::{Kind, Time, Uid};
+use hansard_model::{FolderClue, Kind, Time, Uid};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::discover::{folder_name, has_extension, stem};
-use crate::json::{Loose, mentions};
+use crate::json::{self, Loose, mentions};
 use crate::lines::{self, LineFormat, Skip};
 use crate::sink::{Outcome, Sink};
+use crate::slug::likeliest_folder;
 use crate::{Source, Stamp};
 
 pub static SOURCE: Source = Source {
     name: Cursor::AGENT,
     label: "Cursor",
-    version: 1,
+    version: 2,
     roots: |places| vec![places.home.join(".cursor/projects")],
-    owns: |path| has_extension(path, "jsonl") && project_slug(path).is_some(),
+    owns: |path| has_extension(path, "jsonl") && project_folder(path).is_some(),
     recognises: |start| mentions(start, &["role", "message", "content"]) && start.contains("<user_query>"),
     read: lines::read::<Cursor>,
     resume: &["cursor-agent", "--resume"],
@@ -39,6 +40,7 @@ fn occurrence(seen: &mut BTreeMap<u32, u32>, content: Uid) -> u32 {
 
 impl LineFormat for Cursor {
     const AGENT: &'static str = "cursor";
+    const FOLLOWS_CD: bool = true;
 
     fn record(&mut self, json: &[u8], sink: &mut Sink) -> Result<(), Skip> {
         let line: Value = serde_json::from_slice(json)?;
@@ -55,7 +57,7 @@ impl LineFormat for Cursor {
                 "subagents" => sink.enter(&folder_name(sink.path, 2), &stem(sink.path)),
                 _ => sink.enter(&stem(sink.path), ""),
             }
-            sink.session.cwd = project_slug(sink.path).map(|slug| unslug(Path::new("/"), &slug).display().to_string());
+            locate(sink);
         }
         let (hash, text) = (Uid::of(&[&content.to_string()]), content.text());
         let mut time = None;
@@ -94,20 +96,20 @@ fn prompt_time(text: &str) -> Option<Time> {
     offset.to_timestamp(local).ok().map(Time::from)
 }
 
-fn project_slug(path: &Path) -> Option<String> {
-    Some(folder_name(path.ancestors().find(|folder| folder.ends_with("agent-transcripts"))?, 1))
+/// The folder in which Cursor keeps what it knows of the transcript's workspace. Its name is the workspace's slug.
+fn project_folder(transcript: &Path) -> Option<&Path> {
+    transcript.ancestors().find(|folder| folder.ends_with("agent-transcripts"))?.parent()
 }
 
-/// The slug turned both `/` and `.` into `-`, so only the disk can say where the folder is.
-fn unslug(folder: &Path, slug: &str) -> PathBuf {
-    let entries = folder.read_dir().into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
-    let steps = entries.filter_map(|entry| {
-        let rest = slug.strip_prefix(&entry.file_name().to_str()?.replace('.', "-"))?;
-        Some((entry.path(), if rest.is_empty() { rest } else { rest.strip_prefix('-')? }))
-    });
-    match steps.min_by_key(|(_, rest)| rest.len()) {
-        Some((found, "")) => found,
-        Some((found, rest)) => unslug(&found, rest),
-        None => folder.join(slug),
+/// Cursor writes the real path of a workspace that the user has trusted. For any other there is only the slug.
+fn locate(sink: &mut Sink) {
+    let Some(project) = project_folder(sink.path) else { return };
+    let trusted = std::fs::read(project.join(".workspace-trusted")).unwrap_or_default();
+    let trusted: Value = serde_json::from_str(&json::mended(&trusted)).unwrap_or_default();
+    sink.session.cwd = trusted["workspacePath"].string();
+    if sink.session.cwd.is_none() {
+        let slug = folder_name(project, 0);
+        sink.session.cwd = Some(likeliest_folder(&slug).display().to_string());
+        sink.whereabouts.clue = Some(FolderClue::Slug(slug));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use hansard_model::{Batch, Cursor, Details, Event, Kind, Run, SessionInfo, Uid};
+use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, Run, SessionInfo, Uid};
 
 use crate::discover::{folder_name, has_extension, stem};
 use crate::{Deliver, Error, Result, Source, Stamp};
@@ -11,7 +11,7 @@ use crate::{Deliver, Error, Result, Source, Stamp};
 pub static SOURCE: Source = Source {
     name: "document",
     label: "text, Markdown and source code",
-    version: 1,
+    version: 2,
     roots: |places| {
         let memories = places
             .claude()
@@ -84,7 +84,11 @@ fn read(path: &Path, _: Cursor, deliver: Deliver) -> Result<()> {
         id,
         ..SessionInfo::default()
     };
-    let run = Run { session, events, revises: false, replaces: true };
+    // Claude Code keeps what it remembers of a project beside that project's transcripts.
+    let is_memory = folder_name(path, 1) == "memory" && folder_name(path, 3) == "projects";
+    let clue = is_memory.then(|| FolderClue::Slug(folder_name(path, 2)));
+    // What is cut out of a passage depends on those around it, so one that is unchanged may still need revising.
+    let run = Run { session, events, revises: true, replaces: true, clue, ..Run::default() };
     deliver(Batch { runs: vec![run], restarted: true, last: true, ..Batch::default() })
 }
 

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use hansard_model::text::{span, without_spans};
-use hansard_model::{Cursor, Kind, Time, Tokens};
+use hansard_model::{Cursor, FolderClue, Kind, Time, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ use crate::{Deliver, Error, Result, Source, tools};
 pub static SOURCE: Source = Source {
     name: Gemini::AGENT,
     label: "Gemini CLI",
-    version: 1,
+    version: 2,
     roots: |places| vec![places.gemini().join("tmp")],
     owns: |path| {
         (has_extension(path, "jsonl") || has_extension(path, "json"))
@@ -46,7 +46,8 @@ fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
     if path.metadata()?.len() > MAX_RECORD_BYTES {
         return Err(Error::Malformed(format!("larger than the limit of {} MB", MAX_RECORD_BYTES >> 20)));
     }
-    let (mut sink, mut format) = Sink::resume::<Gemini>(Gemini::AGENT, path, Cursor::default(), deliver)?;
+    let mut sink = Sink::new(Gemini::AGENT, path, Cursor::default(), deliver)?;
+    let mut format = Gemini::default();
     let chat = json::mended(&std::fs::read(path)?);
     let outcome = json::check_values(chat.as_bytes()).and_then(|()| format.record(chat.as_bytes(), &mut sink));
     sink.account(outcome);
@@ -69,6 +70,7 @@ impl LineFormat for Gemini {
                 .skip(2)
                 .take(2)
                 .find_map(|folder| std::fs::read_to_string(folder.join(".project_root")).ok());
+            sink.whereabouts.clue = record["projectHash"].string().filter(|_| root.is_none()).map(FolderClue::Hash);
             sink.session.cwd = root.map(|root| root.trim().to_owned()).or_else(|| record["directories"][0].string());
         } else if record["type"].is_string() {
             return self.message(&record, sink);

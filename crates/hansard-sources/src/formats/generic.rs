@@ -12,7 +12,7 @@ use crate::sink::{Outcome, Sink};
 pub static SOURCE: Source = Source {
     name: Generic::AGENT,
     label: "Hansard's JSON Lines",
-    version: 1,
+    version: 2,
     roots: |_| Vec::new(),
     owns: |_| false,
     recognises: |start| {
@@ -53,13 +53,9 @@ impl LineFormat for Generic {
             sink.session.agent = agent;
         }
         sink.enter(&session, line["thread"].str());
+        sink.work_in(line["cwd"].string());
         let info = &mut sink.session;
-        for (key, field) in [
-            ("cwd", &mut info.cwd),
-            ("branch", &mut info.branch),
-            ("model", &mut info.model),
-            ("title", &mut info.title),
-        ] {
+        for (key, field) in [("branch", &mut info.branch), ("model", &mut info.model), ("title", &mut info.title)] {
             *field = line[key].string().or(field.take());
         }
         sink.begin_in(&session, &name("id").unwrap_or_else(|| time.to_string()), Some(time));

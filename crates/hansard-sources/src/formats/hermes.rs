@@ -2,19 +2,20 @@
 
 use std::path::Path;
 
-use hansard_model::{Cursor, Kind, Tokens, Uid};
+use hansard_model::{Cursor, Kind, Tokens};
 use serde_json::Value;
 
 use super::database::{Database, PAGE, has_schema};
 use crate::json::Loose;
 use crate::lines::Skip;
+use crate::seal::Seal;
 use crate::sink::{Outcome, Sink};
 use crate::{Deliver, Result, Source};
 
 pub static SOURCE: Source = Source {
     name: "hermes",
     label: "Hermes",
-    version: 1,
+    version: 2,
     roots: |places| vec![places.hermes().join("state.db")],
     owns: |_| true,
     recognises: |start| has_schema(start, &["parent_session_id", "tool_call_id", "finish_reason"]),
@@ -26,15 +27,15 @@ pub static SOURCE: Source = Source {
 const BURST_SECONDS: f64 = 0.02;
 
 /// The cursor's offset is the id of the last row read.
-fn read(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
+fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
     let database = Database::open(path)?;
-    let check = |id: u64| -> Result<Uid> {
-        Ok(Uid::of(&[&database.row("SELECT session_id, timestamp FROM messages WHERE id = ?", [id])?.to_string()]))
+    let seal_at = |id: u64| -> Result<Option<Seal>> {
+        let row = database.row("SELECT session_id, timestamp, content FROM messages WHERE id = ?", [id])?;
+        Ok(row.is_object().then(|| Seal::of(row.to_string().as_bytes())))
     };
-    if check(cursor.offset)? != cursor.check {
-        cursor = Cursor::default();
-    }
-    let (mut sink, ()) = Sink::resume(SOURCE.name, path, cursor, deliver)?;
+    let last_seal = seal_at(cursor.offset)?;
+    let (mut sink, ()) = Sink::resume(SOURCE.name, path, cursor, last_seal, deliver)?;
+    sink.follows_cd = true;
     let rows = "SELECT m.*, m.id = (SELECT max(id) FROM messages) AS is_last,
                   (SELECT timestamp FROM messages WHERE id < m.id AND +session_id = m.session_id AND id > m.id - 50 ORDER BY id DESC LIMIT 1) AS before,
                   (SELECT timestamp FROM messages WHERE id = m.id + 1 AND session_id = m.session_id) AS after
@@ -58,12 +59,12 @@ fn read(path: &Path, mut cursor: Cursor, deliver: Deliver) -> Result<()> {
             let outcome = message(row, &mut sink);
             sink.account(outcome);
         }
-        sink.cursor.check = check(sink.cursor.offset)?;
+        sink.seal = seal_at(sink.cursor.offset)?;
         if sink.is_full() {
             sink.flush(&(), false)?;
         }
     }
-    sink.cursor.check = check(sink.cursor.offset)?;
+    sink.seal = seal_at(sink.cursor.offset)?;
     sink.flush(&(), true)
 }
 

@@ -14,7 +14,7 @@ use crate::{Deliver, Places, Result, Source};
 pub static SOURCE: Source = Source {
     name: "opencode",
     label: "OpenCode",
-    version: 1,
+    version: 2,
     roots: |places: &Places| {
         let folder = places.folder("XDG_DATA_HOME", ".local/share").join("opencode");
         vec![folder.join(places.variable("OPENCODE_DB").unwrap_or_else(|| "opencode.db".into()))]
@@ -33,7 +33,7 @@ const COMMIT_LAG_MS: i64 = 5000;
 /// The cursor's offset is the latest `time_updated` of a finished read, and no later than its start.
 fn read(path: &Path, cursor: Cursor, deliver: Deliver) -> Result<()> {
     let database = Database::open(path)?;
-    let (mut sink, ()) = Sink::resume(SOURCE.name, path, cursor, deliver)?;
+    let mut sink = Sink::new(SOURCE.name, path, cursor, deliver)?;
     (sink.revises, sink.cursor.recognised) = (true, true);
     // A clock that was wrong leaves times in the future, which say nothing of how far we have read.
     let began = Time::now().0 as u64;
@@ -55,6 +55,7 @@ fn read_session(database: &Database, id: &str, since: i64, sink: &mut Sink) -> R
     let (Some(own), Some(root)) = (ancestry.first(), ancestry.last()) else { return Ok(0) };
     sink.enter(root["id"].str(), if ancestry.len() > 1 { id } else { "" });
     sink.session.cwd = root["directory"].string();
+    sink.work_in(own["directory"].string());
     sink.session.title = root["title"].string().filter(|title| !title.starts_with("New session"));
     let [input, cached, output] = ["tokens_input", "tokens_cache_read", "tokens_output"].map(|key| own[key].count());
     sink.session.tokens = Tokens { input, cached: cached.into(), output };
@@ -95,6 +96,7 @@ fn decode(column: &Value) -> Value {
 fn part(part: &Value, message: &Value, sink: &mut Sink) -> Result<(), Skip> {
     let state = &part["state"];
     sink.session.model = message["modelID"].string().or(sink.session.model.take());
+    sink.work_in(message["path"]["cwd"].string());
     sink.at(part["time"]["start"].time().or(state["time"]["start"].time()));
     match part["type"].str() {
         "text" if part["synthetic"] == true => {}

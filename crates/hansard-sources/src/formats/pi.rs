@@ -16,7 +16,7 @@ use crate::{Source, tools};
 pub static SOURCE: Source = Source {
     name: Pi::AGENT,
     label: "pi",
-    version: 1,
+    version: 2,
     roots: |places| {
         [Some(places.pi().join("sessions")), places.variable("PI_CODING_AGENT_SESSION_DIR")]
             .into_iter()
@@ -94,12 +94,16 @@ fn message(message: &Value, sink: &mut Sink) -> Result<(), Skip> {
             let exit = tools::number_after(tail(&text, 40), "Command exited with code ").filter(|_| failed);
             sink.result(message["toolCallId"].str(), text, Outcome::new(exit, failed));
         }
-        "bashExecution" => {
-            sink.call("!", "bash", &json!({ "command": message["command"] }));
-            sink.result("!", message["output"].str(), Outcome::new(message["exitCode"].as_i64(), false));
-        }
+        // The user ran it with `!!`, which keeps it from the model.
+        "bashExecution" if message["excludeFromContext"] == true => sink.hide(|sink| users_command(message, sink)),
+        "bashExecution" => users_command(message, sink),
         "system" | "custom" | "hookMessage" => {}
         other => return Err(Skip::Unknown(format!("message {other}"))),
     }
     Ok(())
+}
+
+fn users_command(message: &Value, sink: &mut Sink) {
+    sink.call("!", "bash", &json!({ "command": message["command"] }));
+    sink.result("!", message["output"].str(), Outcome::new(message["exitCode"].as_i64(), false));
 }

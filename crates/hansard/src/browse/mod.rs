@@ -237,7 +237,7 @@ mod tests {
         let home = crate::demo::build(root.path()).unwrap();
         let fields =
             hansard_core::notes::NoteFields { text: Some("heron \x1b[2J\nheron \x1b[H".into()), ..Default::default() };
-        Hansard::open(home.clone()).unwrap().remember(&fields, hansard_model::Origin::Person).unwrap();
+        Hansard::open(home.clone()).unwrap().remember(&fields, hansard_core::access::Actor::Person).unwrap();
         let shown = screen(&mut Browser::new(home), "heron".chars().map(KeyCode::Char));
         assert!(shown.contains("␛[H") && !shown.contains('\x1b'), "{shown}");
     }

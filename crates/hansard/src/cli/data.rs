@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use hansard_core::forget::ForgetRequest;
+use hansard_core::transfer::ExportRequest;
 use hansard_core::{Hansard, Home};
 
+use super::actor::actor;
 use super::terminal::{stream, text_or_stdin};
 use super::{Bar, Terminal};
 use crate::render::{describe_forgotten, tell};
@@ -21,7 +23,7 @@ pub enum Data {
         #[arg(long)]
         yes: bool,
     },
-    /// Write the whole record as JSON Lines, or sessions and notes as Markdown
+    /// Write the record or a part of it as JSON Lines, or sessions and notes as Markdown
     Export {
         /// The file, or - for stdout
         #[arg(required_unless_present = "markdown")]
@@ -29,6 +31,8 @@ pub enum Data {
         /// Write Markdown files for Obsidian into this new folder instead
         #[arg(long, value_name = "DIR", conflicts_with = "file")]
         markdown: Option<PathBuf>,
+        #[command(flatten)]
+        request: ExportRequest,
     },
     /// Add what an export holds, or a store of MemPalace, claude-mem, Rememora or agentmemory
     Import {
@@ -68,28 +72,30 @@ impl Data {
                     .map(|text| text_or_stdin(&[text]))
                     .transpose()?
                     .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-                let preview = store()?.forget_preview(&request)?;
-                if !yes {
+                let preview = store()?.forget_preview(&request, actor(home), &Bar::new().reporter())?;
+                if !yes && preview.is_empty() {
+                    tell("The record does not have the string. This cuts it out of whatever is recorded later.");
+                } else if !yes {
                     let action = if request.text.is_some() { "cuts the string out of" } else { "removes" };
                     let project = preview.project.as_ref().map(|key| format!(" of {key}")).unwrap_or_default();
                     tell(&format!("This {action} {}{project}.", describe_forgotten(&preview)));
-                    if preview.copies > 0 {
-                        tell(
-                            "It also deletes the copies of the record that a restore or an upgrade left in the store.",
-                        );
-                    }
+                }
+                if !yes && preview.copies > 0 {
+                    tell("It also deletes the copies of the record that a restore or an upgrade left in the store.");
                 }
                 terminal.confirm("It cannot be undone. Go ahead?", yes)?;
-                let forgotten = store()?.forget(&request, &Bar::new().reporter())?;
+                let forgotten = store()?.forget(&request, actor(home), &Bar::new().reporter())?;
                 terminal.print(&forgotten)?;
             }
-            Self::Export { markdown: Some(folder), .. } => terminal.print(&store()?.export_markdown(&folder)?)?,
-            Self::Export { file, .. } => match file.filter(|file| file.as_os_str() != "-") {
-                Some(file) => terminal.print(&store()?.export(&file)?)?,
-                None => stream(|out| store()?.export_to(out))?,
+            Self::Export { markdown: Some(folder), request, .. } => {
+                terminal.print(&store()?.export_markdown(&request, &folder)?)?
+            }
+            Self::Export { file, request, .. } => match file.filter(|file| file.as_os_str() != "-") {
+                Some(file) => terminal.print(&store()?.export(&request, &file)?)?,
+                None => stream(|out| store()?.export_to(&request, out).map(drop))?,
             },
             Self::Import { path } => {
-                let imported = store()?.import(&path, &Bar::new().reporter())?;
+                let imported = store()?.import(&path, actor(home), &Bar::new().reporter())?;
                 terminal.print(&imported)?;
             }
             Self::Backup { file } => terminal.print(&store()?.backup(&file)?)?,
@@ -99,7 +105,7 @@ impl Data {
                     "Replace the record with this backup? The present one is kept beside it.",
                     yes || is_empty,
                 )?;
-                let restored = home.restore(&file, &Bar::new().reporter())?;
+                let restored = home.restore(&file, actor(home), &Bar::new().reporter())?;
                 terminal.print(&restored)?;
             }
             Self::Doctor { salvage: Some(folder) } => {

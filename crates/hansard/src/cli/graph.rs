@@ -138,7 +138,7 @@ pub enum Facts {
 impl Facts {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
-            Self::Add(request) => terminal.print(&store.add_fact(&request, super::notes::origin(&store.home))?),
+            Self::Add(request) => terminal.print(&store.add_fact(&request, super::actor::actor(&store.home))?),
             Self::Invalidate { fact, at } => terminal.print(&store.invalidate_fact(&fact, at.as_deref())?),
             Self::About { entity, as_of, paging } => {
                 terminal.print(&store.facts(&entity, Some(&as_of), None, &paging)?)

@@ -1,5 +1,6 @@
 //! The command line. Help, man pages, completions and the command reference all come from these definitions.
 
+mod actor;
 mod arguments;
 mod curation;
 mod data;
@@ -209,8 +210,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Resume { session } => terminal.say("command", &store()?.resume(&session)?)?,
         Command::Remember { text, fields } => {
             terminal.print(
-                &store()?
-                    .remember(&NoteFields { text: Some(text_or_stdin(&text)?), ..fields }, notes::origin(&home))?,
+                &store()?.remember(&NoteFields { text: Some(text_or_stdin(&text)?), ..fields }, actor::actor(&home))?,
             )?;
         }
         Command::Notes(notes) => notes.run(&store()?, terminal)?,

@@ -1,11 +1,12 @@
 //! `hansard notes`.
 
 use anyhow::Result;
+use hansard_core::Hansard;
 use hansard_core::notes::{NoteFields, NoteFilter};
 use hansard_core::recall::Paging;
-use hansard_core::{Hansard, Home};
-use hansard_model::{NoteState, Origin, TaskStatus};
+use hansard_model::{NoteState, TaskStatus};
 
+use super::actor::actor;
 use super::terminal::{Terminal, text_or_stdin};
 
 #[derive(clap::Args)]
@@ -65,27 +66,20 @@ enum Change {
     Undo(Target),
 }
 
-/// Agents mark the shells that they start.
-pub fn origin(home: &Home) -> Origin {
-    let is_agent = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "CURSOR_AGENT", "OPENCODE"]
-        .iter()
-        .any(|name| home.is_set(name));
-    if is_agent && !std::io::IsTerminal::is_terminal(&std::io::stdin()) { Origin::Agent } else { Origin::Person }
-}
-
 impl Notes {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
-        let (origin, none) = (origin(&store.home), NoteFields::default());
+        let actor = actor(&store.home);
+        let none = NoteFields::default();
         let (note, fields) = match self.change {
             None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
-            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note, origin)?),
+            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note, actor)?),
             Some(Change::Supersede { target, with })
                 if with.len() == 1 && with[0].starts_with("n-") && !with[0].contains(' ') =>
             {
                 (with.concat(), NoteFields { supersedes: vec![target.note], ..none })
             }
             Some(Change::Supersede { target, with }) => {
-                return terminal.print(&store.supersede_note(&target.note, text_or_stdin(&with)?, origin)?);
+                return terminal.print(&store.supersede_note(&target.note, text_or_stdin(&with)?, actor)?);
             }
             Some(Change::Edit { target, text, fields }) => (
                 target.note,
@@ -97,6 +91,6 @@ impl Notes {
             Some(Change::Done(target)) => (target.note, NoteFields { status: Some(TaskStatus::Done), ..none }),
             Some(Change::Reject(target)) => (target.note, NoteFields { state: Some(NoteState::Rejected), ..none }),
         };
-        terminal.print(&store.edit_note(&note, &fields, origin)?)
+        terminal.print(&store.edit_note(&note, &fields, actor)?)
     }
 }

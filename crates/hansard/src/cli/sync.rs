@@ -59,6 +59,15 @@ enum Action {
         #[arg(long, conflicts_with = "project")]
         global: bool,
     },
+    /// Have teammates' notes and sessions injected in this project, without sharing it
+    Accept {
+        /// This project instead of the current one: a folder, a name or a remote
+        #[arg(long, value_name = "DIR")]
+        project: Option<String>,
+        /// Stop injecting them
+        #[arg(long)]
+        undo: bool,
+    },
     /// Pull only some of the space's projects
     Only {
         /// Their names in the space, or their folders
@@ -134,6 +143,9 @@ impl Sync {
             }
             Action::Unshare { project, global } => {
                 terminal.print(&store()?.unshare(space, &ShareRequest { project, global, notes_only: false })?)?;
+            }
+            Action::Accept { project, undo } => {
+                terminal.print(&store()?.accept(space, project.as_deref(), !undo)?)?
             }
             Action::Only { projects, .. } => terminal.print(&store()?.pull_only(space, &projects)?)?,
             Action::Link { project } => terminal.print(&store()?.link_project(space, &project)?)?,

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use hansard_core::access::Actor;
 use hansard_core::notes::NoteFields;
 use hansard_core::recall::{Moment, Question, SearchRequest};
 use hansard_core::{Hansard, Home};
-use hansard_model::{NoteKind, Origin, Time};
+use hansard_model::{NoteKind, Time};
 use serde_json::{Value, json};
 
 use crate::cli::Terminal;
@@ -26,7 +27,7 @@ pub fn build(root: &Path) -> Result<Home> {
     let text = Some("Keep money in integer cents\nFloats lost a cent on every third invoice.".to_owned());
     Hansard::open(home.clone())?.remember(
         &NoteFields { text, kind: Some(NoteKind::Decision), pinned: Some(true), ..NoteFields::default() },
-        Origin::Person,
+        Actor::Person,
     )?;
     Ok(home)
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 use hansard_core::Hansard;
+use hansard_core::access::Actor;
 use hansard_core::graph::{FactRequest, Limits};
 use hansard_core::notes::{NoteFields, NoteFilter};
 use hansard_core::recall::{Paging, Question, Scope, SearchRequest, ShowRequest};
-use hansard_model::Origin;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -272,8 +272,8 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let fields: NoteFields = arguments.decode()?;
     Ok(match (arguments.text("ref"), &arguments.0["fact"]) {
         (Some(fact), _) if fact.starts_with("f-") => plain(&store.invalidate_fact(fact, None)?),
-        (Some(note), _) => plain(&store.edit_note(note, &fields, Origin::Agent)?),
-        (None, Value::Null) => plain(&store.remember(&fields, Origin::Agent)?),
+        (Some(note), _) => plain(&store.edit_note(note, &fields, Actor::Agent)?),
+        (None, Value::Null) => plain(&store.remember(&fields, Actor::Agent)?),
         (None, fact) => {
             let [subject, predicate, object] =
                 serde_json::from_value(fact.clone()).context(mistake("`fact` is three strings"))?;
@@ -285,7 +285,7 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
                 global: fields.global == Some(true),
                 ..FactRequest::default()
             };
-            plain(&store.add_fact(&request, Origin::Agent)?)
+            plain(&store.add_fact(&request, Actor::Agent)?)
         }
     })
 }

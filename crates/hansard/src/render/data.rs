@@ -22,7 +22,11 @@ pub fn describe_forgotten(forgotten: &Forgotten) -> String {
 
 impl Render for Forgotten {
     fn render(&self, text: &mut Text) {
-        text.line(format_args!("Done: {}.", describe_forgotten(self)));
+        if self.is_empty() {
+            text.line("No event, note or fact has it now. It will be cut out of whatever is recorded later.");
+        } else {
+            text.line(format_args!("Done: {}.", describe_forgotten(self)));
+        }
         text.line("The agent's own transcript is untouched, as are your backups and exports.");
         if self.lingers {
             text.put(
@@ -52,6 +56,8 @@ impl Render for Imported {
         if let Some(tool) = self.tool.filter(|_| self.left_out > 0) {
             let items = count(self.left_out, "item");
             text.line(format_args!("Left out {items} of {tool}: known from transcripts, forgotten or excluded."));
+        } else if self.left_out > 0 {
+            text.line(format_args!("Left out {} that capture.exclude covers.", count(self.left_out, "item")));
         }
     }
 }

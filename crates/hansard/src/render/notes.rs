@@ -32,6 +32,13 @@ fn describe(view: &NoteView, most: usize, text: &mut Text) {
         .split_once('\n')
         .map_or((clip(&whole, most).into_owned(), String::new()), |(first, rest)| (first.into(), rest.into()));
     text.put(BOLD, format_args!("  {first}")).line("").indented(&rest).field("no longer holds", view.fate.as_ref());
+    warn_of_cuts(view, text);
+}
+
+fn warn_of_cuts(view: &NoteView, text: &mut Text) {
+    if view.redacted {
+        text.line("A part was cut out as secret, private or forgotten, and now reads [redacted].");
+    }
 }
 
 impl Render for NoteView {
@@ -66,6 +73,7 @@ impl Render for NoteHistory {
 impl Render for Saved {
     fn render(&self, text: &mut Text) {
         text.line(format_args!("Saved as {}.", self.note.reference));
+        warn_of_cuts(&self.note, text);
         if !self.similar.is_empty() {
             text.line("These say nearly the same, so you may want to supersede them:");
             self.similar.iter().for_each(|note| note.render(text));

@@ -12,6 +12,9 @@ impl Render for Ingested {
             0 => text.line("Nothing new."),
             files => text.line(format_args!("Read {}: {}.", count(files, "file"), count(self.events, "new event"))),
         };
+        if self.left_out > 0 {
+            text.line(format_args!("Left out {}: excluded, or off the record.", count(self.left_out, "event")));
+        }
         if self.unread > 0 {
             text.put(
                 BAD,

@@ -123,6 +123,7 @@ impl Render for SpaceStatus {
             .field("sends sessions of", projects(&self.shares_sessions))
             .field("sends notes of", projects(&self.shares_notes))
             .field("holds", projects(&self.projects))
+            .field("accepts", projects(&self.accepted))
             .field("pulls only", projects(&self.only))
             .field("notice", self.cloned.map(|time| format!("on {} {CLONED}", time.day())))
             .field("last try", self.trouble.as_ref());

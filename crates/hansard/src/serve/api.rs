@@ -3,11 +3,11 @@
 use anyhow::Result;
 use axum::http::Method;
 use hansard_core::Hansard;
+use hansard_core::access::Actor;
 use hansard_core::forget::ForgetRequest;
 use hansard_core::graph::{FactRequest, Limits, NodeKind};
 use hansard_core::notes::{NoteFields, NoteFilter};
 use hansard_core::recall::{ConversationRequest, Paging, Question, Scope, SearchRequest, ShowRequest};
-use hansard_model::Origin;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -91,9 +91,9 @@ fn get<In: DeserializeOwned + JsonSchema + 'static, Out: Serialize + JsonSchema 
 fn post<In: DeserializeOwned + JsonSchema + 'static, Out: Serialize + JsonSchema + 'static>(
     path: &'static str,
     summary: &'static str,
-    handle: fn(&Hansard, In) -> Result<Out>,
+    handle: fn(&Hansard, Actor, In) -> Result<Out>,
 ) -> Endpoint {
-    Endpoint::new(Method::POST, path, summary, move |store, _, input| handle(store, input))
+    Endpoint::new(Method::POST, path, summary, move |store, caller, input| handle(store, caller.actor, input))
 }
 
 fn at<T>(store: &Hansard, place: &Destination, write: impl FnOnce(&Hansard) -> Result<T>) -> Result<T> {
@@ -152,8 +152,8 @@ fn notes() -> Vec<Endpoint> {
         get("/api/notes", "Notes, latest first", |store, input: Both<NoteFilter, Paging>| {
             store.notes(&input.first, &input.second)
         }),
-        post("/api/notes", "Keep a note", |store, input: Both<Destination, NoteFields>| {
-            at(store, &input.first, |store| store.remember(&input.second, Origin::Person))
+        post("/api/notes", "Keep a note", |store, actor, input: Both<Destination, NoteFields>| {
+            at(store, &input.first, |store| store.remember(&input.second, actor))
         }),
         get("/api/notes/{ref}", "A note with its history", |store, Target { reference }| {
             store.note_history(&reference).map(Formatted::note)
@@ -162,20 +162,20 @@ fn notes() -> Vec<Endpoint> {
             Method::PATCH,
             "/api/notes/{ref}",
             "Change a note",
-            |store, _, input: Both<Target, NoteFields>| {
-                store.edit_note(&input.first.reference, &input.second, Origin::Person)
+            |store, caller, input: Both<Target, NoteFields>| {
+                store.edit_note(&input.first.reference, &input.second, caller.actor)
             },
         ),
-        post("/api/notes/{ref}/undo", "Bring back a note's last revision", |store, Target { reference }| {
-            store.undo_note(&reference, Origin::Person)
+        post("/api/notes/{ref}/undo", "Bring back a note's last revision", |store, actor, Target { reference }| {
+            store.undo_note(&reference, actor)
         }),
         get("/api/facts", "Facts about an entity", |store, Both { first, second }: Both<Entity, Paging>| {
             store.facts(&first.entity, first.as_of.as_deref(), first.project.as_deref(), &second)
         }),
-        post("/api/facts", "Assert a fact", |store, input: Both<Destination, FactRequest>| {
-            at(store, &input.first, |store| store.add_fact(&input.second, Origin::Person))
+        post("/api/facts", "Assert a fact", |store, actor, input: Both<Destination, FactRequest>| {
+            at(store, &input.first, |store| store.add_fact(&input.second, actor))
         }),
-        post("/api/facts/{ref}/end", "End a fact", |store, Target { reference }| {
+        post("/api/facts/{ref}/end", "End a fact", |store, _, Target { reference }| {
             store.invalidate_fact(&reference, None)
         }),
     ]
@@ -211,10 +211,12 @@ fn upkeep() -> Vec<Endpoint> {
         get("/api/doctor", "Check the store", |store, Nothing {}| {
             Ok(store.home.doctor(&|agent| is_wired(&store.home, agent)))
         }),
-        post("/api/forget/preview", "What forgetting would remove", |store, request: ForgetRequest| {
-            store.forget_preview(&request)
+        post("/api/forget/preview", "What forgetting would remove", |store, actor, request: ForgetRequest| {
+            store.forget_preview(&request, actor, &|_| {})
         }),
-        post("/api/forget", "Forget for good", |store, request: ForgetRequest| store.forget(&request, &|_| {})),
+        post("/api/forget", "Forget for good", |store, actor, request: ForgetRequest| {
+            store.forget(&request, actor, &|_| {})
+        }),
         get("/api/jobs", "The curator's queue", |store, paging: Paging| store.jobs(&paging)),
         get("/api/usage", "Model spending against its budget", |store, paging: Paging| store.usage(&paging)),
         get("/api/recalls", "What was injected", |store, paging: Paging| store.recalls(&paging)),

@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use hansard_core::Home;
-use hansard_core::access::Reach;
+use hansard_core::access::{Actor, Reach};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -28,6 +28,9 @@ const HEADERS: [(&str, &str); 6] = [
     ("cross-origin-opener-policy", "same-origin"),
 ];
 
+/// With this header, a script acts for the user.
+const AS_USER: &str = "hansard-as-user";
+
 /// The holder of a token.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Caller {
@@ -38,6 +41,8 @@ pub struct Caller {
     pub limited: bool,
     #[serde(skip)]
     pub reach: Reach,
+    #[serde(skip)]
+    pub actor: Actor,
 }
 
 /// What a route or a tool asks of a token.
@@ -107,7 +112,10 @@ impl Server {
             let mut cookies = text(headers, "cookie")?.split(';').filter_map(|cookie| cookie.trim().split_once('='));
             cookies.find(|(name, _)| *name == self.cookie).map(|(_, secret)| secret)
         };
-        let caller = self.caller(in_address.as_deref().or(in_header).or_else(in_cookie).unwrap_or_default())?;
+        // Only the viewer sends the token as a cookie.
+        let is_person = in_header.is_none() || text(headers, AS_USER) == Some("1");
+        let actor = if is_person { Actor::Person } else { Actor::Script };
+        let caller = self.caller(in_address.as_deref().or(in_header).or_else(in_cookie).unwrap_or_default(), actor)?;
         if text(headers, "content-length").and_then(|length| length.parse().ok()) > Some(MAX_BODY_BYTES) {
             let message = format!("a request holds at most {} MB", MAX_BODY_BYTES >> 20);
             return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message));
@@ -145,9 +153,9 @@ impl Server {
         ticket.and(self.launch.as_ref()).map_or(given, |launch| launch.text()).to_owned()
     }
 
-    fn caller(&self, secret: &str) -> Result<Caller, Failure> {
+    fn caller(&self, secret: &str, actor: Actor) -> Result<Caller, Failure> {
         if self.launch.as_ref().is_some_and(|launch| launch.is(secret)) {
-            return Ok(Caller { name: None, writes: true, limited: false, reach: Reach::default() });
+            return Ok(Caller { name: None, writes: true, limited: false, reach: Reach::default(), actor });
         }
         let to_a_stranger =
             || Home { reach: Reach { projects: Some(Vec::new()), ..Reach::default() }, ..self.home.clone() };
@@ -156,6 +164,6 @@ impl Server {
             or send `Authorization: Bearer TOKEN`.";
         let token = token.ok_or_else(|| Failure::new(StatusCode::UNAUTHORIZED, advice))?;
         let reach = token.reach();
-        Ok(Caller { name: Some(token.name), writes: token.writes, limited: reach.is_confined(), reach })
+        Ok(Caller { name: Some(token.name), writes: token.writes, limited: reach.is_confined(), reach, actor })
     }
 }

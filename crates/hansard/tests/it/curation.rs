@@ -377,3 +377,20 @@ fn a_rejected_note_cannot_return_as_an_update_and_an_at_sign_survives_the_model(
         assert_eq!(sandbox.items(&["notes"])[0]["title"], "Billing needs @scope/postgres");
     }
 }
+
+#[test]
+fn a_model_on_this_machine_is_not_reached_through_a_proxy() {
+    let mut sandbox = Sandbox::new();
+    let _no_worker = sandbox.without_worker();
+    let reply = json!({ "choices": [{ "message": { "content": r#"{"summary":"It came from the local model."}"# } }] });
+    let (url, asked) = serve(vec![format!("200 OK\r\n\r\n{reply}")]);
+    let (proxy, proxied) = serve(vec!["502 Bad Gateway\r\n\r\n".into()]);
+    sandbox.variables = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"].map(|name| (name.into(), proxy.clone())).into();
+    sandbox.configure(&format!("[curate]\nprovider = 'openai'\nmodel = 'm'\nurl = '{url}'"));
+    sandbox.run(&["curate", &session(&sandbox, "real work").id]);
+    assert!(asked.try_recv().is_ok() && proxied.try_recv().is_err());
+
+    let model = Model::new(&sandbox, "", "");
+    sandbox.run(&["curate", &session(&sandbox, "more work").id]);
+    assert!(model.saw("env").contains("NO_PROXY=localhost,127.0.0.1,::1"));
+}

@@ -311,3 +311,56 @@ fn an_export_or_a_backup_replaces_only_one_of_its_own_kind() {
         assert_eq!(fs::read(sandbox.project.join(own)).unwrap(), before);
     }
 }
+
+#[test]
+fn an_export_takes_only_what_was_asked_for() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let mut wanted = sandbox.transcript();
+    wanted.clock = "2026-03-14T09:30:00Z".parse().unwrap();
+    wanted.turn("marchword", "yes");
+    wanted.clock = "2026-05-14T09:30:00Z".parse().unwrap();
+    wanted.turn("mayword", "yes");
+    sandbox.transcript().turn("siblingword", "yes");
+    sandbox.transcript_in(sandbox.home.join("diaryfolder")).turn("diaryword", "yes");
+    sandbox.run(&["ingest"]);
+    sandbox.remember(&["noteword"]);
+    sandbox.remember(&["--global", "globalword"]);
+    let words = ["marchword", "mayword", "siblingword", "noteword", "globalword", "diaryword", "diaryfolder"];
+    for (number, (flags, expected)) in [
+        (&["--session", &wanted.id][..], &words[..2]),
+        (&["--project", "shop"], &words[..4]),
+        (&["--since", "2026-05-01", "--until", "2026-05-14"], &words[1..2]),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let export = sandbox.run(&[&["export", "-"], flags].concat());
+        let vault = sandbox.home.join(format!("vault{number}"));
+        sandbox.run(&[&["export", "--markdown", vault.to_str().unwrap()], flags].concat());
+        let pages: String = files(&vault).iter().map(|page| fs::read_to_string(page).unwrap()).collect();
+        let found_in = |text: &str| words.into_iter().filter(|word| text.contains(word)).collect::<Vec<_>>();
+        assert_eq!([found_in(&export), found_in(&pages)], [expected, expected], "{flags:?}");
+        let other = Sandbox::new();
+        other.run(&["import", other.write("part.jsonl", export).to_str().unwrap()]);
+        assert!(other.finds("mayword"));
+    }
+    let reference = string(&sandbox.items(&["sessions"])[0]["ref"]);
+    for (name, advice) in [(&*reference, "--session"), (&wanted.id[..8], "--session"), ("shop", "--project")] {
+        assert!(sandbox.fails(&["export", name]).contains(advice) && !sandbox.project.join(name).exists());
+    }
+}
+
+#[test]
+fn a_backup_replaces_only_an_earlier_backup() {
+    let (sandbox, other) = (Sandbox::new(), Sandbox::new());
+    sandbox.remember(&["mine"]);
+    other.remember(&["theirs"]);
+    let database = sandbox.project.join("app.db");
+    rusqlite::Connection::open(&database).unwrap().execute_batch("CREATE TABLE events (name)").unwrap();
+    for path in [database, other.store.join("hansard.db")] {
+        assert!(sandbox.fails(&["backup", path.to_str().unwrap()]).contains("holds something else"));
+    }
+    sandbox.run(&["backup", "mine.db"]);
+    sandbox.run(&["backup", "mine.db"]);
+}

@@ -247,8 +247,7 @@ fn no_match_is_said_plainly_and_changes_nothing() {
     sandbox.run(&["ingest"]);
     let before = sandbox.run(&["export", "-"]);
     for (what, message) in [
-        (&["--text", "nowhere at all"][..], "nothing matches"),
-        (&["--until", "2001-01-01"], "nothing matches"),
+        (&["--until", "2001-01-01"][..], "nothing matches"),
         (&["--text", "ok"], "at least 5 bytes"),
         (&["--text", "redacted"], "part of the mark"),
         (&["--project", "elsewhere"], "no project is called"),
@@ -412,4 +411,118 @@ fn a_string_from_a_file_with_a_byte_order_mark_is_found() {
     sandbox.remember(&["the quokkaz"]);
     succeeded(fed(sandbox.command(&["forget", "--yes", "--text", "-"]), "\u{feff}quokkaz\r\n".as_bytes()));
     assert_gone(&sandbox, "quokkaz");
+}
+
+fn log_line(sandbox: &Sandbox, session: &str, time: &str, text: &str) -> String {
+    json!({ "session": session, "time": time, "kind": "prompt", "text": text, "cwd": sandbox.project }).to_string()
+        + "\n"
+}
+
+#[test]
+fn events_of_any_date_are_forgotten() {
+    for what in [&["abc42"][..], &["--project", "."], &["--until", "2027-01-01"], &["--since", "2020-01-01"]] {
+        let sandbox = Sandbox::new();
+        let _idle = sandbox.without_worker();
+        let dated = [
+            ("2026-03-14T09:30:00Z", "ordinary"),
+            ("0001-01-01T00:00:00Z", "ancient"),
+            ("9999-12-01T00:00:00Z", "distant"),
+        ];
+        let log =
+            sandbox.write("log.jsonl", dated.map(|(time, text)| log_line(&sandbox, "abc42", time, text)).concat());
+        sandbox.run(&["ingest", log.to_str().unwrap()]);
+        sandbox.run(&[&["forget", "--yes"], what].concat());
+        let left = ["ordinary", "ancient", "distant"].map(|word| sandbox.holds(word));
+        assert_eq!(left, [false, what[0] == "--since", what[0] == "--until"], "{what:?}");
+    }
+}
+
+#[test]
+fn a_turn_is_forgotten_before_it_is_captured() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.transcript().turn("the door code is hunterquokka99", "yes");
+    assert!(sandbox.run(&["forget", "--yes", "--text", "hunterquokka99"]).contains("recorded later"));
+    let mut uncaptured = sandbox.transcript();
+    uncaptured.turn("regretword", "yes");
+    sandbox.run(&["forget", "--yes", &uncaptured.id]);
+    uncaptured.fork(&sandbox);
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.holds("door code") && !sandbox.holds("hunterquokka99") && !sandbox.holds("regretword"));
+}
+
+#[test]
+fn a_word_in_a_folders_name_goes_everywhere_and_the_project_stays_one() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let folder = sandbox.write("zebracorp/.git/HEAD", "").ancestors().nth(2).unwrap().to_owned();
+    let mut transcript = sandbox.transcript_in(&folder);
+    transcript.path = sandbox.write(".claude/projects/-home-zebracorp/one.jsonl", "");
+    transcript.turn(&filler(9000), "middleword").turn(&filler(9000), "yes");
+    sandbox.run(&["ingest"]);
+    sandbox.remember(&["--tag", "ZebraCorp", "A tagged note"]);
+    sandbox.run(&["forget", "--yes", "--text", "ZebraCorp"]);
+    transcript.turn("one more", "yes");
+    sandbox.run(&["ingest"]);
+    // Only a read from the start would notice this.
+    let edited = fs::read_to_string(&transcript.path).unwrap().replace("middleword", "editedword");
+    fs::write(&transcript.path, edited).unwrap();
+    transcript.turn("and another", "yes");
+    sandbox.transcript_in(&folder).turn("a second session", "yes");
+    assert_eq!(sandbox.json(&["ingest"])["events"], 4);
+    assert!(!sandbox.holds("zebracorp"));
+    assert_eq!(sandbox.items(&["sessions", "--project", folder.to_str().unwrap()]).len(), 2);
+    assert_eq!(sandbox.json(&["status"])["agents"][0]["behind"], 0);
+}
+
+#[test]
+fn a_ref_that_fits_two_things_is_refused_and_their_whole_refs_are_offered() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let event = |uid: &str, text: &str| json!({ "event": { "uid": uid, "kind": "prompt", "time": "2026-03-14T09:30:00Z", "text": text } });
+    let session =
+        |id: &str| json!({ "session": { "project": "p", "root": null, "info": { "agent": "other", "id": id } } });
+    let lines = [
+        json!({ "hansard": { "format": 1 } }),
+        session("one"),
+        event("aaaaaaaaaaaaaa0000000001", "firstword"),
+        event("aaaaaaaaaaaaaa0000000002", "secondword"),
+        event("bbbbbbbbbbbbbb0000000001", "thirdword"),
+        session("e-bbbbbbbbbbbbbb"),
+        event("cccccccccccccc0000000001", "fourthword"),
+        json!({ "end": {} }),
+    ];
+    sandbox.write("all.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    sandbox.run(&["import", "../all.jsonl"]);
+    assert!(sandbox.fails(&["forget", "--yes", "e-aaaaaaaaaaaaaa"]).contains("e-aaaaaaaaaaaaaa0000000002"));
+    assert!(sandbox.fails(&["forget", "--yes", "e-bbbbbbbbbbbbbb"]).contains("fits several"));
+    sandbox.run(&["forget", "--yes", "e-aaaaaaaaaaaaaa0000000002"]);
+    assert!(sandbox.count("events") == 3 && !sandbox.holds("secondword"));
+}
+
+#[test]
+fn a_name_that_is_also_another_projects_folder_is_refused() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.write("shop/api/.git/config", "[remote \"origin\"]\nurl = git@example.com:dev/gateway.git\n");
+    sandbox.write("api/.git/HEAD", "");
+    for folder in ["shop/api", "api"] {
+        sandbox.transcript_in(sandbox.home.join(folder)).turn("hello", "yes");
+    }
+    assert!(sandbox.fails(&["forget", "--yes", "--project", "api"]).contains("example.com/dev/gateway"));
+    assert_eq!(sandbox.count("sessions"), 2);
+}
+
+#[test]
+fn what_was_forgotten_stays_gone_when_a_lost_record_is_restored() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.transcript().turn("regretword", "the code is hunterquokka99");
+    sandbox.run(&["ingest"]);
+    sandbox.run(&["backup", "../before.db"]);
+    sandbox.run(&["forget", "--yes", &sandbox.top("regretword")]);
+    sandbox.run(&["forget", "--yes", "--text", "hunterquokka99"]);
+    fs::write(sandbox.store.join("hansard.db"), "not a database any more").unwrap();
+    sandbox.run(&["restore", "--yes", "../before.db"]);
+    assert!(sandbox.holds("the code is") && !sandbox.holds("regretword") && !sandbox.holds("hunterquokka99"));
 }

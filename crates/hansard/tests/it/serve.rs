@@ -375,3 +375,20 @@ fn mcp_over_http_shakes_hands_and_remembers() {
 fn without_a_terminal_plain_hansard_prints_help() {
     assert!(Sandbox::new().run(&[]).contains("Usage:"));
 }
+
+#[test]
+fn a_rule_is_pinned_from_the_viewer_or_by_a_script_that_acts_for_the_user() {
+    let (server, _sandbox) = served();
+    let rule = json!({ "text": "Never push to wombat", "pinned": true });
+    assert!(server.with(&server.token, "POST /api/notes", rule.clone()).text.contains("standing rules"));
+    let page = server.send(&format!("GET /?token={}", server.token), &[], "");
+    let cookie = page.header("set-cookie").split(';').next().unwrap();
+    let bearer = format!("Bearer {}", server.token);
+    for signs in [&[("cookie", cookie)][..], &[("authorization", &bearer), ("hansard-as-user", "1")]] {
+        let headers = [signs, &[("content-type", "application/json")]].concat();
+        let saved = server.send("POST /api/notes", &headers, &rule.to_string()).json();
+        assert_eq!(saved["pinned"], true);
+        let forgetting = server.with(&server.token, "POST /api/forget", json!({ "ref": saved["ref"] }));
+        assert!(forgetting.text.contains("standing rules"));
+    }
+}

@@ -52,7 +52,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.env_clear().current_dir(&self.project).stdin(Stdio::null());
         command
-            .envs([("PATH", "/usr/bin:/bin"), ("TZ", "UTC")])
+            .envs([("PATH", "/usr/bin:/bin"), ("TZ", "UTC"), ("HANSARD_AS_USER", "1")])
             .env("HOME", &self.home)
             .env("HANSARD_HOME", &self.store);
         command.envs(self.variables.iter().cloned());
@@ -137,18 +137,24 @@ impl Sandbox {
         path
     }
 
-    /// Whether any file of the store has the text, as it is or inside a compressed block.
-    pub fn holds(&self, text: &str) -> bool {
-        let has = |bytes: &[u8]| bytes.windows(text.len()).any(|window| window.eq_ignore_ascii_case(text.as_bytes()));
+    /// Every file of the store, and every block of text in the record once it is decompressed.
+    pub fn contents(&self) -> Vec<Vec<u8>> {
         let record = rusqlite::Connection::open_with_flags(
             self.store.join("hansard.db"),
             rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY,
         )
         .unwrap();
         let mut blocks = record.prepare("SELECT data FROM blocks").unwrap();
-        let mut blocks = blocks.query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap();
-        blocks.any(|block| has(&zstd::decode_all(&block.unwrap()[..]).unwrap()))
-            || files(&self.store).iter().any(|file| has(&fs::read(file).unwrap_or_default()))
+        let blocks = blocks.query_map([], |row| row.get::<_, Vec<u8>>(0)).unwrap();
+        let mut contents: Vec<_> = blocks.map(|block| zstd::decode_all(&block.unwrap()[..]).unwrap()).collect();
+        contents.extend(files(&self.store).iter().map(|file| fs::read(file).unwrap_or_default()));
+        contents
+    }
+
+    /// Whether any file of the store has the text, as it is or inside a compressed block.
+    pub fn holds(&self, text: &str) -> bool {
+        let pattern = regex::bytes::Regex::new(&format!("(?i){}", regex::escape(text))).unwrap();
+        self.contents().iter().any(|bytes| pattern.is_match(bytes))
     }
 
     pub fn has_worker(&self) -> bool {

@@ -1,8 +1,11 @@
 //! Sharing through a folder: what travels, to whom, and at what cost.
 
 mod convergence;
+mod days;
 mod faults;
 mod forgetting;
+mod privacy;
+mod removal;
 mod s3;
 mod team;
 
@@ -90,6 +93,7 @@ fn a_pinned_note_is_a_rule_on_my_other_machine_and_a_teammates_note_elsewhere() 
     assert_eq!(laptop.sync()["bundles_pushed"], 0);
     two.sync();
     assert_eq!(laptop.run(&["context"]), one.run(&["context"]));
+    two.run(&["sync", "accept"]);
     let context = two.run(&["context"]);
     let line = |context: &str| context.lines().find(|line| line.contains("heron")).unwrap().to_owned();
     assert!(line(&context).contains("by one") && !line(&one.run(&["context"])).contains("by one"), "{context}");

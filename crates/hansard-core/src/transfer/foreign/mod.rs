@@ -125,7 +125,11 @@ pub fn import(hansard: &Hansard, stores: &[Store], progress: Progress) -> Result
             Ok(())
         })
     })?;
-    Ok(Imported { tool: stores.first().map(|store| store.tool.name), left_out, ..imported })
+    Ok(Imported {
+        tool: stores.first().map(|store| store.tool.name),
+        left_out: left_out + imported.left_out,
+        ..imported
+    })
 }
 
 /// The strings of a list, which SQLite stores keep as JSON text. Any other text stands for itself.

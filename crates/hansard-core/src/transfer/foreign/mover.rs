@@ -10,7 +10,6 @@ use hansard_store::{Erasure, Record};
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use crate::capture::Exclusions;
 use crate::notes::{self, titled};
 use crate::project::Place;
 use crate::redact::Redactor;
@@ -26,7 +25,6 @@ pub struct Mover<'a, 'b> {
     loader: &'a mut Loader<'b>,
     record: &'b Record,
     redactor: Redactor,
-    exclusions: Exclusions,
     rules: Vec<Erasure>,
     /// By the tool's name for a project. None for one that is excluded.
     places: HashMap<String, Option<Place>>,
@@ -49,7 +47,6 @@ impl<'a, 'b> Mover<'a, 'b> {
             loader,
             record: &writer.record,
             redactor: Redactor::with(rules.clone()),
-            exclusions: Exclusions::new(writer.config, writer.home)?,
             rules,
             places: HashMap::new(),
             open: None,
@@ -64,9 +61,8 @@ impl<'a, 'b> Mover<'a, 'b> {
     /// Says which folder the tool's name for a project stands for. The first word on it counts.
     pub fn locate(&mut self, project: &str, folder: &str) {
         if !project.is_empty() && Path::new(folder).has_root() && !self.places.contains_key(project) {
-            let place = Place::of(&self.redactor.cleaned(folder), None, false, &self.loader.writer.home.places.home);
-            let names = [Some(folder), Some(&place.main), place.remote.as_deref()];
-            let is_excluded = names.into_iter().flatten().any(|name| self.exclusions.covers(name));
+            let place = Place::of(folder, None, false, &self.loader.writer.home.places.home);
+            let is_excluded = self.loader.gate.bars_folder(folder, false);
             self.places.insert(project.to_owned(), (!is_excluded).then_some(place));
         }
     }
@@ -80,7 +76,8 @@ impl<'a, 'b> Mover<'a, 'b> {
                 named = self.record.projects_named(&project.replace('_', "-"))?;
             }
             let key = if let [only] = &named[..] { only.key.clone() } else { self.redactor.cleaned(project) };
-            self.places.insert(project.to_owned(), (!self.exclusions.covers(&key)).then(|| Place::keyed(&key, None)));
+            self.places
+                .insert(project.to_owned(), (!self.loader.gate.bars_project(&key)).then(|| Place::keyed(&key, None)));
         }
         Ok(self.places[project].clone())
     }
@@ -103,7 +100,7 @@ impl<'a, 'b> Mover<'a, 'b> {
 
     /// Whether this file has been read already, or must not be.
     pub fn has_file(&self, path: &str) -> Result<bool> {
-        Ok(self.exclusions.covers(path) || self.record.file(path)?.is_some())
+        Ok(self.loader.gate.bars_path(path) || self.record.file(path)?.is_some())
     }
 
     /// Adds an event to a session of this tool's. `id` names it within that session.

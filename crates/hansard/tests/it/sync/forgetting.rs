@@ -157,6 +157,8 @@ fn forgetting_reaches_what_a_fork_shared_under_another_project() {
     let mut parent = one.transcript_in(repository(&one, "diary"));
     parent.turn("dingoes say tangerine77", "Yes.");
     one.run(&["ingest"]);
+    one.run(&["sync", "share", "--yes", "--project", "diary"]);
+    two.run(&["sync", "only", "example.com/dev/shop"]);
     let mut fork = one.transcript();
     fork.append(
         std::fs::read_to_string(&parent.path).unwrap().replace(&parent.id, &fork.id).replace("/diary", "/shop"),

@@ -118,15 +118,15 @@ impl Team {
     /// All that a holder of the space's keys can read in its bundles, found without the product's help.
     pub fn plain_text(&self, member: &Device) -> String {
         let space = member.secrets();
-        let keys = space["roster"]["keys"].as_array().unwrap();
+        let keys = space["roster"]["keys"].as_array().unwrap().iter();
+        let keys: Vec<age::pq::Identity> = keys.map(|key| string(key).parse().unwrap()).collect();
         let open = |path: &PathBuf| {
             let sealed = fs::read(path).unwrap();
-            let plain = keys
-                .iter()
-                .find_map(|key| age::decrypt(&string(key).parse::<age::pq::Identity>().unwrap(), &sealed[64..]).ok());
-            String::from_utf8(zstd::decode_all(&plain.unwrap()[..]).unwrap()).unwrap()
+            let encrypted = sealed.get(64..)?;
+            let plain = keys.iter().find_map(|key| age::decrypt(key, encrypted).ok())?;
+            Some(String::from_utf8(zstd::decode_all(&plain[..]).unwrap()).unwrap())
         };
-        self.bundles().iter().map(open).collect()
+        self.bundles().iter().filter_map(open).collect()
     }
 }
 

@@ -1,0 +1,75 @@
+//! A second copy of what must stay out, so that a backup cannot bring it back even when the record itself is lost.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use hansard_model::Seq;
+use hansard_store::{Erasure, Record, Tx};
+
+use super::Forgotten;
+use super::erase::erase_item;
+use crate::home::Home;
+use crate::off_record::RECORDED_BYTES;
+
+/// The setting with the number up to which the ledger has the record's rules and tombstones.
+const COPIED: &str = "forget.copied";
+
+/// It has the record's format, and holds only ids, times and hashes.
+fn path(home: &Home) -> PathBuf {
+    home.folder.join("forgotten.db")
+}
+
+/// Gives a record the rules and tombstones of the one that it is to replace. The rules wait for `enforce`.
+pub fn carry_over(from: &Record, tx: &Tx) -> Result<()> {
+    copy(from, tx, 0, |_| true)
+}
+
+/// The same from the ledger, if there is one.
+pub fn carry_over_ledger(home: &Home, into: &Record) -> Result<()> {
+    if !path(home).exists() {
+        return Ok(());
+    }
+    let ledger = Record::open_to_write(&path(home))?;
+    into.write(|tx| carry_over(&ledger, tx))
+}
+
+/// Adds to the ledger what the record has gained.
+pub fn update(home: &Home, record: &Record) -> Result<()> {
+    let copied = record.setting(COPIED)?.filter(|_| path(home).exists()).and_then(|seq| seq.parse().ok()).unwrap_or(0);
+    if record.last_forgotten()? <= copied {
+        return Ok(());
+    }
+    let reached = record.totals()?.seq;
+    // A project's rule would put its name there, and all that it covered has tombstones.
+    let is_nameless = |rule: &Erasure| !matches!(rule, Erasure::Span { project: Some(_), .. });
+    let ledger = Record::open_to_write(&path(home))?;
+    ledger.write(|tx| copy(record, tx, copied, is_nameless))?;
+    ledger.empty_log(std::time::Duration::ZERO)?;
+    Ok(record.write(|tx| tx.set(COPIED, &reached.to_string()))?)
+}
+
+fn copy(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasure) -> bool) -> Result<()> {
+    for (seq, rule) in from.erasures()?.into_iter().filter(|(seq, rule)| *seq > after && is_wanted(rule)) {
+        let before = tx.running_totals().seq;
+        tx.add_erasure(&rule)?;
+        if from.was_imported(seq)? {
+            tx.mark_imported(before)?;
+        }
+    }
+    for (key, bytes) in from.settings_below(RECORDED_BYTES)? {
+        tx.set(&key, &bytes)?;
+    }
+    for stone in from.tombstones(after) {
+        let stone = stone?;
+        if stone.local {
+            continue;
+        } else if from.was_imported(stone.seq)? {
+            tx.keep_out(stone.uid)?;
+        } else if tx.holds(stone.uid)? {
+            erase_item(tx, stone.uid, &mut Forgotten::default())?;
+        } else {
+            tx.bury(stone.uid, None, false)?;
+        }
+    }
+    Ok(())
+}

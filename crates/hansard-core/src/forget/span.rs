@@ -1,0 +1,149 @@
+//! What a span of time covers in a session, a project or the whole record: first to count it, and then to delete it.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use hansard_model::{Note, Origin, Uid};
+use hansard_store::{Erasure, EventRow, Record, Session, SessionFilter, StoredNote};
+
+use super::Forgotten;
+use super::erase::{Eraser, erase_item};
+use crate::capture::Writer;
+
+/// Visits the sessions that a span can reach.
+fn each_session(record: &Record, span: &Erasure, mut visit: impl FnMut(Session) -> Result<()>) -> Result<()> {
+    let Erasure::Span { session, project, .. } = span else { return Ok(()) };
+    let times = span.times();
+    let mut filter = SessionFilter { since: Some(times.start), until: Some(times.end), ..SessionFilter::default() };
+    match (session, project.as_deref().map(|key| record.project_by_key(key)).transpose()?) {
+        (Some(uid), _) => return record.session_by_uid(*uid)?.into_iter().try_for_each(visit),
+        (None, Some(None)) => return Ok(()),
+        (None, project) => filter.projects.extend(project.flatten().map(|project| project.id)),
+    }
+    // In the order in which they were recorded, so that each transaction changes few pages.
+    let mut ids = record.session_ids(&filter)?;
+    ids.sort_unstable();
+    for id in ids {
+        record.session(id)?.map_or(Ok(()), &mut visit)?;
+    }
+    Ok(())
+}
+
+/// The notes and facts that were written within a span, which for a single session are none.
+pub fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
+    let mut notes = HashSet::new();
+    let mut facts = HashSet::new();
+    if !matches!(span, Erasure::Span { session: None, .. }) {
+        return Ok((notes, facts));
+    }
+    let covers = |note: &Note| span.covers_item(None, note.project.as_deref(), note.time);
+    for stored in record.revisions_after(0) {
+        let note = stored?.note;
+        // Pinning an old note or finishing its task writes nothing.
+        let is_older = |other: &StoredNote| {
+            other.note.time < note.time && other.note.project == note.project && other.note.text() == note.text()
+        };
+        if covers(&note) && !record.revisions(note.id)?.iter().any(is_older) {
+            notes.insert(note.id);
+        }
+    }
+    for found in record.facts_after(0) {
+        let (_, fact) = found?;
+        if span.covers_item(None, fact.project.as_deref(), fact.valid_from) {
+            facts.insert(fact.id);
+        }
+    }
+    Ok((notes, facts))
+}
+
+/// The sessions that hold an event, the first one first, each with whether the span covers the event there.
+fn holders(record: &Record, span: &Erasure, row: &EventRow) -> Result<Vec<(u32, bool)>> {
+    let forks = record.forks_holding(row.seq)?.into_iter().map(|(_, fork)| fork);
+    let mut holders = Vec::new();
+    for id in [row.session].into_iter().chain(forks) {
+        holders.push((id, record.session(id)?.is_some_and(|holder| span.covers(&holder, row.time))));
+    }
+    Ok(holders)
+}
+
+/// Counts a session's events that go, and those that a fork keeps. One that several hold is counted in the first.
+fn count_events(record: &Record, span: &Erasure, session: &Session, found: &mut Forgotten) -> Result<()> {
+    let mut is_touched = false;
+    for thread in record.threads(session.id)? {
+        for row in record.rows_of(thread.id, 0) {
+            let row = row?;
+            if !span.covers(session, row.time) {
+                continue;
+            }
+            is_touched = true;
+            if row.thread == thread.id && record.forks_holding(row.seq)?.is_empty() {
+                found.events += 1;
+                continue;
+            }
+            let holders = holders(record, span, &row)?;
+            let is_first = holders.iter().find(|(_, is_covered)| *is_covered).is_some_and(|(id, _)| *id == session.id);
+            if !is_first || (row.session == session.id && row.thread != thread.id) {
+                continue;
+            } else if holders.iter().all(|(_, is_covered)| *is_covered) {
+                found.events += 1;
+            } else {
+                found.kept_by_forks += 1;
+            }
+        }
+    }
+    found.sessions += u64::from(is_touched);
+    Ok(())
+}
+
+fn count_all_events(record: &Record, span: &Erasure) -> Result<Forgotten> {
+    let mut found = Forgotten::default();
+    // Outside a transaction, each of the many small reads would take and release the file's locks.
+    each_session(record, span, |session| record.snapshot(|| count_events(record, span, &session, &mut found)))?;
+    Ok(found)
+}
+
+/// Whether the span takes one of these events, and leaves none of them.
+fn takes_all_of(record: &Record, span: &Erasure, events: impl Iterator<Item = Uid>) -> Result<bool> {
+    let mut takes_any = false;
+    for event in events {
+        let Some(row) = record.event_row_by_uid(event)? else { continue };
+        if holders(record, span, &row)?.iter().any(|(_, is_covered)| !is_covered) {
+            return Ok(false);
+        }
+        takes_any = true;
+    }
+    Ok(takes_any)
+}
+
+pub fn preview(record: &Record, span: &Erasure) -> Result<Forgotten> {
+    let (mut notes, mut facts) = written_within(record, span)?;
+    for stored in record.notes_after(0) {
+        let note = stored?.note;
+        if note.origin == Origin::Curator {
+            let revisions = record.revisions(note.id)?;
+            let sources = revisions.iter().flat_map(|stored| stored.note.sources.iter().copied());
+            let is_curators = revisions.iter().all(|stored| stored.note.origin == Origin::Curator);
+            if is_curators && takes_all_of(record, span, sources)? {
+                notes.insert(note.id);
+            }
+        }
+    }
+    for stored in record.facts_after(0) {
+        let (_, fact) = stored?;
+        if fact.origin == Origin::Curator && takes_all_of(record, span, fact.source.into_iter())? {
+            facts.insert(fact.id);
+        }
+    }
+    Ok(Forgotten { notes: notes.len() as u64, facts: facts.len() as u64, ..count_all_events(record, span)? })
+}
+
+pub fn erase(writer: &Writer, span: &Erasure) -> Result<Forgotten> {
+    let record = &writer.record;
+    let kept_by_forks = count_all_events(record, span)?.kept_by_forks;
+    let mut eraser = Eraser::new(writer, false);
+    each_session(record, span, |session| eraser.take(&session, &|row| span.covers(&session, row.time)))?;
+    let mut forgotten = Forgotten { kept_by_forks, ..eraser.finish()? };
+    let (notes, facts) = written_within(record, span)?;
+    record.write(|tx| notes.into_iter().chain(facts).try_for_each(|id| erase_item(tx, id, &mut forgotten)))?;
+    Ok(forgotten)
+}

@@ -1,0 +1,151 @@
+//! From what a user asks to forget to the item or the rules that they mean. What could mean two things is refused.
+
+use anyhow::Result;
+use hansard_model::{Ref, RefKind, Time, Uid};
+use hansard_store::Erasure;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::span::written_within;
+use crate::access::Actor;
+use crate::redact::{REDACTED, Redactor};
+use crate::when::{self, Edge};
+use crate::{Hansard, Refusal};
+
+/// A shorter string would be cut out of innocent words everywhere.
+const SHORTEST_LITERAL: usize = 5;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+#[group(required = true)]
+pub struct ForgetRequest {
+    /// A ref from a search, or a session's id
+    #[arg(value_name = "REF", conflicts_with_all = ["project", "since", "until", "text"])]
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// A project: a folder, a name or a remote
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+    /// Everything from this time on
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Everything up to this time; a date includes that day
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+    /// An exact string, cut out wherever it occurs, now and in future; - reads it from stdin
+    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["project", "since", "until"])]
+    pub text: Option<String>,
+}
+
+pub enum Target {
+    Item(Uid),
+    /// The rules for a string.
+    Text(Vec<Erasure>),
+    /// Its end is open unless the user gave one, since a wrong clock can have dated events in the future.
+    Span(Erasure),
+}
+
+impl ForgetRequest {
+    /// Whether what it names can include turns that have not been captured yet.
+    pub(super) fn can_reach_new_turns(&self) -> bool {
+        let kind = self.reference.as_deref().and_then(|name| name.parse::<Ref>().ok()).map(|reference| reference.kind);
+        self.text.is_none() && kind.is_none_or(|kind| kind == RefKind::Session)
+    }
+}
+
+impl Hansard {
+    pub(super) fn target(&self, request: &ForgetRequest) -> Result<Target> {
+        // An unset shell variable must not stand for the current project, or for now.
+        if [&request.project, &request.since, &request.until].into_iter().flatten().any(|word| word.trim().is_empty()) {
+            return Err(Refusal::invalid("a project or a time is empty, so nothing was forgotten"));
+        }
+        let since = when::parse_optional(request.since.as_deref(), Edge::Start)?;
+        let until = when::parse_optional(request.until.as_deref(), Edge::End)?;
+        let is_span = request.project.is_some() || since.is_some() || until.is_some();
+        match (&request.reference, &request.text, is_span) {
+            (Some(name), None, false) => self.named_target(name),
+            (None, Some(text), false) => self.text_target(text),
+            (None, None, true) => {
+                let project = request.project.as_deref().map(|name| self.existing_project(name)).transpose()?;
+                Ok(Target::Span(Erasure::Span {
+                    session: None,
+                    project: project.map(|project| project.key),
+                    since: since.unwrap_or(Time::MIN),
+                    until: until.unwrap_or(Time::MAX),
+                }))
+            }
+            _ => Err(Refusal::invalid("name one thing to forget: a ref, a string, or a project and times")),
+        }
+    }
+
+    fn named_target(&self, name: &str) -> Result<Target> {
+        self.check_unambiguous(name)?;
+        match name.parse::<Ref>().map(|reference| reference.kind) {
+            Ok(RefKind::Session) | Err(_) => {
+                let session = Some(self.session_called(name)?.uid);
+                Ok(Target::Span(Erasure::Span { session, project: None, since: Time::MIN, until: Time::MAX }))
+            }
+            Ok(kind) => Ok(Target::Item(self.resolve(name, kind)?)),
+        }
+    }
+
+    fn text_target(&self, text: &str) -> Result<Target> {
+        if text.len() < SHORTEST_LITERAL {
+            return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
+        } else if [REDACTED, "[redacted-"].iter().any(|mark| mark.contains(text)) {
+            return Err(Refusal::invalid("that is part of the mark that stands where a string was cut out"));
+        }
+        let mut rules = vec![Redactor::rule_for(text)];
+        let lowered = text.to_lowercase();
+        if lowered != text && self.has_in_lower_case(&lowered)? {
+            rules.push(Redactor::rule_for(&lowered));
+        }
+        Ok(Target::Text(rules))
+    }
+
+    /// Whether the text is in one of the places that are stored in lower case: a tag, a predicate or a remote.
+    fn has_in_lower_case(&self, text: &str) -> Result<bool> {
+        for stored in self.record.revisions_after(0) {
+            if stored?.note.tags.iter().any(|tag| tag.contains(text)) {
+                return Ok(true);
+            }
+        }
+        for stored in self.record.facts_after(0) {
+            if stored?.1.predicate.contains(text) {
+                return Ok(true);
+            }
+        }
+        for folder in self.record.folders() {
+            let key = folder?.project.key;
+            if !key.starts_with('/') && key.contains(text) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Refuses a target that would change a standing rule, unless the actor may do that.
+    pub(super) fn check_rules_are_safe(&self, target: &Target, actor: Actor) -> Result<()> {
+        // A project's rules end with the project, which a script may clear away whole.
+        let is_whole_project =
+            matches!(target, Target::Span(Erasure::Span { project: Some(_), since: Time::MIN, until: Time::MAX, .. }));
+        if actor == Actor::Person || (actor == Actor::Script && is_whole_project) {
+            return Ok(());
+        }
+        let in_span =
+            if let Target::Span(span) = target { written_within(&self.record, span)?.0 } else { Default::default() };
+        for stored in self.record.notes_after(0) {
+            let mut note = stored?.note;
+            let is_touched = note.pinned
+                && match target {
+                    Target::Item(id) => *id == note.id,
+                    Target::Text(rules) => Redactor::only(rules.clone()).clean_all(note.texts_mut()),
+                    Target::Span(_) => in_span.contains(&note.id),
+                };
+            if is_touched {
+                return actor.check_may_change_rules();
+            }
+        }
+        Ok(())
+    }
+}

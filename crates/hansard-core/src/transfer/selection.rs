@@ -1,0 +1,91 @@
+//! The part of the record that an export takes.
+
+use anyhow::Result;
+use hansard_model::{Ref, Time};
+use hansard_store::{Project, Session, SessionId};
+
+use crate::when::{self, Edge};
+use crate::{Hansard, Refusal};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ExportRequest {
+    /// Only this session: a ref, or the agent's id for it
+    #[arg(long, value_name = "REF", conflicts_with = "project")]
+    pub session: Option<String>,
+    /// Only this project: a folder, a name or a remote
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<String>,
+    /// Only from this time on
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Only up to this time; a date includes that day
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    session: Option<SessionId>,
+    project: Option<Project>,
+    since: Option<Time>,
+    until: Option<Time>,
+}
+
+impl Selection {
+    pub fn is_everything(&self) -> bool {
+        self.session.is_none() && self.project.is_none() && self.since.is_none() && self.until.is_none()
+    }
+
+    pub fn has_time(&self, time: Time) -> bool {
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time < until)
+    }
+
+    /// Whether some of the session's events may be selected.
+    pub fn reaches(&self, session: &Session) -> bool {
+        self.session.is_none_or(|id| id == session.id)
+            && self.project.as_ref().is_none_or(|project| *project == session.project)
+            && self.since.is_none_or(|since| since <= session.ended)
+            && self.until.is_none_or(|until| session.started < until)
+    }
+
+    /// Whether a note or a fact of this project and time is selected.
+    pub fn has_item(&self, project: Option<&str>, time: Time) -> bool {
+        self.session.is_none()
+            && self.project.as_ref().is_none_or(|own| project == Some(&own.key))
+            && self.has_time(time)
+    }
+}
+
+impl Hansard {
+    pub(super) fn selection(&self, request: &ExportRequest) -> Result<Selection> {
+        let ExportRequest { session, project, since, until } = request;
+        // An unset shell variable must not stand for the current project, or for now.
+        if [session, project, since, until].into_iter().flatten().any(|word| word.trim().is_empty()) {
+            return Err(Refusal::invalid("a session, a project or a time is empty, so nothing was exported"));
+        }
+        Ok(Selection {
+            session: session.as_deref().map(|name| self.session_called(name)).transpose()?.map(|session| session.id),
+            project: project.as_deref().map(|name| self.existing_project(name)).transpose()?,
+            since: when::parse_optional(since.as_deref(), Edge::Start)?,
+            until: when::parse_optional(until.as_deref(), Edge::End)?,
+        })
+    }
+
+    /// Refuses a destination that names a session or a project: whoever types that means to export only that.
+    pub(super) fn check_is_a_destination(&self, path: &std::path::Path) -> Result<()> {
+        const SHORTEST_ID: usize = 4;
+        let name = path.to_string_lossy();
+        let namesakes = self.record.sessions_named(&name)?;
+        let is_id = namesakes.iter().any(|session| session.native == name || name.len() >= SHORTEST_ID);
+        let option = if name.parse::<Ref>().is_ok() || is_id {
+            "--session"
+        } else if !self.record.projects_named(&name)?.is_empty() {
+            "--project"
+        } else {
+            return Ok(());
+        };
+        Err(Refusal::invalid(format!(
+            "`{name}` would be the file to write; use `hansard export {option} {name} FILE`, or ./{name} for such a file"
+        )))
+    }
+}
