@@ -3,160 +3,373 @@
 
 use std::ops::Range;
 
-use hansard_model::text::head;
+use hansard_model::text::{head, tail};
 
-/// One of these is in every secret name.
-pub const ANCHORS: &[&str] = &["key", "token", "secret", "pass", "pwd", "credential"];
+use crate::lines::{self, BLANKS, QUOTES, is_word_byte, run, run_back, span_of};
+use crate::names::{Kind, Name};
+use crate::separator::{self, Separator};
+use crate::shape::{JUDGED, Shape, is_ordinary, is_password, names_credential};
+use crate::spelling::{
+    digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_uuid, words,
+};
+use crate::value::{self, Setting, Value};
+use crate::vocabulary::{CREDENTIALS, FOREIGN_PASSWORDS, List, ORDINARY, PASSWORDS};
+use crate::{code, private_keys, prose};
 
-const LONGEST_NAME: usize = 80;
-const LONGEST_VALUE: usize = 8192;
-/// A value is judged by this much of its start, so that a text full of names costs little more than any other.
-const JUDGED: usize = 256;
-/// What comes before `key` when it is a credential, and not a map's key.
-const KEY_KINDS: &[&str] = &[
-    "api",
-    "access",
-    "secret",
-    "private",
-    "auth",
-    "signing",
-    "encryption",
-    "master",
-    "account",
-    "license",
-    "client",
-    "app",
-];
+/// Calls that only change a string's type.
+const WRAPPERS: List =
+    List::words("Some( String::from( SecretStr( Secret::new( SecretString::from( []byte( aws.String(");
+/// Commands after which a name and a blank give a value.
+const SETTERS: List = List::words("ENV set setx setenv -x -gx -Ux CONFIG");
+const DECLARATIONS: List = List::words("let const var val static final auto mut my our local");
 
+/// What the syntax allows a value to be.
 #[derive(Clone, Copy, PartialEq)]
-enum Name {
-    /// Its value can be short and have spaces.
-    Password,
-    Secret,
-    /// Such as `STRIPE_KEY` and `SORT_KEY`, which only their values tell apart.
-    Doubtful,
+enum Syntax {
+    /// Only data: a shell's variable, a flag, a connection string or an element.
+    Data,
+    /// Data, code or a message: what follows `:` or `=` elsewhere.
+    Assignment,
+    /// Anything at all.
+    Loose,
 }
 
-fn in_name(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+struct Assignment<'a> {
+    text: &'a str,
+    name: &'a Name<'a>,
+    separator: Separator,
 }
 
-/// The secret value of the name that has an anchor at `at`.
-pub fn value(text: &str, at: usize) -> Option<Range<usize>> {
-    let bytes = text.as_bytes();
-    let end = at + bytes[at..].iter().take(LONGEST_NAME).take_while(|byte| in_name(byte)).count();
-    let name = &text[at - bytes[..at].iter().rev().take(LONGEST_NAME).take_while(|byte| in_name(byte)).count()..end];
-    let (separator, rest) = after_separator(head(&text[end..], LONGEST_VALUE))?;
-    let is_variable = !name.bytes().any(|byte| byte.is_ascii_lowercase());
-    let is_flag = name.starts_with("--");
-    if separator == " " && !is_variable && !is_flag && !name.contains('_') {
+/// The secret that is given to the name.
+pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
+    let (separator, rest) = separator::after(text, name)?;
+    let rest = WRAPPERS.all().find_map(|call| rest.strip_prefix(call)).unwrap_or(rest);
+    let assignment = Assignment { text, name, separator };
+    if !assignment.can_be_secret(rest) {
         return None;
     }
-    let kind = kind_of(name, is_variable)?;
-    let is_tight = separator == "=" && text[end + 1..].as_ptr() == rest.as_ptr();
+    let at = span_of(text, rest).start;
+    let span = value::secret(text, at, assignment.setting(at), |value| assignment.is_secret(value))?;
+    if separator == Separator::Field && lines::starts_line(text, at) {
+        return Some(span.start..private_keys::end_of_wrapped(text, span.end));
+    }
+    Some(span)
+}
 
-    let unescaped = rest.strip_prefix('\\').unwrap_or(rest);
-    let quote = unescaped.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
-    let rest = if quote.is_some() { &unescaped[1..] } else { rest };
-    let ends = |c: char| match quote {
-        Some(quote) => c == quote || c == '\n',
-        None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | ';' | '\\' | '<') || (c == '&' && !is_variable),
-    };
-    let up_to_end = |text: &str| text.find(ends).unwrap_or(text.len());
-    let trailing: &[char] = if quote.is_some() { &['\\'] } else { &[',', '.', ')', '}'] };
-    let (whole, after) = rest.split_at(up_to_end(head(rest, JUDGED)));
-    let value = whole.trim_end_matches(trailing);
-
-    let is_sure = matches!(separator, "=" | ":" | ":=" | "=>") || is_flag;
-    let looks_secret = match (kind, quote) {
-        (Name::Password, Some(_)) if is_sure || is_variable => true,
-        (Name::Password, None) if separator == ">" => after.starts_with("</"),
-        (Name::Doubtful, _) => is_random(value),
-        _ if !is_sure => is_random(value),
-        (_, Some(_)) => !value.contains(' '),
-        _ if is_tight && (is_variable || is_flag) => true,
-        _ if is_code(value) => false,
-        (Name::Password, _) => {
-            let ends_line = whole == value && after.chars().next().is_none_or(|c| c == '\n' || c == '\r');
-            is_tight || digits(value) > 0 || (separator == ":" && ends_line && value.len() >= 10)
+/// The password in a call such as `login("name", "password")`, whose opening is the anchor.
+pub fn argument(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    let call = head(&text[anchor.end..], JUDGED);
+    let mut strings = Vec::new();
+    for (at, _) in call.match_indices(',').take(2) {
+        let rest = lines::skip_blanks(&call[at + 1..]);
+        let rest = WRAPPERS.all().find_map(|call| rest.strip_prefix(call)).unwrap_or(rest);
+        if !call[..at].contains([')', '\n']) {
+            strings.extend(value::quoted(head(text, anchor.end + call.len()), span_of(text, rest).start));
         }
-        _ if value.len() >= 16 && (digits(value) > 0 || value.contains(['/', '+'])) => true,
-        _ => digits(value) > 1 || (value.len() >= 12 && value.bytes().all(|byte| byte.is_ascii_lowercase())),
-    };
-    let start = rest.as_ptr().addr() - text.as_ptr().addr();
-    let is_long_enough = value.len() >= if kind == Name::Password { 4 } else { 6 };
-    (looks_secret && is_long_enough && !is_placeholder(value))
-        .then(|| start..start + rest[..up_to_end(rest)].trim_end_matches(trailing).len())
-}
-
-/// What joins a name to its value, and the text from the value on.
-fn after_separator(text: &str) -> Option<(&'static str, &str)> {
-    let blanks = [' ', '\t'];
-    let closed = text.trim_start_matches(['"', '\'', '\\', ']']);
-    let spaced = closed.trim_start_matches(blanks);
-    // Kubernetes and Helm put the value on the next line.
-    if let Some(value) = spaced.trim_start().strip_prefix("value:") {
-        return Some((":", value.trim_start_matches(blanks)));
     }
-    let Some(separator) = [":=", "=>", "=", ":", ",", ">"].into_iter().find(|separator| spaced.starts_with(separator))
-    else {
-        return (spaced.len() < closed.len()).then_some((" ", spaced));
-    };
-    let rest = spaced[separator.len()..].trim_start_matches(blanks);
-    let typed = head(rest, 24).find(" = ").filter(|at| separator == ":" && !rest[..*at].contains([' ', '"', '\n']));
-    let block = rest
-        .strip_prefix(['|', '>'])
-        .filter(|_| separator == ":")
-        .map(|block| block.trim_start_matches('-').trim_start());
-    Some((separator, typed.map(|at| &rest[at + 3..]).or(block).unwrap_or(rest)))
+    let last = strings.into_iter().find(|string| text[string.end..].starts_with(')'))?;
+    prose::looks_chosen(last.text).then(|| span_of(text, last.text))
 }
 
-/// None if the name is not a secret's.
-fn kind_of(name: &str, is_variable: bool) -> Option<Name> {
-    let flat = name.to_ascii_lowercase().replace(['_', '-'], "");
-    let flat = flat.trim_end_matches(|c: char| c.is_ascii_digit());
-    let ends_with = |words: &[&str]| words.iter().any(|word| flat.ends_with(word));
-    let is_key = flat.strip_suffix("key").is_some_and(|kind| KEY_KINDS.iter().any(|own| kind.ends_with(own)));
-    if ends_with(&["password", "passwd", "passphrase"])
-        || name.ends_with("_PASS")
-        || name.ends_with("_PWD")
-        || name == "Pwd"
-    {
-        Some(Name::Password)
-    } else if is_key || ends_with(&["token", "secret"]) {
-        Some(Name::Secret)
-    } else {
-        let has_word =
-            ["apikey", "secret", "password", "accesskey", "authtoken"].iter().any(|word| flat.contains(word));
-        (has_word || (is_variable && ["_KEY", "TOKEN_", "CREDENTIAL"].iter().any(|word| name.contains(word))))
-            .then_some(Name::Doubtful)
+impl Assignment<'_> {
+    /// A quick test that spares most names in code and prose the reading of a value.
+    fn can_be_secret(&self, rest: &str) -> bool {
+        let word = run(head(rest, 32), |byte| !byte.is_ascii_whitespace());
+        let is_whole_word = rest[word.len()..].starts_with(|c: char| c.is_ascii());
+        let is_short = is_whole_word && word.len() < 12 && matches!(self.name.kind, Kind::Doubtful | Kind::Key);
+        let is_next_word = matches!(self.separator, Separator::Blank | Separator::Weak)
+            && is_whole_word
+            && word.len() < 16
+            && !self.is_set_by_command()
+            && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        !is_short && !is_next_word
+    }
+
+    fn before_name(&self) -> &str {
+        lines::before(self.text, self.name.span.start)
+    }
+
+    /// Where the name starts, with the `spring.datasource.` or the `export ` before it.
+    fn start(&self) -> usize {
+        let before = self.before_name();
+        let path = run_back(before, |byte| is_word_byte(byte) || byte == b'.' || byte == b'-');
+        let is_exported = before[..before.len() - path.len()].ends_with("export ");
+        self.name.span.start - path.len() - if is_exported { "export ".len() } else { 0 }
+    }
+
+    fn starts_line(&self) -> bool {
+        lines::starts_line(self.text, self.start()) || self.before_name().ends_with("\\n")
+    }
+
+    fn is_set_by_command(&self) -> bool {
+        let previous = || self.before_name().split_whitespace().next_back().unwrap_or("");
+        self.separator == Separator::Blank
+            && (self.name.is_flag()
+                || List::words("requirepass masterauth").has(self.name.text)
+                || self.before_name().ends_with("/:")
+                || ((self.name.is_variable() || self.name.text.contains('_')) && SETTERS.has(previous())))
+    }
+
+    fn setting(&self, at: usize) -> Setting {
+        let before = self.before_name();
+        match self.separator {
+            _ if before.ends_with("${") => Setting::Until('}'),
+            _ if self.text[..at].ends_with("CDATA[") => Setting::Until(']'),
+            Separator::Element => Setting::Until('<'),
+            Separator::Field if self.text[..at].ends_with('>') => Setting::Until('<'),
+            Separator::Tight if before.ends_with(['?', '&']) || before.ends_with("&amp;") => Setting::Query,
+            _ if !self.name.text.is_ascii() => Setting::Sentence,
+            Separator::Tight if self.name.is_variable() && self.starts_line() => Setting::Line,
+            Separator::Field if lines::starts_line(self.text, at) => Setting::Line,
+            _ => Setting::Inline,
+        }
+    }
+
+    fn syntax(&self, value: &Value) -> Syntax {
+        let before = self.before_name();
+        let after = &self.text[value.end..];
+        match self.separator {
+            Separator::Element if before.ends_with("${") => Syntax::Data,
+            Separator::Element if !after.trim_start().starts_with("</") && !after.starts_with("]]>") => Syntax::Loose,
+            Separator::Element if before.ends_with(['<', ':']) => Syntax::Data,
+            Separator::Element | Separator::Cell => Syntax::Loose,
+            Separator::Tight if self.is_in_code(value) => Syntax::Assignment,
+            Separator::Tight if !value.is_quoted || self.name.is_variable() || self.name.is_flag() => Syntax::Data,
+            Separator::Tight | Separator::Equals | Separator::Colon | Separator::Field => Syntax::Assignment,
+            Separator::Blank if self.is_set_by_command() => Syntax::Assignment,
+            // SQL has `PASSWORD 'x'`, and PHP has `define('DB_PASSWORD', 'x')`.
+            Separator::Blank if value.is_quoted && self.is_sql(value) => Syntax::Data,
+            Separator::Weak if value.is_quoted && self.name.is_variable() && after.starts_with([')', ';']) => {
+                if before.trim_end_matches(QUOTES).ends_with(['(', '.']) { Syntax::Assignment } else { Syntax::Loose }
+            }
+            Separator::Blank | Separator::Weak => Syntax::Loose,
+        }
+    }
+
+    fn is_sql(&self, value: &Value) -> bool {
+        let is_keyword = self.name.text == "PASSWORD"
+            || List::words("with login encrypted").has_end_of(self.before_name().trim_end());
+        is_keyword && self.name.kind == Kind::Password && self.text[..value.end].ends_with('\'')
+    }
+
+    /// Whether the value is an argument, or is given to a field.
+    fn is_in_code(&self, value: &Value) -> bool {
+        let before = self.before_name();
+        before.ends_with('(')
+            || ["self.", "this.", ", "].iter().any(|end| before.ends_with(end))
+            || self.text[value.end..].starts_with([',', ')'])
+    }
+
+    fn is_secret(&self, value: &Value) -> bool {
+        let shape = Shape::of(value.text);
+        if shape == Shape::StandIn || value.text.len() < 4 {
+            return false;
+        }
+        let syntax = self.syntax(value);
+        if !value.is_quoted && self.is_code(value, syntax) {
+            return false;
+        }
+        match self.name.kind {
+            _ if syntax == Syntax::Loose => self.is_loose_secret(value, shape),
+            Kind::Password => self.is_password(value, shape, syntax),
+            Kind::Secret | Kind::Likely => self.is_token(value, shape, syntax),
+            Kind::Doubtful | Kind::Key => self.is_generated(value, shape),
+        }
+    }
+
+    fn is_code(&self, value: &Value, syntax: Syntax) -> bool {
+        let text = value.text;
+        if text.starts_with('-') && text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-=".contains(&byte)) {
+            return true;
+        }
+        if syntax == Syntax::Data {
+            return digits(text) == 0 && code::is_expression(text);
+        }
+        let is_setting =
+            self.separator == Separator::Colon && self.starts_line() && lines::ends_line(self.text, value.end);
+        let is_numbered =
+            code::is_numbered_variable(text) || (digits(text) == 1 && self.is_in_code(value) && names_credential(text));
+        self.needs_quotes(value) || code::is_expression(text) || (is_numbered && !is_setting)
+    }
+
+    /// Whether this is a declaration, a statement or JSON, where a secret would be in quotes.
+    fn needs_quotes(&self, value: &Value) -> bool {
+        let before = self.before_name();
+        let after_name = &self.text[self.name.span.end..];
+        match self.separator {
+            Separator::Colon => after_name.starts_with(['"', '\\']) && !is_number(value.text),
+            Separator::Equals => {
+                let is_declared = before.split_whitespace().rev().take(2).any(|word| DECLARATIONS.has(word));
+                let is_statement =
+                    self.text[value.end..].starts_with([';', ',']) && lines::ends_line(self.text, value.end + 1);
+                is_declared || before.ends_with(['$', '*']) || (is_statement && !before.contains(';'))
+            }
+            _ => false,
+        }
+    }
+
+    fn is_password(&self, value: &Value, shape: Shape, syntax: Syntax) -> bool {
+        match shape {
+            _ if syntax == Syntax::Data => {
+                is_password(value.text) && !(shape == Shape::Words && self.is_passed_on(value))
+            }
+            Shape::Phrase => !is_message(value.text),
+            Shape::Words => self.is_chosen_word(value),
+            Shape::Mixed => {
+                !is_label(value.text) && !value.text.starts_with("required|") && !value.text.starts_with("nullable|")
+            }
+            Shape::Number => value.is_quoted || self.separator != Separator::Equals || self.is_in_ini_section(),
+            _ => true,
+        }
+    }
+
+    /// Whether a variable is given to a parameter, as in `password=db_password` on a line of its own.
+    fn is_passed_on(&self, value: &Value) -> bool {
+        self.separator == Separator::Tight
+            && !self.name.is_variable()
+            && !self.name.is_flag()
+            && (names_credential(value.text)
+                || is_ordinary(value.text)
+                || (code::is_variable(value.text) && self.before_name().ends_with("  ")))
+    }
+
+    fn is_token(&self, value: &Value, shape: Shape, syntax: Syntax) -> bool {
+        let text = value.text;
+        let is_sure = self.name.kind == Kind::Secret
+            || self.is_set_by_command()
+            || self.name.is_variable()
+            || self.name.is_flag();
+        // `PASS: TestName` is a test's result.
+        if text.len() < 6 || (self.name.text == "PASS" && self.separator == Separator::Colon) {
+            return false;
+        }
+        match shape {
+            Shape::Random => true,
+            Shape::Mixed if is_sure && (value.is_quoted || syntax == Syntax::Data) => !is_label(text),
+            Shape::Mixed if value.is_quoted => digits(text) > 0 && text.len() >= 8 && !text.contains(['<', ' ']),
+            Shape::Mixed => digits(text) > 1 || (digits(text) > 0 && text.len() >= 16),
+            Shape::Number => text.len() >= 16 || (is_sure && (value.is_quoted || syntax == Syntax::Data)),
+            Shape::Words if names_credential(text) => false,
+            Shape::Words if syntax == Syntax::Data => (is_sure && text.len() >= 8) || is_long_word(text),
+            Shape::Words => ((is_sure && text.len() >= 8) || is_long_word(text)) && self.is_chosen_word(value),
+            Shape::Phrase | Shape::StandIn => false,
+        }
+    }
+
+    /// Whether a value of mere words is a secret, and not a label, a variable, a type or the start of a sentence.
+    fn is_chosen_word(&self, value: &Value) -> bool {
+        let text = value.text;
+        let is_own_name = names_credential(text) && !(text == "secret" && self.name.kind == Kind::Password);
+        if is_own_name || is_ordinary(text) || is_label(text) || code::is_type_name(text) {
+            return false;
+        }
+        if value.is_quoted {
+            let repeats_name = words(text)
+                .filter(|word| word.len() > 2)
+                .all(|word| words(self.name.text).any(|own| own.eq_ignore_ascii_case(word)));
+            let is_term = text.contains('.')
+                || (words(text).count() == 1 && text.starts_with(char::is_uppercase) && has_lower_case(text));
+            return !repeats_name && !is_term;
+        }
+        if code::is_variable(text) && !text.contains("secret_") {
+            return false;
+        }
+        match self.separator {
+            _ if self.is_set_by_command() => has_lower_case(text) && (!self.name.is_flag() || self.follows_flag()),
+            _ if !lines::ends_line(self.text, value.end) => false,
+            Separator::Field => true,
+            Separator::Colon => self.starts_line() || text.len() >= 10,
+            _ => self.starts_line() && self.is_in_ini_section(),
+        }
+    }
+
+    /// Whether the flag is part of a command, and not of a sentence or of a list of options.
+    fn follows_flag(&self) -> bool {
+        let before = self.before_name().trim_matches(BLANKS);
+        before.contains(" -")
+            && !before.ends_with([',', '|', '/'])
+            && !before.ends_with(" or")
+            && !before.ends_with(" and")
+    }
+
+    fn is_in_ini_section(&self) -> bool {
+        let earlier = tail(&self.text[..self.name.span.start], JUDGED).lines().map(lines::content);
+        earlier.map(str::trim_end).any(|line| line.starts_with('[') && line.ends_with(']'))
+    }
+
+    fn is_loose_secret(&self, value: &Value, shape: Shape) -> bool {
+        let is_on_own_line = lines::starts_line(self.text, span_of(self.text, value.text).start);
+        let is_next_name = self.text[value.end..].starts_with(':') || value.text.ends_with(':');
+        if is_next_name || (!value.is_quoted && prose::is_field_or_place(value.text)) {
+            return false;
+        }
+        let is_list = self.text[self.name.span.end..].trim_start_matches(QUOTES).starts_with(',')
+            && !self.before_name().trim_end_matches(QUOTES).ends_with('(');
+        match self.name.kind {
+            _ if is_list => {
+                self.name.kind != Kind::Key
+                    && value.is_quoted
+                    && value.text.len() >= 20
+                    && self.is_generated(value, shape)
+            }
+            Kind::Password if value.is_quoted || self.separator == Separator::Cell => prose::looks_chosen(value.text),
+            Kind::Password if self.separator == Separator::Element => prose::looks_chosen(value.text),
+            _ if self.separator == Separator::Weak && !value.is_quoted && !is_on_own_line => false,
+            Kind::Key => false,
+            // A hash or an id can follow any word.
+            Kind::Doubtful | Kind::Likely if is_id(value.text) && !self.name.text.contains('_') && !value.is_quoted => {
+                self.name.kind == Kind::Likely && value.text.len() >= 32 && !is_uuid(value.text)
+            }
+            _ => self.is_generated(value, shape),
+        }
+    }
+
+    fn is_generated(&self, value: &Value, shape: Shape) -> bool {
+        let text = value.text;
+        if shape != Shape::Random || text.len() < 12 || text.contains(' ') {
+            return false;
+        }
+        let is_unbroken = |least| text.split(|c: char| !c.is_ascii_alphanumeric()).any(|piece| piece.len() >= least);
+        if self.name.kind == Kind::Key {
+            let is_encoded = text.bytes().all(|byte| lines::is_base64_byte(byte) || b"_-".contains(&byte));
+            return text.len() >= 20 && is_encoded && is_unbroken(12) && has_lower_case(text) && has_upper_case(text);
+        }
+        let has_brackets = text.contains(['(', '[', '<', '{', '"', '\\']);
+        let is_joined_names = text.contains(['_', '-', '/'])
+            && !is_unbroken(11)
+            && words(text).any(|word| word.len() >= 4 && is_plausible(word));
+        !has_brackets
+            && !is_mostly_words(text)
+            && !(is_joined_names && text.len() < 32)
+            && (digits(text) > 0 || text.len() >= 16)
     }
 }
 
-fn digits(value: &str) -> usize {
-    value.bytes().filter(u8::is_ascii_digit).count()
+fn is_id(text: &str) -> bool {
+    is_hex(text) || is_uuid(text)
 }
 
-/// Long, and with digits among its letters again and again.
-fn is_random(value: &str) -> bool {
-    let changes =
-        value.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
-    value.len() >= 12 && changes >= 4 && value.contains(char::is_alphabetic) && !value.contains(' ') && !is_code(value)
+fn is_long_word(text: &str) -> bool {
+    text.len() >= 12 && text.bytes().all(|byte| byte.is_ascii_lowercase()) && !is_ordinary(text)
 }
 
-/// A call, an index or a field.
-fn is_code(value: &str) -> bool {
-    let is_identifier =
-        |part: &str| part.len() < 20 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    value.contains(['(', '['])
-        || (value.contains('.') && value.starts_with(char::is_alphabetic) && value.split('.').all(is_identifier))
+/// Whether the value is what a form shows beside a password, in any language.
+fn is_label(value: &str) -> bool {
+    let word = value.trim_end_matches([':', '?', '*', '.', ' ']);
+    let is_other_script = !value.is_ascii() && !value.contains(|c: char| c.is_ascii_alphabetic());
+    let is_foreign = digits(value) == 0 && FOREIGN_PASSWORDS.has_part_of(value);
+    is_other_script || is_foreign || PASSWORDS.has(word) || (word.len() < value.len() && is_ordinary(word))
 }
 
-fn is_placeholder(value: &str) -> bool {
-    value.starts_with(['$', '<', '{', '[', '(', '%', '*', '=', ':', '&', '/', '~', '-', ' ', ','])
-        || value.contains("://")
-        || ["true", "false", "null", "none", "undefined", "redacted"]
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case(value))
-        || (value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'))
+/// Whether a phrase is said to a user. A passphrase has neither the capital nor the small words of a sentence.
+fn is_message(phrase: &str) -> bool {
+    let has_small_word = phrase.split(' ').any(|word| ORDINARY.has(word) && word != "correct");
+    let is_sentence =
+        !phrase.starts_with(|c: char| c.is_lowercase()) && digits(phrase.split(' ').next().unwrap_or("")) == 0;
+    let has_symbols = phrase.contains(['|', '<', '(', '{', '=', '+', ':']);
+    has_small_word
+        || is_sentence
+        || has_symbols
+        || is_label(phrase)
+        || words(phrase).any(|word| CREDENTIALS.has(word) && word != "secret")
 }

@@ -1,129 +1,104 @@
 //! Finds the secrets in a text. It says where they are, and the caller cuts them out.
+//!
+//! One scan looks for short strings that secrets stand near (`anchors`), and hands each place to the finder that
+//! asked for it (`clues`). A finder reads only a bounded stretch of text unless it finds a secret, and the scan skips
+//! what was found, so the cost is linear whatever the text.
 
 mod anchors;
 mod assignment;
-mod rules;
+mod clues;
+mod code;
+mod commands;
+mod files;
+mod format;
+mod headers;
+mod lines;
+mod names;
+mod private_keys;
+mod prose;
+mod providers;
+mod separator;
+mod shape;
+mod shell;
+mod spelling;
+mod urls;
+mod value;
+mod vocabulary;
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
-
-use hansard_model::text::head;
-use regex::bytes::{Regex, RegexBuilder};
-
-use self::anchors::ANCHORS;
-use self::rules::RULES;
 
 /// What stands where a secret was.
 pub const REDACTED: &str = "[redacted]";
-/// No credential is longer, and it keeps a hostile text from costing more than a scan.
-const LONGEST_SECRET: usize = 16 << 10;
 
-/// Compiled on first use, since most texts need none of them.
-fn pattern(rule: usize) -> &'static Regex {
-    static PATTERNS: LazyLock<Vec<OnceLock<Regex>>> = LazyLock::new(|| RULES.iter().map(|_| OnceLock::new()).collect());
-    PATTERNS[rule].get_or_init(|| {
-        RegexBuilder::new(&format!("^(?:{})", RULES[rule].pattern)).unicode(false).build().expect("a valid pattern")
-    })
-}
+/// Real text settles after the second scan. The bound keeps contrived text from costing more.
+const MOST_SCANS: usize = 8;
 
-/// The byte ranges of the secrets. They can overlap, and are in no particular order.
+/// The byte ranges of the secrets, in order and apart from each other.
+///
+/// Cutting a secret changes how its neighbours read, as when it held a quote. So the text is scanned again as it
+/// would be stored, until that shows nothing new.
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
-    let mut spans = Vec::<Range<usize>>::new();
-    ANCHORS.each(text.as_bytes(), |at, rule| {
-        let secret = match rule {
-            _ if spans.last().is_some_and(|last| last.contains(&at)) => None,
-            None => assignment::value(text, at),
-            Some(_) if is_inside_word(text.as_bytes(), at) => None,
-            Some(rule) => {
-                let window = head(&text[at..], LONGEST_SECRET).as_bytes();
-                let found = pattern(rule).is_match(window).then(|| pattern(rule).captures(window)).flatten();
-                found
-                    .and_then(|found| found.get(1).or(found.get(0)))
-                    .map(|secret| at + secret.start()..at + secret.end())
-            }
-        };
-        spans.extend(secret);
-    });
+    let mut spans = scan(text);
+    if spans.is_empty() {
+        return spans;
+    }
+    for _ in 1..MOST_SCANS {
+        let further = scan(&without(text, &spans));
+        if further.is_empty() {
+            break;
+        }
+        let further = before_cutting(further, &spans);
+        spans.extend(further);
+        spans = merged(spans);
+    }
     spans
 }
 
-/// The `sk-` of `task-` is, but not that of an escaped `\nsk-`.
-fn is_inside_word(text: &[u8], at: usize) -> bool {
-    text[at].is_ascii_alphanumeric()
-        && text[..at].last().is_some_and(u8::is_ascii_alphanumeric)
-        && !matches!(text[..at], [.., b'\\', _] | [.., b'%', _, _])
+fn scan(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::<Range<usize>>::new();
+    clues::CLUES.each(text.as_bytes(), |anchor, clue| {
+        if !spans.last().is_some_and(|last| last.contains(&anchor.start)) {
+            clue.follow(text, anchor, &mut spans);
+        }
+    });
+    spans.retain(|span| !span.is_empty() && !text[span.clone()].starts_with(REDACTED));
+    merged(spans)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn cleaned(text: &str) -> String {
-        let mut text = text.to_owned();
-        for span in secrets(&text).into_iter().rev() {
-            text.replace_range(span, REDACTED);
-        }
-        text
-    }
-
-    #[test]
-    fn every_rule_removes_its_sample() {
-        for rule in RULES {
-            let (prefix, length, suffix) = rule.sample;
-            let filler: String = "Zq7x".chars().cycle().take(length).collect();
-            let clean = cleaned(&format!("see {prefix}{filler}{suffix} there"));
-            assert!(clean.contains(REDACTED) && !clean.contains("Zq7x") && clean.ends_with(" there"), "{clean}");
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged = Vec::<Range<usize>>::new();
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
         }
     }
+    merged
+}
 
-    #[test]
-    fn assigned_secrets_go() {
-        for (text, expected) in [
-            ("export SOME_TOKEN=madeupvalue", "export SOME_TOKEN=[redacted]"),
-            ("DB_PASSWORD='two words'", "DB_PASSWORD='[redacted]'"),
-            (r#"{"apiKey": "abcdefgh"}"#, r#"{"apiKey": "[redacted]"}"#),
-            (r#"{\"client_secret\":\"abcdefgh\"}"#, r#"{\"client_secret\":\"[redacted]\"}"#),
-            ("password: hunter2\n", "password: [redacted]\n"),
-            ("aws_secret_access_key = wJalr/K7MDENG/bPx", "aws_secret_access_key = [redacted]"),
-            ("login --token abc123def now", "login --token [redacted] now"),
-            ("GET /x?access_token=abc123def&page=2", "GET /x?access_token=[redacted]&page=2"),
-            ("X-Api-Key: 9f8e7d6c5b4a", "X-Api-Key: [redacted]"),
-            ("password: SuperSecretPass\n", "password: [redacted]\n"),
-            ("const apiKey: string = 'abcdefgh';", "const apiKey: string = '[redacted]';"),
-            ("password: |\n  hunter2\n", "password: |\n  [redacted]\n"),
-            ("- name: DB_PASSWORD\n  value: hunter2", "- name: DB_PASSWORD\n  value: [redacted]"),
-            ("API_KEY_PROD=q8xK2mVp9Lw4Rt7", "API_KEY_PROD=[redacted]"),
-            ("ENV API_TOKEN q8xK2mVp9Lw4Rt7", "ENV API_TOKEN [redacted]"),
-            ("Server=db;Pwd=hunter;", "Server=db;Pwd=[redacted];"),
-            ("<password>hunter</password>", "<password>[redacted]</password>"),
-            ("WITH PASSWORD 'hunter'", "WITH PASSWORD '[redacted]'"),
-            ("define('DB_PASSWORD', 'hunter')", "define('DB_PASSWORD', '[redacted]')"),
-            ("redis://:p@ss@host:6379", "redis://:[redacted]@host:6379"),
-        ] {
-            assert_eq!(cleaned(text), expected);
+fn without(text: &str, cuts: &[Range<usize>]) -> String {
+    let mut clean = String::with_capacity(text.len());
+    let mut done = 0;
+    for cut in cuts {
+        clean.push_str(&text[done..cut.start]);
+        clean.push_str(REDACTED);
+        done = cut.end;
+    }
+    clean + &text[done..]
+}
+
+/// Moves ordered spans from the text without `cuts` to the text with them.
+fn before_cutting(spans: Vec<Range<usize>>, cuts: &[Range<usize>]) -> Vec<Range<usize>> {
+    let mut cuts = cuts.iter().peekable();
+    let mut original_end = 0;
+    let mut clean_end = 0;
+    let mut place = |at: usize| {
+        while let Some(cut) = cuts.next_if(|cut| clean_end + (cut.start - original_end) < at) {
+            clean_end += cut.start - original_end + REDACTED.len();
+            original_end = cut.end;
         }
-    }
-
-    #[test]
-    fn a_long_value_goes_whole() {
-        assert_eq!(cleaned(&format!("token: {}, next", "a1".repeat(900))), "token: [redacted], next");
-    }
-
-    #[test]
-    fn code_hashes_and_ids_stay() {
-        for text in [
-            "commit 6d21440c3673971c721d7b6b18ab7f08840a6aba in 189bd547-f878-4f51-b66f-e356c566c917",
-            "let token = parse_token(input); token := cfg.OAuth2Token",
-            "max_tokens: 1200000, key: \"primary-colour\", password: string",
-            "API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }} apiKey: process.env.KEY1",
-            "task-0123456789012345678901234567890123456789 https://host:8080/a@b",
-            "--- PASS: TestThing2 (0.01s) PWD=/home/dev <private> unclosed",
-            "SORT_KEY=created_at CACHE_KEY=\"user:123\" next_page_token: page2Token",
-            r"Password: raw.Token}\n64\t\t}\n65\t\treturn nil",
-            "expired token: pi-coding-agent said `Password:` and then `more`",
-            "if token == other1234 { use a Bearer token }",
-        ] {
-            assert_eq!(cleaned(text), text);
-        }
-    }
+        original_end + at.saturating_sub(clean_end)
+    };
+    spans.into_iter().map(|span| place(span.start)..place(span.end)).collect()
 }

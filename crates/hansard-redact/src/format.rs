@@ -1,0 +1,108 @@
+//! Describes a credential's format, and finds one token of it. A format is a mark, which is mostly a prefix, and a run of
+//! some alphabet after it.
+
+use std::ops::{Range, RangeInclusive};
+
+use hansard_model::text::{head, tail};
+
+use crate::lines::{is_inside_word, run, run_back};
+use crate::spelling::{is_plausible, is_random, words};
+
+const JUDGED: usize = 1024;
+
+pub type Alphabet = fn(u8) -> bool;
+
+pub mod alphabets {
+    use super::Alphabet;
+
+    pub const DIGITS: Alphabet = |byte| byte.is_ascii_digit();
+    pub const HEX: Alphabet = |byte| byte.is_ascii_hexdigit();
+    pub const HEX_AND_DASHES: Alphabet = |byte| HEX(byte) || byte == b'-';
+    pub const CAPITALS: Alphabet = |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+    pub const CAPITALS_AND_DASHES: Alphabet = |byte| CAPITALS(byte) || byte == b'-';
+    pub const ALPHANUMERIC: Alphabet = |byte| byte.is_ascii_alphanumeric();
+    pub const PERCENT_ENCODED: Alphabet = |byte| ALPHANUMERIC(byte) || byte == b'%';
+    pub const WORD: Alphabet = |byte| ALPHANUMERIC(byte) || byte == b'_';
+    pub const URL_SAFE: Alphabet = |byte| WORD(byte) || byte == b'-';
+    pub const PADDED: Alphabet = |byte| URL_SAFE(byte) || byte == b'=';
+    pub const DOTTED: Alphabet = |byte| PADDED(byte) || byte == b'.';
+    pub const TILDED: Alphabet = |byte| URL_SAFE(byte) || byte == b'.' || byte == b'~';
+    /// Either kind of base64.
+    pub const BASE64: Alphabet = |byte| PADDED(byte) || byte == b'+' || byte == b'/';
+    pub const PUNCTUATED: Alphabet = |byte| BASE64(byte) || byte == b'.';
+}
+
+pub struct Format {
+    /// With a space between them.
+    pub marks: &'static str,
+    alphabet: Alphabet,
+    /// How long the body after the mark is.
+    lengths: RangeInclusive<usize>,
+    /// What comes before a mark that is not the token's start.
+    lead: Option<(Alphabet, RangeInclusive<usize>)>,
+    accepts: fn(&str) -> bool,
+}
+
+/// Providers lengthen their tokens over time, so only the least length is given.
+pub const fn prefixed(marks: &'static str, alphabet: Alphabet, shortest: usize) -> Format {
+    Format { marks, alphabet, lengths: shortest..=usize::MAX, lead: None, accepts: |_| true }
+}
+
+/// For a prefix that is too common to be telling without the length.
+pub const fn exact(marks: &'static str, alphabet: Alphabet, length: usize) -> Format {
+    Format { lengths: length..=length, ..prefixed(marks, alphabet, length) }
+}
+
+impl Format {
+    pub const fn after(self, alphabet: Alphabet, lengths: RangeInclusive<usize>) -> Self {
+        Self { lead: Some((alphabet, lengths)), ..self }
+    }
+
+    pub const fn only_if(self, accepts: fn(&str) -> bool) -> Self {
+        Self { accepts, ..self }
+    }
+
+    /// The token whose mark, in some letter case, is at `anchor`.
+    pub fn token(&self, text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+        let rest = &text[anchor.end..];
+        let body = |text| run(text, self.alphabet);
+        let judged = body(head(rest, JUDGED));
+        let judged = if self.lengths.contains(&judged.len()) { judged } else { judged.trim_end_matches('.') };
+        if !self.lengths.contains(&judged.len()) || !self.marks.split(' ').any(|mark| mark == &text[anchor.clone()]) {
+            return None;
+        }
+        let start = self.start(text, &anchor)?;
+        let is_cut_from_word =
+            rest[judged.len()..].starts_with(|c: char| c.is_ascii_alphanumeric()) && judged.len() < JUDGED;
+        if is_cut_from_word || is_name(judged) || !(self.accepts)(judged) {
+            return None;
+        }
+        Some(start..anchor.end + body(rest).trim_end_matches('.').len())
+    }
+
+    fn start(&self, text: &str, anchor: &Range<usize>) -> Option<usize> {
+        let before = &text[..anchor.start];
+        let Some((alphabet, lengths)) = &self.lead else {
+            return (!is_inside_word(text, anchor.start) && !is_inside_base64(text, anchor)).then_some(anchor.start);
+        };
+        let lead = run_back(tail(before, lengths.end() + 1), alphabet);
+        let lead = lead.rsplit('=').next().unwrap_or(lead);
+        // The lead can have taken in the letter of an escape such as `\n`.
+        let is_escaped = !lead.is_empty() && before[..before.len() - lead.len()].ends_with('\\');
+        let length = lead.len() - usize::from(is_escaped && lead.len() > *lengths.start());
+        lengths.contains(&length).then(|| anchor.start - length)
+    }
+}
+
+/// Whether the body is made of words, as in a name or a placeholder that happens to have the prefix.
+fn is_name(body: &str) -> bool {
+    let spoken: Vec<_> = words(body).filter(|word| is_plausible(word)).collect();
+    spoken.len() >= 2 && spoken.iter().map(|word| word.len()).sum::<usize>() * 3 >= body.len() * 2 && !is_random(body)
+}
+
+/// Whether a mark of mere letters is a chance find in encoded data, after one of its `+` or `/`.
+fn is_inside_base64(text: &str, anchor: &Range<usize>) -> bool {
+    let before =
+        run_back(tail(&text[..anchor.start], 24), |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
+    text[anchor.clone()].bytes().all(|byte| byte.is_ascii_alphanumeric()) && before.len() == 24 && is_random(before)
+}

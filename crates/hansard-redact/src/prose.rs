@@ -1,0 +1,152 @@
+//! Passwords that are told in a sentence. No syntax marks them, so the word must look like no other word of one.
+
+use std::ops::Range;
+
+use hansard_model::text::{head, tail};
+
+use crate::code;
+use crate::lines::{self, QUOTES, is_word_byte, run, span_of};
+use crate::names::{Kind, Name};
+use crate::shape::{Shape, is_ordinary, is_password};
+use crate::spelling::{
+    digits, has_lower_case, has_upper_case, is_mostly_words, is_number, is_plausible, is_unspaced, is_uuid, words,
+};
+use crate::value::{self, Setting, Value};
+use crate::vocabulary::{List, TERMS};
+
+/// Words after which a sentence gives the value.
+const LINKS: List = List::words(
+    "is was be to now still 's - –  — ist lautet war est es era é è e jest je är er on adalah là это теперь будет هي هو היא",
+);
+/// Words that lead from the name to the link, as in `the password for staging is`.
+const BRIDGES: List = List::words(
+    "for of on in at has had will should i we you set changed für von zum des pour du de del do da para per di van voor dla",
+);
+/// The links of scripts where no space sets them apart.
+const JOINED_LINKS: [&str; 13] = ["：", "是", "为", "為", "成", "は", "を", "는", "은", "가", "คือ", "＝", ":"];
+/// The value comes within this many words of the name, as in `the password for the staging database is`.
+const MOST_WORDS: usize = 7;
+
+/// The secret that the sentence gives for the name.
+pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
+    let is_word = !name.text.contains('_') || name.is_variable();
+    if name.kind == Kind::Key || !is_word || name.is_flag() {
+        return None;
+    }
+    let told = |at: usize| value::secret(text, at, Setting::Sentence, |value| is_told(text, name, value));
+    let places = places(head(&text[name.span.end..], 160), name);
+    let after = places.into_iter().find_map(|place| told(span_of(text, place).start));
+    after.or_else(|| place_before(text, name).and_then(told))
+}
+
+fn is_told(text: &str, name: &Name, value: &Value) -> bool {
+    let word = value.text;
+    let is_in_speech_marks = value.is_quoted && !text[..value.end].ends_with('`');
+    if !is_in_speech_marks && (is_field_or_place(word) || code::is_expression(word)) {
+        return false;
+    }
+    if name.kind != Kind::Password {
+        return word.len() >= 16
+            && Shape::of(word) == Shape::Random
+            && !is_uuid(word)
+            && !is_mostly_words(word)
+            && !word.contains(['(', '[', '\\']);
+    }
+    // With `is` and quotes, the sentence is so plain that any word will do.
+    let is_stated = is_in_speech_marks
+        && text[name.span.end..].starts_with(" is ")
+        && span_of(text, word).start <= name.span.end + 7;
+    looks_chosen(word)
+        || (is_stated && word.len() >= 6 && is_password(word) && !word.contains(' ') && !is_ordinary(word))
+}
+
+/// The places in the rest of a sentence where the value can start.
+fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
+    let mut places = Vec::new();
+    if !rest.starts_with(' ') && !rest.starts_with(is_unspaced) {
+        return places;
+    }
+    let is_password = name.kind == Kind::Password;
+    let mut follows_link = is_password;
+    for (place, word) in rest.split(' ').filter(|word| !word.is_empty()).take(MOST_WORDS).enumerate() {
+        if word.starts_with(['\n', '\r']) {
+            break;
+        }
+        if follows_link && !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            places.push(word);
+        }
+        follows_link = LINKS.has(word) || word.ends_with(':');
+        if word.contains(is_unspaced) {
+            let clause = word.split(['。', '，', '\n']).next().unwrap_or(word);
+            for (_, after) in JOINED_LINKS.iter().filter_map(|link| clause.split_once(link)) {
+                follows_link |= after.is_empty();
+                places.push(after);
+            }
+        }
+        // A noun after the name makes the sentence one about something else, as in `the password field is`.
+        let is_about_name = place > 0 || follows_link || !name.text.is_ascii() || BRIDGES.has(word);
+        if !is_about_name
+            || word.contains('\n')
+            || word.ends_with(['.', ';', '{', '?'])
+            || (!is_password && !follows_link)
+        {
+            break;
+        }
+    }
+    places
+}
+
+/// Where the value starts in `use … as the password`.
+fn place_before(text: &str, name: &Name) -> Option<usize> {
+    let before = tail(&text[..name.span.start], 120);
+    let links = [" as the ", " is the ", " as your ", " is my ", " as "];
+    let before = links.iter().find_map(|link| before.strip_suffix(link)).filter(|_| name.kind == Kind::Password)?;
+    before.split_whitespace().next_back().map(|word| span_of(text, word).start)
+}
+
+/// Whether a word is chosen or generated as passwords are, and is not a term such as `argon2id` or `8-character`.
+pub fn looks_chosen(word: &str) -> bool {
+    if word.len() < 6 || word.contains(' ') || word.contains(is_unspaced) {
+        return false;
+    }
+    let is_term = || {
+        let has_term = |piece: &str| words(piece).find(|word| !is_number(word)).is_some_and(|first| TERMS.has(first));
+        let is_name = word.bytes().all(|byte| is_word_byte(byte) || b"-+./".contains(&byte));
+        is_name && word.split('-').any(has_term)
+    };
+    let inner = word.trim_matches(|c| QUOTES.contains(&c) || "*()[]:!?".contains(c));
+    let has_inner_symbol = inner.contains(['@', '$', '#', '%', '^', '&', '!', '~', '*', '?', '+']);
+    match Shape::of(word) {
+        Shape::Random => !is_term() || (word.len() >= 10 && !is_mostly_words(word) && has_lower_case(word)),
+        Shape::Mixed if digits(word) > 0 => {
+            word.contains(char::is_alphabetic)
+                && !is_term()
+                && !(code::is_numbered_variable(word) && word.contains('_'))
+        }
+        Shape::Mixed => {
+            has_inner_symbol
+                && has_lower_case(word)
+                && (has_upper_case(word) || word.contains(['@', '$']))
+                && !code::is_expression(word)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a word is a log's next field, an address or a place in a file.
+pub fn is_field_or_place(word: &str) -> bool {
+    let name = run(word, |byte| is_word_byte(byte) || byte == b'-' || byte == b'.');
+    let rest = &word[name.len()..];
+    let is_spoken = words(name).all(|word| is_plausible(word) || is_number(word) || word.len() <= 3)
+        && !has_upper_case(name.get(1..2).unwrap_or(""))
+        && name.len() >= 2
+        && digits(name) <= 1;
+    let is_field = is_spoken && rest.len() > 2 && rest.starts_with('=') && (name.len() > 3 || !has_upper_case(name));
+    let is_place = is_spoken
+        && name.contains('.')
+        && rest.strip_prefix(':').is_some_and(|line| line.starts_with(|c: char| c.is_ascii_digit()));
+    let is_email = rest.strip_prefix('@').is_some_and(|host| {
+        host.contains('.') && lines::run(host, |byte| byte.is_ascii_lowercase() || b".-".contains(&byte)) == host
+    });
+    is_field || is_place || is_email
+}

@@ -1,0 +1,138 @@
+//! Reads what stands between a name and its value, in the many syntaxes that join the two.
+
+use hansard_model::text::head;
+
+use crate::lines::{self, QUOTES, is_word_byte, next_line, run, skip_blanks, strip_any_case};
+use crate::names::Name;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Separator {
+    /// `name=value`
+    Tight,
+    /// `name = value`, `name := value` or `name => value`
+    Equals,
+    /// `name: value`
+    Colon,
+    /// `<name>value</name>`
+    Element,
+    /// A `value` that follows the name in a record, or a block of YAML.
+    Field,
+    /// `name value`
+    Blank,
+    /// `| name | value |`
+    Cell,
+    /// A comma, a call, a comparison or a line break, after which anything can follow.
+    Weak,
+}
+
+/// The separator after the name, and the text from the value on.
+pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
+    let rest = &text[name.span.end..];
+    let closers = run(head(rest, 8), |byte| b"\"'`\\[]*?".contains(&byte));
+    let closers = if lines::after_break(&rest[closers.len().saturating_sub(1)..]).is_some() {
+        closers.trim_end_matches('\\')
+    } else {
+        closers
+    };
+    let closed = &rest[closers.len()..];
+    let spaced = skip_space(closed);
+    if let Some(value) = value_field(spaced) {
+        return Some((Separator::Field, value));
+    }
+    let signs = [
+        ("===", Separator::Weak),
+        ("!==", Separator::Weak),
+        ("== ", Separator::Weak),
+        ("!= ", Separator::Weak),
+        (":= ", Separator::Equals),
+        ("=> ", Separator::Equals),
+        ("?= ", Separator::Equals),
+        ("<- ", Separator::Equals),
+        ("-> ", Separator::Weak),
+        ("|| ", Separator::Weak),
+        ("?? ", Separator::Weak),
+        ("| ", Separator::Cell),
+        ("=", Separator::Equals),
+        ("＝", Separator::Equals),
+        (":", Separator::Colon),
+        ("：", Separator::Colon),
+        (",", Separator::Weak),
+        ("(", Separator::Weak),
+        (">", Separator::Element),
+    ];
+    let Some((separator, rest)) = signs.iter().find_map(|(sign, kind)| Some((*kind, spaced.strip_prefix(sign)?)))
+    else {
+        if let Some(value) = after_type(spaced) {
+            return Some((Separator::Equals, value));
+        }
+        return (spaced.len() < closed.len()).then_some((Separator::Blank, spaced));
+    };
+    let value = skip_space(rest);
+    let is_tight = value.len() + 1 == closed.len();
+    Some(match separator {
+        Separator::Equals if value.starts_with(">'") || value.starts_with("=\"") || value.starts_with(">\"") => {
+            (separator, &value[1..])
+        }
+        Separator::Equals if is_tight && next_line(value).is_none() => (Separator::Tight, value),
+        // A shell gives `NAME= command` an empty value.
+        Separator::Equals if spaced.len() == closed.len() && name.is_variable() && !value.starts_with(QUOTES) => {
+            (Separator::Weak, value)
+        }
+        Separator::Colon if is_tight && text[..name.span.start].ends_with("${") => {
+            (Separator::Element, value.strip_prefix(['-', '=']).unwrap_or(value))
+        }
+        Separator::Colon if is_tight && value.starts_with(':') => return None,
+        Separator::Colon => after_colon(value),
+        Separator::Equals => next_line(value).map_or((separator, value), |value| (Separator::Weak, value)),
+        Separator::Element => (separator, value.strip_prefix("<![CDATA[").or(next_line(value)).unwrap_or(value)),
+        _ => (separator, value),
+    })
+}
+
+/// Skips blanks, and a line break that a backslash hides.
+fn skip_space(text: &str) -> &str {
+    let text = skip_blanks(text);
+    let continued = text.strip_prefix('\\').filter(|rest| rest.starts_with(['\n', '\r']));
+    continued.and_then(next_line).unwrap_or(text)
+}
+
+fn after_colon(value: &str) -> (Separator, &str) {
+    let value = value.strip_prefix("** ").map_or(value, skip_blanks);
+    let block =
+        value.strip_prefix(['|', '>']).and_then(|rest| next_line(rest.strip_prefix(['-', '+']).unwrap_or(rest)));
+    if let Some(value) = block {
+        (Separator::Field, value)
+    } else if let Some(value) = after_type(value) {
+        (Separator::Equals, value)
+    } else if let Some(value) = value_field(value) {
+        (Separator::Field, value)
+    } else if let Some(value) = next_line(value) {
+        (Separator::Weak, value)
+    } else {
+        (Separator::Colon, value)
+    }
+}
+
+/// The value in `string = value`, as a declaration has it after the name.
+fn after_type(text: &str) -> Option<&str> {
+    let text = text.strip_prefix("&'static ").unwrap_or(text);
+    let kind = run(head(text, 32), |byte| is_word_byte(byte) || b"&<>[]?.".contains(&byte));
+    text[kind.len()..].strip_prefix(" = ").filter(|_| !kind.is_empty())
+}
+
+/// The value of a record that has the name in one field and the value in the next, as in Kubernetes, NuGet, Terraform
+/// and property lists.
+fn value_field(text: &str) -> Option<&str> {
+    let text = ["</key>", ",", "{"].iter().find_map(|joint| text.strip_prefix(joint)).unwrap_or(text);
+    let field = next_line(text).unwrap_or_else(|| skip_blanks(text));
+    if let Some(value) = field.strip_prefix("<string>").or_else(|| field.strip_prefix("<value>")) {
+        return Some(value);
+    }
+    let is_quoting = |byte| matches!(byte, b'"' | b'\'' | b'\\');
+    let field = &field[run(head(field, 4), is_quoting).len()..];
+    let rest = strip_any_case(field, "value").or_else(|| field.strip_prefix("default"))?;
+    let rest = &rest[run(head(rest, 4), is_quoting).len()..];
+    let value = skip_blanks(skip_blanks(rest).strip_prefix([':', '='])?);
+    // In code, `key, value = pair` and `f(token, default=other)` give a value to another name.
+    (value.starts_with(['"', '\'', '\\']) || (rest.starts_with(':') && next_line(text).is_some())).then_some(value)
+}
