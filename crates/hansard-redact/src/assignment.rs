@@ -5,22 +5,35 @@ use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
-use crate::lines::{self, BLANKS, QUOTES, is_word_byte, run, run_back, span_of};
+use crate::lines::{self, BLANKS, QUOTES, is_word_byte, run_back, span_of};
+use crate::list::List;
 use crate::names::{Kind, Name};
 use crate::separator::{self, Separator};
 use crate::shape::{JUDGED, Shape, is_ordinary, is_password, names_credential};
 use crate::spelling::{
-    digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_uuid, words,
+    digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_natural, is_number, is_plausible, is_random,
+    is_unspaced, is_uuid, words,
 };
 use crate::value::{self, Setting, Value};
-use crate::vocabulary::{CREDENTIALS, FOREIGN_PASSWORDS, List, ORDINARY, PASSWORDS};
+use crate::vocabulary::{CREDENTIALS, FOREIGN_KEYS, FOREIGN_PASSWORDS, ORDINARY, PASSWORDS};
 use crate::{code, private_keys, prose};
 
-/// Calls that only change a string's type.
-const WRAPPERS: List =
-    List::words("Some( String::from( SecretStr( Secret::new( SecretString::from( []byte( aws.String(");
+/// Calls and marks that only change a string's type.
+const WRAPPERS: [&str; 9] = [
+    "Some(",
+    "String::from(",
+    "SecretStr(",
+    "Secret::new(",
+    "SecretString::from(",
+    "[]byte(",
+    "aws.String(",
+    "!!str ",
+    "r#",
+];
 /// Commands after which a name and a blank give a value.
 const SETTERS: List = List::words("ENV set setx setenv -x -gx -Ux CONFIG");
+/// Words in the names of a form's fields, to which translations give a label of one word.
+const FORM_FIELDS: List = List::words("new old current confirm confirmation repeat your");
 const DECLARATIONS: List = List::words("let const var val static final auto mut my our local");
 
 /// What the syntax allows a value to be.
@@ -43,7 +56,7 @@ struct Assignment<'a> {
 /// The secret that is given to the name.
 pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
     let (separator, rest) = separator::after(text, name)?;
-    let rest = WRAPPERS.all().find_map(|call| rest.strip_prefix(call)).unwrap_or(rest);
+    let rest = unwrapped(rest);
     let assignment = Assignment { text, name, separator };
     if !assignment.can_be_secret(rest) {
         return None;
@@ -62,7 +75,7 @@ pub fn argument(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let mut strings = Vec::new();
     for (at, _) in call.match_indices(',').take(2) {
         let rest = lines::skip_blanks(&call[at + 1..]);
-        let rest = WRAPPERS.all().find_map(|call| rest.strip_prefix(call)).unwrap_or(rest);
+        let rest = unwrapped(rest);
         if !call[..at].contains([')', '\n']) {
             strings.extend(value::quoted(head(text, anchor.end + call.len()), span_of(text, rest).start));
         }
@@ -71,18 +84,26 @@ pub fn argument(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     prose::looks_chosen(last.text).then(|| span_of(text, last.text))
 }
 
+fn unwrapped(value: &str) -> &str {
+    WRAPPERS.iter().find_map(|wrapper| value.strip_prefix(wrapper)).unwrap_or(value)
+}
+
 impl Assignment<'_> {
     /// A quick test that spares most names in code and prose the reading of a value.
     fn can_be_secret(&self, rest: &str) -> bool {
-        let word = run(head(rest, 32), |byte| !byte.is_ascii_whitespace());
-        let is_whole_word = rest[word.len()..].starts_with(|c: char| c.is_ascii());
-        let is_short = is_whole_word && word.len() < 12 && matches!(self.name.kind, Kind::Doubtful | Kind::Key);
-        let is_next_word = matches!(self.separator, Separator::Blank | Separator::Weak)
-            && is_whole_word
-            && word.len() < 16
-            && !self.is_set_by_command()
-            && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-        !is_short && !is_next_word
+        let start = head(rest, 32);
+        let word = &start[..start.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(start.len())];
+        let is_loose = matches!(self.separator, Separator::Blank | Separator::Weak);
+        if word.contains(QUOTES) || !word.is_ascii() || word.ends_with('\\') || self.separator == Separator::Element {
+            return true;
+        }
+        let shortest = match self.name.kind {
+            Kind::Doubtful | Kind::Key => 12,
+            Kind::Password if is_loose => 4,
+            _ if is_loose && !self.is_set_by_command() => 12,
+            _ => 4,
+        };
+        word.len() >= shortest
     }
 
     fn before_name(&self) -> &str {
@@ -117,12 +138,20 @@ impl Assignment<'_> {
             _ if self.text[..at].ends_with("CDATA[") => Setting::Until(']'),
             Separator::Element => Setting::Until('<'),
             Separator::Field if self.text[..at].ends_with('>') => Setting::Until('<'),
+            Separator::Tight if before.ends_with("-e \"") || before.ends_with("set \"") => Setting::Until('"'),
+            Separator::Tight if self.is_in_connection_string(at) => Setting::Until(';'),
             Separator::Tight if before.ends_with(['?', '&']) || before.ends_with("&amp;") => Setting::Query,
             _ if !self.name.text.is_ascii() => Setting::Sentence,
             Separator::Tight if self.name.is_variable() && self.starts_line() => Setting::Line,
             Separator::Field if lines::starts_line(self.text, at) => Setting::Line,
             _ => Setting::Inline,
         }
+    }
+
+    /// Whether the value lies between two semicolons, where it can hold spaces.
+    fn is_in_connection_string(&self, at: usize) -> bool {
+        let Some((value, next)) = head(&self.text[at..], 80).split_once(';') else { return false };
+        self.before_name().ends_with(';') && !value.contains(['\n', '{']) && value::starts_with_field(next)
     }
 
     fn syntax(&self, value: &Value) -> Syntax {
@@ -161,12 +190,15 @@ impl Assignment<'_> {
     }
 
     fn is_secret(&self, value: &Value) -> bool {
-        let shape = Shape::of(value.text);
-        if shape == Shape::StandIn || value.text.len() < 4 {
+        if value.text.len() < 4 || (!value.is_quoted && self.needs_quotes(value)) {
+            return false;
+        }
+        let shape = if self.is_literal_dollar(value) { Shape::Mixed } else { Shape::of(value.text) };
+        if shape == Shape::StandIn || (shape != Shape::Random && self.repeats_name(value.text)) {
             return false;
         }
         let syntax = self.syntax(value);
-        if !value.is_quoted && self.is_code(value, syntax) {
+        if (!value.is_quoted || value.text.contains("::")) && self.is_code(value, syntax) {
             return false;
         }
         match self.name.kind {
@@ -175,6 +207,28 @@ impl Assignment<'_> {
             Kind::Secret | Kind::Likely => self.is_token(value, shape, syntax),
             Kind::Doubtful | Kind::Key => self.is_generated(value, shape),
         }
+    }
+
+    /// Whether the value looks like a shell's variable, but is in single quotes, where the shell takes it as it is.
+    fn is_literal_dollar(&self, value: &Value) -> bool {
+        let Some(name) = value.text.strip_prefix('$') else { return false };
+        let is_plain = has_lower_case(name) && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        is_plain
+            && self.separator == Separator::Tight
+            && self.name.is_variable()
+            && self.text[..value.end].ends_with('\'')
+            && lines::open_quote(self.text, self.name.span.start).is_none()
+    }
+
+    /// Whether the value only spells the name another way, as constants and tables of options do.
+    fn repeats_name(&self, value: &str) -> bool {
+        let flat = |text: &str| words(text).collect::<String>().to_ascii_lowercase();
+        let name = flat(self.name.text);
+        let value = flat(value);
+        self.separator != Separator::Tight
+            && value.len() >= 8
+            && words(self.name.text).count() >= 2
+            && (name.ends_with(&value) || value.ends_with(&name))
     }
 
     fn is_code(&self, value: &Value, syntax: Syntax) -> bool {
@@ -189,19 +243,23 @@ impl Assignment<'_> {
             self.separator == Separator::Colon && self.starts_line() && lines::ends_line(self.text, value.end);
         let is_numbered =
             code::is_numbered_variable(text) || (digits(text) == 1 && self.is_in_code(value) && names_credential(text));
-        self.needs_quotes(value) || code::is_expression(text) || (is_numbered && !is_setting)
+        text.strip_suffix(':').is_some_and(|word| Shape::of(word) == Shape::Words)
+            || code::is_expression(text)
+            || (is_numbered && !is_setting)
     }
 
     /// Whether this is a declaration, a statement or JSON, where a secret would be in quotes.
     fn needs_quotes(&self, value: &Value) -> bool {
         let before = self.before_name();
         let after_name = &self.text[self.name.span.end..];
+        let is_statement = self.text[value.end..].starts_with([';', ',']) && lines::ends_line(self.text, value.end + 1);
         match self.separator {
-            Separator::Colon => after_name.starts_with(['"', '\\']) && !is_number(value.text),
+            Separator::Colon if after_name.starts_with(['"', '\\']) => !is_number(value.text),
+            Separator::Colon if before.ends_with("? ") => true,
+            Separator::Colon => is_statement && value.text.bytes().all(is_word_byte) && !is_random(value.text),
             Separator::Equals => {
                 let is_declared = before.split_whitespace().rev().take(2).any(|word| DECLARATIONS.has(word));
-                let is_statement =
-                    self.text[value.end..].starts_with([';', ',']) && lines::ends_line(self.text, value.end + 1);
+
                 is_declared || before.ends_with(['$', '*']) || (is_statement && !before.contains(';'))
             }
             _ => false,
@@ -210,9 +268,8 @@ impl Assignment<'_> {
 
     fn is_password(&self, value: &Value, shape: Shape, syntax: Syntax) -> bool {
         match shape {
-            _ if syntax == Syntax::Data => {
-                is_password(value.text) && !(shape == Shape::Words && self.is_passed_on(value))
-            }
+            Shape::Words if syntax == Syntax::Data => is_password(value.text) && !self.is_passed_on(value),
+            _ if syntax == Syntax::Data => true,
             Shape::Phrase => !is_message(value.text),
             Shape::Words => self.is_chosen_word(value),
             Shape::Mixed => {
@@ -239,14 +296,15 @@ impl Assignment<'_> {
             || self.is_set_by_command()
             || self.name.is_variable()
             || self.name.is_flag();
-        // `PASS: TestName` is a test's result.
-        if text.len() < 6 || (self.name.text == "PASS" && self.separator == Separator::Colon) {
+        if text.len() < 6 {
             return false;
         }
         match shape {
-            Shape::Random => true,
+            // On a blockchain, a token is known by its address.
+            Shape::Random => is_sure || !(text.len() == 42 && text.starts_with("0x")),
             Shape::Mixed if is_sure && (value.is_quoted || syntax == Syntax::Data) => !is_label(text),
-            Shape::Mixed if value.is_quoted => digits(text) > 0 && text.len() >= 8 && !text.contains(['<', ' ']),
+            Shape::Mixed if is_numbered_name(text) || text.contains(['<', ' ']) => false,
+            Shape::Mixed if value.is_quoted => digits(text) > 0 && text.len() >= 8,
             Shape::Mixed => digits(text) > 1 || (digits(text) > 0 && text.len() >= 16),
             Shape::Number => text.len() >= 16 || (is_sure && (value.is_quoted || syntax == Syntax::Data)),
             Shape::Words if names_credential(text) => false,
@@ -264,12 +322,11 @@ impl Assignment<'_> {
             return false;
         }
         if value.is_quoted {
-            let repeats_name = words(text)
-                .filter(|word| word.len() > 2)
-                .all(|word| words(self.name.text).any(|own| own.eq_ignore_ascii_case(word)));
-            let is_term = text.contains('.')
-                || (words(text).count() == 1 && text.starts_with(char::is_uppercase) && has_lower_case(text));
-            return !repeats_name && !is_term;
+            let is_capitalised =
+                words(text).count() == 1 && text.starts_with(char::is_uppercase) && has_lower_case(text);
+            let is_of_form =
+                self.name.kind != Kind::Password || words(self.name.text).any(|word| FORM_FIELDS.has(word));
+            return !(text.contains('.') || (is_capitalised && is_of_form));
         }
         if code::is_variable(text) && !text.contains("secret_") {
             return false;
@@ -300,11 +357,14 @@ impl Assignment<'_> {
     fn is_loose_secret(&self, value: &Value, shape: Shape) -> bool {
         let is_on_own_line = lines::starts_line(self.text, span_of(self.text, value.text).start);
         let is_next_name = self.text[value.end..].starts_with(':') || value.text.ends_with(':');
-        if is_next_name || (!value.is_quoted && prose::is_field_or_place(value.text)) {
+        if is_next_name
+            || (digits(value.text) == 1 && names_credential(value.text))
+            || (!value.is_quoted && prose::is_field_or_place(value.text))
+        {
             return false;
         }
         let is_list = self.text[self.name.span.end..].trim_start_matches(QUOTES).starts_with(',')
-            && !self.before_name().trim_end_matches(QUOTES).ends_with('(');
+            && !self.before_name().trim_end_matches(['"', '\'', '#']).ends_with('(');
         match self.name.kind {
             _ if is_list => {
                 self.name.kind != Kind::Key
@@ -313,9 +373,13 @@ impl Assignment<'_> {
                     && self.is_generated(value, shape)
             }
             Kind::Password if value.is_quoted || self.separator == Separator::Cell => prose::looks_chosen(value.text),
+            Kind::Password if is_on_own_line && lines::ends_line(self.text, value.end) => {
+                prose::looks_chosen(value.text)
+            }
             Kind::Password if self.separator == Separator::Element => prose::looks_chosen(value.text),
             _ if self.separator == Separator::Weak && !value.is_quoted && !is_on_own_line => false,
             Kind::Key => false,
+            Kind::Password if self.separator == Separator::Blank => false,
             // A hash or an id can follow any word.
             Kind::Doubtful | Kind::Likely if is_id(value.text) && !self.name.text.contains('_') && !value.is_quoted => {
                 self.name.kind == Kind::Likely && value.text.len() >= 32 && !is_uuid(value.text)
@@ -332,7 +396,8 @@ impl Assignment<'_> {
         let is_unbroken = |least| text.split(|c: char| !c.is_ascii_alphanumeric()).any(|piece| piece.len() >= least);
         if self.name.kind == Kind::Key {
             let is_encoded = text.bytes().all(|byte| lines::is_base64_byte(byte) || b"_-".contains(&byte));
-            return text.len() >= 20 && is_encoded && is_unbroken(12) && has_lower_case(text) && has_upper_case(text);
+            let is_token = |piece: &str| piece.len() >= 12 && has_lower_case(piece) && has_upper_case(piece);
+            return text.len() >= 20 && is_encoded && text.split(['+', '/', '_', '-']).any(is_token);
         }
         let has_brackets = text.contains(['(', '[', '<', '{', '"', '\\']);
         let is_joined_names = text.contains(['_', '-', '/'])
@@ -343,6 +408,12 @@ impl Assignment<'_> {
             && !(is_joined_names && text.len() < 32)
             && (digits(text) > 0 || text.len() >= 16)
     }
+}
+
+/// Whether the text is a name such as `gray-100` or `credentials-v2`.
+fn is_numbered_name(text: &str) -> bool {
+    let is_short_number = |piece: &str| piece.len() <= 3 && is_number(piece.trim_start_matches('v'));
+    text.split(['-', '.']).all(|piece| is_short_number(piece) || piece.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
 fn is_id(text: &str) -> bool {
@@ -356,9 +427,15 @@ fn is_long_word(text: &str) -> bool {
 /// Whether the value is what a form shows beside a password, in any language.
 fn is_label(value: &str) -> bool {
     let word = value.trim_end_matches([':', '?', '*', '.', ' ']);
-    let is_other_script = !value.is_ascii() && !value.contains(|c: char| c.is_ascii_alphabetic());
-    let is_foreign = digits(value) == 0 && FOREIGN_PASSWORDS.has_part_of(value);
-    is_other_script || is_foreign || PASSWORDS.has(word) || (word.len() < value.len() && is_ordinary(word))
+    let is_other_script = (!value.is_ascii() && !value.contains(|c: char| c.is_ascii_alphabetic()))
+        || value.chars().filter(|c| is_unspaced(*c)).count() >= 2 && !is_random(value);
+    let is_foreign = digits(value) == 0 && (FOREIGN_PASSWORDS.has_part_of(value) || FOREIGN_KEYS.has_part_of(value));
+    let is_capitalised = value.starts_with(char::is_uppercase) && is_natural(value);
+    is_other_script
+        || is_foreign
+        || (is_capitalised && (!value.is_ascii() || value.contains("API")))
+        || PASSWORDS.has(word)
+        || (word.len() < value.len() && is_ordinary(word))
 }
 
 /// Whether a phrase is said to a user. A passphrase has neither the capital nor the small words of a sentence.
@@ -369,6 +446,7 @@ fn is_message(phrase: &str) -> bool {
     let has_symbols = phrase.contains(['|', '<', '(', '{', '=', '+', ':']);
     has_small_word
         || is_sentence
+        || !phrase.is_ascii()
         || has_symbols
         || is_label(phrase)
         || words(phrase).any(|word| CREDENTIALS.has(word) && word != "secret")

@@ -12,13 +12,16 @@ use crate::{assignment, files, headers, private_keys, prose, providers, urls, vo
 /// Takes the text and the place of the anchor.
 type FindOne = fn(&str, Range<usize>) -> Option<Range<usize>>;
 
+type FindSeveral = fn(&str, Range<usize>, &mut Vec<Range<usize>>);
+
 #[derive(Clone, Copy)]
 pub enum Clue {
     Name,
     ForeignName(names::Kind),
     Token(&'static Format),
     Command(&'static Command),
-    KubernetesSecret,
+    Several(FindSeveral),
+
     Other(FindOne),
 }
 
@@ -36,6 +39,8 @@ static OTHERS: &[(&[&str], FindOne)] = &[
     (private_keys::ENCODED_STARTS, private_keys::encoded),
     (&["machine ", "default login "], files::netrc),
     (files::POSTGRES_PORTS, files::pgpass),
+    (prose::PAIRS, prose::pair),
+    (&[":thin:"], urls::oracle_password),
     (&["identified "], files::sql_account),
     (commands::READ_FROM_INPUT, commands::piped_password),
     (&["auth(", "login(", "credential(", "credentials(", "auth=(", "auth = (", "connection("], assignment::argument),
@@ -52,7 +57,8 @@ pub static CLUES: LazyLock<Anchors<Clue>> = LazyLock::new(|| {
     for command in commands::COMMANDS {
         clues.extend(command.programs.split(',').map(|program| (program, Clue::Command(command))));
     }
-    clues.extend(files::KUBERNETES_KINDS.iter().map(|kind| (*kind, Clue::KubernetesSecret)));
+    clues.extend(files::KUBERNETES_KINDS.iter().map(|kind| (*kind, Clue::Several(files::kubernetes_secret))));
+    clues.push(("\"kty\"", Clue::Several(private_keys::json_web_key)));
     for (anchors, find) in OTHERS {
         clues.extend(anchors.iter().map(|anchor| (*anchor, Clue::Other(*find))));
     }
@@ -68,7 +74,7 @@ impl Clue {
             Self::ForeignName(kind) => found.extend(Name::foreign(text, anchor, kind).and_then(value_of)),
             Self::Token(format) => found.extend(format.token(text, anchor)),
             Self::Command(command) => command.passwords(text, anchor, found),
-            Self::KubernetesSecret => files::kubernetes_secret(text, anchor, found),
+            Self::Several(find) => find(text, anchor, found),
             Self::Other(find) => found.extend(find(text, anchor)),
         }
     }

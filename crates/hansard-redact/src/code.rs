@@ -1,10 +1,11 @@
 //! Recognises an unquoted value that is a program's expression or type.
 
 use crate::lines::{is_word_byte, run};
+use crate::list::List;
 use crate::spelling::{
     digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_random, words,
 };
-use crate::vocabulary::{CREDENTIALS, List, TERMS, TYPES};
+use crate::vocabulary::{CREDENTIALS, TERMS, TYPES};
 
 /// What can come before the first name of an expression.
 const PREFIXES: [char; 18] =
@@ -35,7 +36,7 @@ pub fn is_expression(value: &str) -> bool {
 /// Whether the chain of names at the start of a value is a programmer's, and not the chance start of a password.
 fn is_written(chain: &str, value: &str) -> bool {
     let parts = || chain.split(['.', ':', '_', '-', '>']).filter(|part| !part.is_empty());
-    if parts().any(|part| part.len() >= 12 && is_random(part) && !is_mostly_words(part)) {
+    if parts().any(|part| part.len() >= 12 && is_random(part) && !is_mostly_words(part)) && !chain.contains("::") {
         return false;
     }
     let is_even = |part: &str| !has_upper_case(part) || !has_lower_case(part) || words(part).any(is_plausible);

@@ -7,10 +7,10 @@ use hansard_model::text::{head, tail};
 
 use self::Place::{After, Joined, Last, Pair, Positional, Prefixed};
 use crate::lines::{self, is_inside_word, is_word_byte, run, span_of};
+use crate::list::List;
 use crate::shape::{Shape, is_ordinary, is_password};
 use crate::shell::{self, Word};
 use crate::spelling::is_number;
-use crate::vocabulary::List;
 
 pub struct Command {
     /// How the names of the programs start, with a comma between them. A space ends a name that is short or common.
@@ -34,6 +34,8 @@ enum Place {
     Positional(usize),
     /// In the last word, if it follows at least this many that are no options.
     Last(usize),
+    /// In the first word that looks random.
+    Token,
     /// In `name/secret@database`.
     Oracle,
     /// After the share of `net use`, or the name of `net user`.
@@ -45,7 +47,7 @@ const fn command(programs: &'static str, needs: &'static [&'static str], places:
 }
 
 pub static COMMANDS: &[Command] = &[
-    command("curl", &[], &[Pair(&["-u", "--user", "-U", "--proxy-user", "-su", "-sSu", "-ku", "-fu", "-sku"], ':')]),
+    command("curl", &[], &[Pair(&["-u", "--user", "-U", "--proxy-user"], ':'), Pair(&["-b", "--cookie"], '=')]),
     command("http ,https ,httpie", &[], &[Pair(&["-a", "--auth"], ':')]),
     command("mysql,mariadb,mycli", &[], &[Joined("-p")]),
     command("mysqladmin,mariadb-admin", &["password"], &[Positional(1)]),
@@ -55,8 +57,16 @@ pub static COMMANDS: &[Command] = &[
     command("sqlcmd,bcp,isql,tsql,ipmitool,mosquitto_pub,mosquitto_sub", &[], &[After(&["-P"])]),
     command("sqlplus,expdp,impdp,sqlldr", &[], &[Place::Oracle]),
     // Docker, Podman, Helm, Azure, OpenShift, Cloud Foundry and many others agree on this.
-    command("login", &[], &[After(&["-p"])]),
-    command("vault", &["login"], &[Positional(1)]),
+    command("login ", &["-u", "--user", "--username"], &[After(&["-p"])]),
+    command(
+        "docker login,podman login,registry login,az login,oc login,cf login,buildah login,skopeo login",
+        &[],
+        &[After(&["-p"])],
+    ),
+    command("vault login,cargo login", &[], &[Place::Token]),
+    command("twine upload,useradd,usermod,nuget add source,nuget update source", &[], &[After(&["-p"])]),
+    command("plink,pscp,psftp", &[], &[After(&["-pw"])]),
+    command("mc alias set", &[], &[Last(3)]),
     command("skopeo,podman,buildah", &[], &[Pair(&["--creds", "--src-creds", "--dest-creds"], ':')]),
     command("ldapsearch,ldapadd,ldapmodify,ldapdelete,ldapwhoami", &[], &[After(&["-w"])]),
     command("ldappasswd,slappasswd", &[], &[After(&["-w", "-s", "-a"])]),
@@ -99,6 +109,9 @@ pub const READ_FROM_INPUT: &[&str] = &[
     "sudo -S",
     "sudo -kS",
     "chpasswd",
+    "| passwd ",
+    "| sudo passwd ",
+    "| smbpasswd ",
     "--with-token",
     "--passphrase-fd",
     "secret set ",
@@ -113,9 +126,13 @@ impl Command {
         let anchor = span_of(text, text[anchor].trim_end());
         let ending = run(head(&text[anchor.end..], 16), |byte| is_word_byte(byte) || b"-.".contains(&byte));
         let end = anchor.end + ending.len();
-        let is_family = ["mysql", "mariadb", "mongo"].contains(&&text[anchor.clone()]);
+        let is_family = ["mysql", "mariadb", "mongo"].contains(&&text[anchor.clone()]) && !ending.contains('.');
         let is_program = (is_family || matches!(ending, "" | ".exe")) && !is_inside_word(text, anchor.start);
         if !is_program || !text[end..].starts_with([' ', '"', '\'']) || !self.can_follow(&text[end..]) {
+            return;
+        }
+        // In `docker run --name mysql -p3306`, the name is an option's value and the options are Docker's.
+        if lines::before(text, anchor.start).ends_with("--name ") {
             return;
         }
         let words = shell::arguments(text, end, &text[anchor.start..end]);
@@ -135,7 +152,7 @@ impl Command {
         is_continued
             || line.contains(['-', '/'])
             || self.needs.iter().any(|word| line.contains(word))
-            || matches!(self.places, [Last(_)])
+            || matches!(self.places, [Last(_) | Place::Token])
     }
 }
 
@@ -179,6 +196,12 @@ impl Place {
                 let operands = after_needed().take_while(|word| word.is_quoted || !matches!(word.text, ">" | ">>"));
                 found.extend(operands.skip(least).last().and_then(whole));
             }
+            Self::Token => found.extend(
+                words
+                    .iter()
+                    .find(|word| Shape::of(word.text) == Shape::Random && !is_setting(word))
+                    .and_then(|word| whole(*word)),
+            ),
             Self::Oracle => found.extend(words.iter().find_map(|word| oracle_password(text, *word))),
             Self::Windows if needed == Some(0) => {
                 let is_switch = |word: &Word| word.text.starts_with('/') && is_net_switch(word.text);
@@ -193,10 +216,19 @@ impl Place {
 
 /// Each value of the option, as its word and the place in it.
 fn values<'a>(words: &'a [Word<'a>], option: &'a str) -> impl Iterator<Item = (Word<'a>, usize)> {
-    words.iter().enumerate().filter_map(move |(at, word)| match word.text.strip_prefix(option)? {
-        "" => words.get(at + 1).map(|next| (*next, 0)),
-        rest if rest.starts_with('=') => Some((*word, option.len() + 1)),
-        rest => (option.len() == 2 && !is_longer_option(rest)).then_some((*word, option.len())),
+    // Short options can be run together, as in `curl -sSLu`.
+    let is_last_of_group = move |word: &str| {
+        option == "-u"
+            && word.len() <= 7
+            && word.ends_with('u')
+            && word.strip_prefix('-').is_some_and(|letters| letters.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    };
+    words.iter().enumerate().filter_map(move |(at, word)| {
+        match if is_last_of_group(word.text) { "" } else { word.text.strip_prefix(option)? } {
+            "" => words.get(at + 1).map(|next| (*next, 0)),
+            rest if rest.starts_with('=') => Some((*word, option.len() + 1)),
+            rest => (option.len() == 2 && !is_longer_option(rest)).then_some((*word, option.len())),
+        }
     })
 }
 
@@ -267,7 +299,7 @@ pub fn piped_password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> 
             .has_end_of(tail(&text[..anchor.start], 12).replace(" -", "-").as_str()),
         _ => READ_FROM_INPUT.contains(&reader),
     };
-    let word = is_wanted.then(|| here_string(text, anchor.end).or_else(|| echoed(text, anchor.start)))??;
+    let word = is_wanted.then(|| here_string(text, anchor.end).or_else(|| echoed(text, anchor.end)))??;
     let offset = if reader == "chpasswd" { word.text.find(':')? + 1 } else { 0 };
     let span = word.secret_from(text, offset, is_password)?;
     Some(span_of(text, text[span].trim_end_matches("\\n")))
@@ -285,7 +317,7 @@ fn echoed(text: &str, at: usize) -> Option<Word<'_>> {
     let is_one_command = |command: &str| !command.replace("\\\n", "").trim_start().contains('\n');
     let (start, program) =
         ["echo ", "printf "].iter().filter_map(|program| Some((writer.rfind(program)?, program.trim_end()))).max()?;
-    if !is_one_command(reader) || !is_one_command(&writer[start..]) {
+    if reader.contains([';', '&']) || !is_one_command(reader) || !is_one_command(&writer[start..]) {
         return None;
     }
     let piped = &text[..span_of(text, writer).end];

@@ -5,11 +5,11 @@ use std::ops::Range;
 use hansard_model::text::{head, tail};
 
 use crate::lines::{self, QUOTES, is_word_byte, run, skip_blanks, span_of, strip_any_case};
+use crate::list::List;
 use crate::private_keys;
 use crate::shape::{JUDGED, Shape, is_ordinary, is_password};
 use crate::spelling::is_number;
 use crate::value::{self, Setting, Value};
-use crate::vocabulary::List;
 
 /// How the second field of a line in `.pgpass` starts.
 pub const POSTGRES_PORTS: &[&str] = &[":543", ":643", ":654", ":1543", ":25060", ":26257", ":*:"];
@@ -73,8 +73,9 @@ pub fn sql_account(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let at = span_of(text, skip_blanks(strip_any_case(rest, "by ")?)).start;
     let is_keyword = text[anchor.clone()].starts_with("IDENT");
     let statement = lines::before(text, anchor.start);
-    let is_statement =
-        is_keyword || List::words("create alter grant").has_part_of(statement) && statement.contains(['@', '\'']);
+    let is_statement = is_keyword
+        || List::words("create alter grant").has_part_of(statement)
+            && (statement.contains(['@', '\'']) || statement.contains("user "));
     let is_secret = |value: &Value| {
         is_password(value.text)
             && (value.is_quoted

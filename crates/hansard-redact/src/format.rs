@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use hansard_model::text::{head, tail};
 
 use crate::lines::{is_inside_word, run, run_back};
-use crate::spelling::{is_plausible, is_random, words};
+use crate::spelling::{digits, has_lower_case, is_plausible, is_random, words};
 
 const JUDGED: usize = 1024;
 
@@ -97,7 +97,11 @@ impl Format {
 /// Whether the body is made of words, as in a name or a placeholder that happens to have the prefix.
 fn is_name(body: &str) -> bool {
     let spoken: Vec<_> = words(body).filter(|word| is_plausible(word)).collect();
-    spoken.len() >= 2 && spoken.iter().map(|word| word.len()).sum::<usize>() * 3 >= body.len() * 2 && !is_random(body)
+    spoken.len() >= 2
+        && digits(body) <= 3
+        && !spoken.iter().any(|word| !has_lower_case(word) && has_lower_case(body))
+        && spoken.iter().map(|word| word.len()).sum::<usize>() * 3 >= body.len() * 2
+        && !is_random(body)
 }
 
 /// Whether a mark of mere letters is a chance find in encoded data, after one of its `+` or `/`.

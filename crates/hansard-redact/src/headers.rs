@@ -6,9 +6,9 @@ use hansard_model::text::head;
 
 use crate::code;
 use crate::lines::{is_inside_word, is_word_byte, run, skip_blanks, span_of};
+use crate::list::List;
 use crate::shape::{JUDGED, Shape, is_ordinary, names_credential};
 use crate::spelling::digits;
-use crate::vocabulary::List;
 
 const SCHEMES: List =
     List::words("basic bearer token bot apikey api-key api-token key oauth ssws negotiate ntlm geniekey");

@@ -13,6 +13,7 @@ mod files;
 mod format;
 mod headers;
 mod lines;
+mod list;
 mod names;
 mod private_keys;
 mod prose;

@@ -39,6 +39,11 @@ pub fn strip_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
+pub fn strip_end_any_case<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
+    let (rest, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then_some(rest)
+}
+
 /// The `sk-` of `task-` is, but not that after an escape such as `\n`, `%20`, `\u003d` or a terminal's colour.
 pub fn is_inside_word(text: &str, at: usize) -> bool {
     let before = &text.as_bytes()[..at];

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
-use crate::lines::{is_word_byte, run, run_back};
+use crate::lines::{QUOTES, is_word_byte, run, run_back, strip_end_any_case};
+use crate::list::List;
 use crate::spelling::{has_lower_case, is_number, is_unspaced, words};
-use crate::vocabulary::{List, PASSWORDS, SERVICES};
+use crate::vocabulary::{PASSWORDS, SERVICES};
 
 const LONGEST_NAME: usize = 80;
 const CREDENTIAL_PARTS: List = List::words("key token secret pass pwd pswd _pw psk cred auth _pat");
@@ -32,7 +33,7 @@ const HARMLESS: List = List::words(
     "cache sort primary foreign partition row range idempotency public pub publishable host object map index lookup \
      storage dedup dedupe unique group routing query translation page next prev continuation pagination cursor sync \
      max min num total input output per eos bos pad unk sep cls mask stop start end cancel cancellation last first \
-     s gpg recaptcha site verify verifying hot short",
+     s gpg recaptcha site verify verifying hot short progress websocket",
 );
 /// Words that make a name one of a message or a switch, as in `forgot_password`.
 const ABOUT_PASSWORDS: List = List::words(
@@ -45,6 +46,14 @@ const ACCOUNTS: List = List::words(
     "db database smtp mail email imap ftp sftp ssh user admin root mysql pg postgres redis mongo ldap auth store key \
      login wifi vpn sudo become require rabbitmq default",
 );
+
+/// What comes before `pass` when it is a run over something, or a test's result.
+const RUNS: List =
+    List::words("render first second last num max min multi single low high band shadow compute must should all");
+const RESOURCES: List = List::words("existing pull tls");
+/// Words that hint at a secret as the last of a name, and words that do so anywhere else in it.
+const LAST_HINTS: List = List::words("auth oauth basicauth credential credentials cred creds pat secrets passwords");
+const INNER_HINTS: List = List::words("secret password token apikey");
 
 /// From the surest to the least sure.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +78,7 @@ pub struct Name<'a> {
 
 /// One of these is in every name of a secret.
 pub fn anchors() -> impl Iterator<Item = &'static str> {
-    CREDENTIAL_PARTS.all().chain(SERVICES.all())
+    CREDENTIAL_PARTS.all().chain(["pw:", "pw=", "pw "]).chain(SERVICES.all())
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -79,23 +88,28 @@ fn is_name_byte(byte: u8) -> bool {
 impl<'a> Name<'a> {
     /// The name that holds the anchor, if it can be a secret's and a value can follow it.
     pub fn around(text: &'a str, anchor: Range<usize>) -> Option<Self> {
+        let anchor = anchor.start..anchor.start + run(&text[anchor], is_name_byte).len();
         // Most anchors are the start of a longer word, such as `author` or `tokenizer`.
         let ending = run(head(&text[anchor.end..], 8), |byte| byte.is_ascii_lowercase());
         if !matches!(ending, "" | "word" | "wd" | "phrase" | "code" | "s" | "ential" | "entials" | "ci") {
             return None;
         }
         let end = anchor.end + run(head(&text[anchor.end..], LONGEST_NAME), is_name_byte).len();
-        // Of all names, only a password can end the sentence that tells it.
-        let is_last = text[end..].starts_with(['.', ')', '/', ';']);
-        if is_last && ending != "word" {
-            return None;
-        }
+
         let mut start = anchor.start - run_back(tail(&text[..anchor.start], LONGEST_NAME), is_name_byte).len();
         if start < anchor.start && text[..start].ends_with('\\') {
             start += 1;
         }
         let name = &text[start..end];
-        let is_service = !CREDENTIAL_PARTS.has(&text[anchor]);
+        // A sentence can tell a password in more ways than any other secret.
+        let is_password = matches!(ending, "word" | "wd" | "phrase" | "code");
+        let takes_words =
+            is_password || name.ends_with("pass") && name.len() > 4 || name.starts_with('-') || !has_lower_case(name);
+        let is_test_result = name == "PASS" && text[end..].starts_with([':', ' ']) && !text[end..].starts_with(" =");
+        if is_test_result || (!takes_words && is_followed_by_no_value(&text[end..])) {
+            return None;
+        }
+        let is_service = SERVICES.has(&text[anchor]);
         let kind = kind_of(name, word_before(text, start), is_service)?;
         Some(Self { text: name, span: start..end, kind })
     }
@@ -124,6 +138,28 @@ impl<'a> Name<'a> {
     }
 }
 
+/// A quick test that rules out most names in code and prose: the end of an expression follows, or a short
+/// word that is part of more.
+fn is_followed_by_no_value(rest: &str) -> bool {
+    if let Some(rest) = rest.strip_prefix(['.', ')', '/', ';', '(']) {
+        return !rest.starts_with(QUOTES);
+    }
+    let joint = run(head(rest, 16), |byte| b" :=,&*".contains(&byte));
+    let word = run(head(&rest[joint.len()..], 16), |byte| byte.is_ascii_alphabetic());
+    let after = &rest[joint.len() + word.len()..];
+    if !joint.contains(' ')
+        || word.is_empty()
+        || matches!(word, "is" | "was" | "to" | "for" | "value" | "Some" | "String")
+    {
+        return false;
+    }
+    let is_typed = after.starts_with(" = ");
+    let is_sentence = joint == " " && after.starts_with([':', '\n']) && word.len() < 12;
+    let is_code =
+        after.starts_with([' ', ',', '(', ')']) && word.len() < 12 || (joint.contains(":=") && after.starts_with('.'));
+    !is_typed && (is_sentence || is_code)
+}
+
 /// The `api` of `api.key` and of `API key`.
 fn word_before(text: &str, start: usize) -> &str {
     let before = tail(&text[..start], LONGEST_NAME);
@@ -135,51 +171,54 @@ fn kind_of(name: &str, word_before: &str, has_service: bool) -> Option<Kind> {
     while words.len() > 1 && words.last().is_some_and(|last| VARIANTS.has(last)) {
         words.pop();
     }
-    let (last, others) = words.split_last()?;
-    let qualifier = others.last().copied().unwrap_or(word_before);
-    let is = |word: &str| last.eq_ignore_ascii_case(word);
-    let ends_with = |word| List::words(word).has_end_of(last);
-    let is_qualified_variable = !has_lower_case(name) && !others.is_empty();
-    if others.first().is_some_and(|first| first.eq_ignore_ascii_case("test"))
-        && name.starts_with('T')
-        && has_lower_case(name)
-    {
+    let (&last, others) = words.split_last()?;
+    // The output of a test run has the names of tests, each with its result.
+    if others.first() == Some(&"Test") {
         return None;
     }
+    let qualifier = others.last().copied().unwrap_or(word_before);
+    let is = |word: &str| last.eq_ignore_ascii_case(word);
+    let ends_with = |word: &str| strip_end_any_case(last, word).is_some();
+    let is_qualified_variable = !has_lower_case(name) && !others.is_empty();
 
-    if PASSWORDS.has_end_of(last) || (is("word") && qualifier.eq_ignore_ascii_case("pass")) {
-        let is_about = others.iter().any(|word| ABOUT_PASSWORDS.has(word));
-        Some(if is_about { Kind::Likely } else { Kind::Password })
+    if ends_with("token") {
+        (!HARMLESS.has(qualifier) || others.is_empty()).then_some(Kind::Likely)
+    } else if let Some(joined) = strip_end_any_case(last, "key") {
+        kind_of_key(if joined.len() > 1 { joined } else { qualifier }, others)
+    } else if ends_with("secret") {
+        // Kubernetes refers to its Secrets by name.
+        (!RESOURCES.has(qualifier)).then_some(Kind::Secret)
     } else if is("pass") || is("pwd") || is("pw") || is("psk") {
         let is_sure = is_qualified_variable || ACCOUNTS.has(qualifier) || matches!(name, "Pwd" | "PWD") || is("psk");
-        Some(if is_sure { Kind::Password } else { Kind::Likely })
-    } else if ends_with("pass pwd") {
-        let account = &last[..last.len() - if ends_with("pwd") { 3 } else { 4 }];
+        (!RUNS.has(qualifier)).then_some(if is_sure { Kind::Password } else { Kind::Likely })
+    } else if PASSWORDS.has_end_of(last) || (is("word") && qualifier.eq_ignore_ascii_case("pass")) {
+        let is_about = others.iter().any(|word| ABOUT_PASSWORDS.has(word));
+        Some(if is_about { Kind::Likely } else { Kind::Password })
+    } else if let Some(account) = strip_end_any_case(last, "pass").or_else(|| strip_end_any_case(last, "pwd")) {
         ACCOUNTS.has(account).then_some(Kind::Password)
-    } else if ends_with("secret") {
-        Some(Kind::Secret)
-    } else if ends_with("token") {
-        (!HARMLESS.has(qualifier) || others.is_empty()).then_some(Kind::Likely)
-    } else if ends_with("key") || is("keys") {
-        kind_of_key(last, qualifier, others)
-    } else if ends_with("auth credential credentials creds cred") || is("pat") {
-        let is_password = is_qualified_variable && qualifier.eq_ignore_ascii_case("rediscli") || is("masterauth");
-        Some(if is_password { Kind::Password } else { Kind::Doubtful })
+    } else if name == "REDISCLI_AUTH" || name == "masterauth" {
+        Some(Kind::Password)
+    } else if is("keys") || is("tokens") {
+        SECRET_KEYS.has(qualifier).then_some(Kind::Doubtful)
     } else {
-        let mentions_secret = || others.iter().any(|word| List::words("secret password token apikey key").has(word));
-        let is_telling = has_service || is("secrets") || is("tokens") || is("passwords") || mentions_secret();
+        let has_secret_key = words
+            .windows(2)
+            .any(|pair| pair[1].eq_ignore_ascii_case("key") && (is_qualified_variable || SECRET_KEYS.has(pair[0])));
+        let is_telling =
+            has_service || LAST_HINTS.has(last) || has_secret_key || others.iter().any(|word| INNER_HINTS.has(word));
         (is_telling && !ATTRIBUTES.has(last)).then_some(Kind::Doubtful)
     }
 }
 
-fn kind_of_key(last: &str, qualifier: &str, others: &[&str]) -> Option<Kind> {
-    let joined = &last[..last.len().saturating_sub(3)];
-    let qualifier = if joined.len() > 1 { joined } else { qualifier };
-    if SECRET_KEYS.has_end_of(qualifier) {
-        Some(if last.ends_with(['s', 'S']) { Kind::Doubtful } else { Kind::Secret })
-    } else if HARMLESS.has(qualifier) || others.iter().any(|word| List::words("public pub").has(word)) {
+fn kind_of_key(qualifier: &str, others: &[&str]) -> Option<Kind> {
+    if SECRET_KEYS.has(qualifier)
+        || strip_end_any_case(qualifier, "api").is_some()
+        || strip_end_any_case(qualifier, "access").is_some()
+    {
+        Some(Kind::Secret)
+    } else if HARMLESS.has(qualifier) || others.iter().any(|word| word.eq_ignore_ascii_case("public")) {
         None
-    } else if (others.is_empty() && !SERVICES.has(qualifier)) || last.ends_with('s') {
+    } else if others.is_empty() && !SERVICES.has(qualifier) {
         Some(Kind::Key)
     } else {
         Some(Kind::Doubtful)

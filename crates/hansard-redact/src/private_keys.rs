@@ -98,6 +98,22 @@ pub fn encoded(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     (rest.len() >= 24).then(|| anchor.start..end_of_wrapped(text, anchor.end + rest.len()))
 }
 
+/// The private members of the JSON web key whose `"kty"` is at `anchor`.
+pub fn json_web_key(text: &str, anchor: Range<usize>, found: &mut Vec<Range<usize>>) {
+    let is_in_key = |member: &&str| !member.contains("\"kty\"");
+    let before = tail(&text[..anchor.start], LONGEST_KEY).rsplit(',').take(12).take_while(is_in_key);
+    let after = head(&text[anchor.end..], LONGEST_KEY).split(',').take(12).take_while(is_in_key);
+    for member in before.chain(after) {
+        let pieces: Vec<_> = member.split('"').take(4).collect();
+        if let [_, "d" | "p" | "q" | "dp" | "dq" | "qi" | "k", _, value] = pieces[..]
+            && value.len() >= 20
+            && is_random(value)
+        {
+            found.push(span_of(text, value));
+        }
+    }
+}
+
 /// Where encoded text ends that goes on from `end` over the following lines.
 pub fn end_of_wrapped(text: &str, mut end: usize) -> usize {
     while let Some(next) = continuation(&text[end..]) {

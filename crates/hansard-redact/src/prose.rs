@@ -6,17 +6,19 @@ use hansard_model::text::{head, tail};
 
 use crate::code;
 use crate::lines::{self, QUOTES, is_word_byte, run, span_of};
+use crate::list::List;
 use crate::names::{Kind, Name};
 use crate::shape::{Shape, is_ordinary, is_password};
 use crate::spelling::{
-    digits, has_lower_case, has_upper_case, is_mostly_words, is_number, is_plausible, is_unspaced, is_uuid, words,
+    digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_natural, is_number, is_plausible, is_unspaced,
+    is_uuid, words,
 };
 use crate::value::{self, Setting, Value};
-use crate::vocabulary::{List, TERMS};
+use crate::vocabulary::TERMS;
 
 /// Words after which a sentence gives the value.
 const LINKS: List = List::words(
-    "is was be to now still 's - –  — ist lautet war est es era é è e jest je är er on adalah là это теперь будет هي هو היא",
+    "is was be to now still actually just simply currently set 's - –  — ist lautet war est es era é è e jest je är er on adalah là это теперь будет هي هو היא",
 );
 /// Words that lead from the name to the link, as in `the password for staging is`.
 const BRIDGES: List = List::words(
@@ -24,13 +26,24 @@ const BRIDGES: List = List::words(
 );
 /// The links of scripts where no space sets them apart.
 const JOINED_LINKS: [&str; 13] = ["：", "是", "为", "為", "成", "は", "を", "는", "은", "가", "คือ", "＝", ":"];
+/// What announces a name and a password together.
+pub const PAIRS: &[&str] = &[
+    "credentials: ",
+    "credentials:**",
+    "credentials are ",
+    "creds: ",
+    "login: ",
+    "login with ",
+    "log in with ",
+    "log in as ",
+];
 /// The value comes within this many words of the name, as in `the password for the staging database is`.
 const MOST_WORDS: usize = 7;
 
 /// The secret that the sentence gives for the name.
 pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
     let is_word = !name.text.contains('_') || name.is_variable();
-    if name.kind == Kind::Key || !is_word || name.is_flag() {
+    if !is_word || name.is_flag() {
         return None;
     }
     let told = |at: usize| value::secret(text, at, Setting::Sentence, |value| is_told(text, name, value));
@@ -42,32 +55,64 @@ pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
 fn is_told(text: &str, name: &Name, value: &Value) -> bool {
     let word = value.text;
     let is_in_speech_marks = value.is_quoted && !text[..value.end].ends_with('`');
-    if !is_in_speech_marks && (is_field_or_place(word) || code::is_expression(word)) {
+    if word.len() < 6
+        || (!value.is_quoted && is_field_or_place(word))
+        || (!is_in_speech_marks && code::is_expression(word))
+    {
         return false;
     }
+    let shape = Shape::of(word);
+    let link = text.get(name.span.end..span_of(text, word).start).unwrap_or("").trim_end_matches(QUOTES);
     if name.kind != Kind::Password {
-        return word.len() >= 16
-            && Shape::of(word) == Shape::Random
-            && !is_uuid(word)
-            && !is_mostly_words(word)
-            && !word.contains(['(', '[', '\\']);
+        let shortest = match name.kind {
+            Kind::Secret => 8,
+            Kind::Likely if is_short_for_password(name) => 8,
+            Kind::Likely => 12,
+            _ => 20,
+        };
+        let is_hash = is_hex(word) && (name.kind == Kind::Key || word.len() < 32);
+        let is_token = word.len() >= shortest && shape == Shape::Random && !word.contains(['(', '[', '\\']);
+        return is_token && looks_chosen(word) && !is_uuid(word) && !is_hash && !is_mostly_words(word);
     }
-    // With `is` and quotes, the sentence is so plain that any word will do.
-    let is_stated = is_in_speech_marks
-        && text[name.span.end..].starts_with(" is ")
-        && span_of(text, word).start <= name.span.end + 7;
-    looks_chosen(word)
-        || (is_stated && word.len() >= 6 && is_password(word) && !word.contains(' ') && !is_ordinary(word))
+    // A sentence as plain as `the password is …` needs less of the word.
+    let is_stated = link == " is "
+        && match shape {
+            Shape::Words if is_in_speech_marks => is_password(word) && !is_ordinary(word),
+            Shape::Words => {
+                word.split('-').count() >= 4 && !word.split('-').any(|word| is_ordinary(word) && word != "correct")
+            }
+            Shape::Number => true,
+            _ => false,
+        };
+    let is_commit = link == " " && word.len() <= 10 && is_hex(word) && !has_upper_case(word) && digits(word) > 3;
+    is_stated || (looks_chosen(word) && !is_commit)
+}
+
+fn is_short_for_password(name: &Name) -> bool {
+    matches!(name.text, "pass" | "pw" | "pwd")
+}
+
+/// The password of `credentials: name / password`, where the anchor is the word that announces the pair.
+pub fn pair(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    let rest = head(&text[anchor.end..], 120).lines().next()?.trim_start_matches([' ', '*']);
+    let length = rest.find([' ', ':', '/']).filter(|length| (3..=40).contains(length))?;
+    let joint = [" / ", ":", "/"].into_iter().find(|joint| rest[length..].starts_with(joint))?;
+    let is_secret = |value: &Value| {
+        let is_path = joint != " / " && (value.text.contains(['/', '.']) || Shape::of(value.text) != Shape::Random);
+        !is_path && looks_chosen(value.text) && !code::is_expression(value.text)
+    };
+    value::secret(text, span_of(text, rest).start + length + joint.len(), Setting::Sentence, is_secret)
 }
 
 /// The places in the rest of a sentence where the value can start.
 fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
     let mut places = Vec::new();
-    if !rest.starts_with(' ') && !rest.starts_with(is_unspaced) {
+    if !rest.starts_with(' ') && !rest.starts_with("'s ") && !rest.starts_with(is_unspaced) {
         return places;
     }
-    let is_password = name.kind == Kind::Password;
-    let mut follows_link = is_password;
+
+    let mut follows_link =
+        (name.kind == Kind::Password && !code::is_variable(name.text)) || is_short_for_password(name);
     for (place, word) in rest.split(' ').filter(|word| !word.is_empty()).take(MOST_WORDS).enumerate() {
         if word.starts_with(['\n', '\r']) {
             break;
@@ -75,8 +120,10 @@ fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
         if follows_link && !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
             places.push(word);
         }
-        follows_link = LINKS.has(word) || word.ends_with(':');
-        if word.contains(is_unspaced) {
+        follows_link = LINKS.has(word)
+            || (word.ends_with(':') && (name.kind != Kind::Doubtful || !name.text.is_ascii()))
+            || (word == "=" && name.text == "PASSWORD" && place > 0);
+        if word.contains(is_unspaced) || (is_natural(word) && word.len() < 20) {
             let clause = word.split(['。', '，', '\n']).next().unwrap_or(word);
             for (_, after) in JOINED_LINKS.iter().filter_map(|link| clause.split_once(link)) {
                 follows_link |= after.is_empty();
@@ -84,12 +131,9 @@ fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
             }
         }
         // A noun after the name makes the sentence one about something else, as in `the password field is`.
-        let is_about_name = place > 0 || follows_link || !name.text.is_ascii() || BRIDGES.has(word);
-        if !is_about_name
-            || word.contains('\n')
-            || word.ends_with(['.', ';', '{', '?'])
-            || (!is_password && !follows_link)
-        {
+        let is_about_name =
+            place > 0 || follows_link || !name.text.is_ascii() || BRIDGES.has(word) || word.starts_with('(');
+        if !is_about_name || word.contains('\n') || word.ends_with(['.', ';', '{', '?']) {
             break;
         }
     }
@@ -98,9 +142,12 @@ fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
 
 /// Where the value starts in `use … as the password`.
 fn place_before(text: &str, name: &Name) -> Option<usize> {
+    if name.text != "password" {
+        return None;
+    }
     let before = tail(&text[..name.span.start], 120);
     let links = [" as the ", " is the ", " as your ", " is my ", " as "];
-    let before = links.iter().find_map(|link| before.strip_suffix(link)).filter(|_| name.kind == Kind::Password)?;
+    let before = links.iter().find_map(|link| before.strip_suffix(link))?;
     before.split_whitespace().next_back().map(|word| span_of(text, word).start)
 }
 
@@ -112,7 +159,7 @@ pub fn looks_chosen(word: &str) -> bool {
     let is_term = || {
         let has_term = |piece: &str| words(piece).find(|word| !is_number(word)).is_some_and(|first| TERMS.has(first));
         let is_name = word.bytes().all(|byte| is_word_byte(byte) || b"-+./".contains(&byte));
-        is_name && word.split('-').any(has_term)
+        is_name && (word.split('-').any(has_term) || word.starts_with("1Password"))
     };
     let inner = word.trim_matches(|c| QUOTES.contains(&c) || "*()[]:!?".contains(c));
     let has_inner_symbol = inner.contains(['@', '$', '#', '%', '^', '&', '!', '~', '*', '?', '+']);

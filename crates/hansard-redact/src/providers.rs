@@ -34,6 +34,7 @@ pub static FORMATS: &[Format] = &[
     prefixed("dop_v1_ doo_v1_ dor_v1_", ALPHANUMERIC, 30), // DigitalOcean
     prefixed("MTA MTE MTI MTM MTQ MTU", DOTTED, 56).only_if(has_three_parts), // Discord
     prefixed("dckr_pat_ dckr_oat_", URL_SAFE, 24),        // Docker Hub
+    prefixed("eyJhdXRocyI6 ewoJImF1dGhzIjog ewogICJhdXRocyI6", BASE64, 24), // Docker's settings in base64
     prefixed("dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", DOTTED, 40), // Doppler
     prefixed("sl.", DOTTED, 130),                         // Dropbox
     prefixed("duffel_test_ duffel_live_", PADDED, 40),    // Duffel

@@ -25,6 +25,34 @@ pub enum Separator {
     Weak,
 }
 
+/// A longer sign comes before one that it starts with.
+const SIGNS: &[(&str, Separator)] = &[
+    ("===", Separator::Weak),
+    ("!==", Separator::Weak),
+    ("== ", Separator::Weak),
+    ("!= ", Separator::Weak),
+    (":= ", Separator::Equals),
+    ("=> ", Separator::Equals),
+    ("?= ", Separator::Equals),
+    ("<- ", Separator::Equals),
+    ("-> ", Separator::Weak),
+    ("|| ", Separator::Weak),
+    ("?? ", Separator::Weak),
+    ("| ", Separator::Cell),
+    ("%3D", Separator::Equals),
+    (").fill(", Separator::Weak),
+    (").type(", Separator::Weak),
+    (").sendKeys(", Separator::Weak),
+    (").send_keys(", Separator::Weak),
+    ("=", Separator::Equals),
+    ("＝", Separator::Equals),
+    (":", Separator::Colon),
+    ("：", Separator::Colon),
+    (",", Separator::Weak),
+    ("(", Separator::Weak),
+    (">", Separator::Element),
+];
+
 /// The separator after the name, and the text from the value on.
 pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     let rest = &text[name.span.end..];
@@ -39,29 +67,8 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     if let Some(value) = value_field(spaced) {
         return Some((Separator::Field, value));
     }
-    let signs = [
-        ("===", Separator::Weak),
-        ("!==", Separator::Weak),
-        ("== ", Separator::Weak),
-        ("!= ", Separator::Weak),
-        (":= ", Separator::Equals),
-        ("=> ", Separator::Equals),
-        ("?= ", Separator::Equals),
-        ("<- ", Separator::Equals),
-        ("-> ", Separator::Weak),
-        ("|| ", Separator::Weak),
-        ("?? ", Separator::Weak),
-        ("| ", Separator::Cell),
-        ("=", Separator::Equals),
-        ("＝", Separator::Equals),
-        (":", Separator::Colon),
-        ("：", Separator::Colon),
-        (",", Separator::Weak),
-        ("(", Separator::Weak),
-        (">", Separator::Element),
-    ];
-    let Some((separator, rest)) = signs.iter().find_map(|(sign, kind)| Some((*kind, spaced.strip_prefix(sign)?)))
-    else {
+    let mut signs = SIGNS.iter().filter(|(sign, _)| sign.as_bytes().first() == spaced.as_bytes().first());
+    let Some((separator, rest)) = signs.find_map(|(sign, kind)| Some((*kind, spaced.strip_prefix(sign)?))) else {
         if let Some(value) = after_type(spaced) {
             return Some((Separator::Equals, value));
         }
@@ -107,7 +114,7 @@ fn after_colon(value: &str) -> (Separator, &str) {
     } else if let Some(value) = value_field(value) {
         (Separator::Field, value)
     } else if let Some(value) = next_line(value) {
-        (Separator::Weak, value)
+        (Separator::Weak, value.strip_prefix("```").and_then(next_line).unwrap_or(value))
     } else {
         (Separator::Colon, value)
     }

@@ -4,8 +4,9 @@ use hansard_model::text::head;
 
 use crate::REDACTED;
 use crate::lines::{is_word_byte, run};
-use crate::spelling::{digits, has_lower_case, is_hex, is_number, is_plausible, is_random, words};
-use crate::vocabulary::{CREDENTIALS, List, NOTHING, ORDINARY, ORDINARY_ENDINGS, PASSWORDS, PLACEHOLDERS, TYPES};
+use crate::list::List;
+use crate::spelling::{digits, has_lower_case, is_hex, is_natural, is_number, is_plausible, is_random, words};
+use crate::vocabulary::{CREDENTIALS, NOTHING, ORDINARY, ORDINARY_ENDINGS, PLACEHOLDERS, TYPES};
 
 /// A value is judged by this much of its start, so that a text full of names costs little more than any other.
 pub const JUDGED: usize = 256;
@@ -27,12 +28,16 @@ pub enum Shape {
 impl Shape {
     pub fn of(value: &str) -> Self {
         let value = head(value, JUDGED);
-        let is_random = is_random(value);
+        // Words of other languages have pairs of letters that are rare in English.
+        let is_foreign = is_natural(value)
+            && (value.contains(' ') || (value.starts_with(char::is_uppercase) && has_lower_case(value)));
+        let is_random = !is_foreign && is_random(value);
         if is_reference(value)
             || is_masked(value)
             || is_location(value, is_random)
             || is_time(value)
             || is_colour(value)
+            || is_version(value)
         {
             Self::StandIn
         } else if is_phrase(value, is_random) {
@@ -52,20 +57,23 @@ impl Shape {
 }
 
 fn is_in_words(c: char) -> bool {
-    c.is_alphabetic() || !c.is_ascii() || matches!(c, '_' | '-' | '.')
+    c.is_alphabetic() || !c.is_ascii() || matches!(c, '_' | '-' | '.' | '\'')
 }
 
 fn is_phrase(value: &str, is_random: bool) -> bool {
     let spoken = value.split(' ').filter(|word| is_plausible(word) || !word.contains(|c: char| c.is_ascii())).count();
-    value.contains(' ') && if is_random { spoken >= 2 } else { words(value).any(is_plausible) || !value.is_ascii() }
+    value.contains(' ')
+        && if is_random {
+            spoken >= 2
+        } else {
+            words(value).any(is_plausible) || !value.is_ascii() || is_natural(value)
+        }
 }
 
 /// Whether a value is a secret, given that it stands where only a password can.
 pub fn is_password(value: &str) -> bool {
-    value.len() >= 3
-        && Shape::of(value) != Shape::StandIn
-        && !PASSWORDS.has(value)
-        && !value.eq_ignore_ascii_case("pass")
+    let is_own_name = (CREDENTIALS.has(value) && value != "secret") || value.eq_ignore_ascii_case("pass");
+    value.len() >= 3 && Shape::of(value) != Shape::StandIn && !is_own_name
 }
 
 /// Whether a word is one that documents and programs use anyway.
@@ -77,11 +85,15 @@ pub fn is_ordinary(word: &str) -> bool {
 pub fn names_credential(value: &str) -> bool {
     let words: Vec<_> = words(value).filter(|word| !is_number(word)).collect();
     let Some((last, others)) = words.split_last() else { return false };
-    CREDENTIALS.has(last) && !others.iter().any(|word| List::words("secret super").has(word))
+    let has = |own: &str| others.iter().any(|word| word.eq_ignore_ascii_case(own));
+    CREDENTIALS.has(last) && !has("super") && !(has("my") && has("secret"))
 }
 
 /// Whether the value is filled in by a shell, a template or a format string.
 fn is_reference(value: &str) -> bool {
+    if !value.bytes().any(|byte| b"$%{<&".contains(&byte)) {
+        return false;
+    }
     let after = |opener: &'static str| value.match_indices(opener).map(move |(at, _)| &value[at + opener.len()..]);
     let is_percent_variable = value
         .strip_prefix('%')
@@ -90,7 +102,7 @@ fn is_reference(value: &str) -> bool {
     is_percent_variable
         || value.trim_start_matches('\\').strip_prefix('$').is_some_and(starts_with_variable)
         || ["${", "$(", "{{", "{%", "<%", "<?"].contains(&value)
-        || ["${{", "{{ ", "{{.", "{{-", "{% ", "<%=", "$(<"].iter().any(|opener| value.starts_with(opener))
+        || ["&#x3C;", "${{", "{{ ", "{{.", "{{-", "{% ", "<%=", "$(<"].iter().any(|opener| value.starts_with(opener))
         || after("${").chain(after("$(")).chain(after("{{")).chain(after("%(")).any(is_expansion)
         || after("{").any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_field(name)))
         || after("$")
@@ -139,14 +151,15 @@ fn is_field(name: &str) -> bool {
 /// Whether the value was hidden or cut short by its author, or is a pattern for values.
 fn is_masked(value: &str) -> bool {
     const MASKS: [&str; 4] = ["***", "...", "…", "••"];
-    const PATTERNS: [&str; 13] =
-        ["[a-z", "[A-Z", "[0-9", "\\s*", "\\s+", "\\S+", "\\w+", "\\d+", "(.*", "(.+", "(?:", "\\w{", "[^\""];
+    const PATTERNS: [&str; 14] =
+        ["[a-z", "[A-Z", "[0-9", "\\s*", "\\s+", "\\S+", "\\w+", "\\d+", "(.*", "(.+", "(?:", "(?=.", "\\w{", "[^\""];
     let is_one_letter = value.len() >= 6
         && value.starts_with(char::is_alphabetic)
         && value.bytes().all(|byte| byte == value.as_bytes()[0]);
     value.contains(REDACTED)
         || is_one_letter
-        || MASKS.iter().chain(&PATTERNS).any(|mark| value.contains(mark))
+        || MASKS.iter().any(|mark| value.contains(mark))
+        || (value.contains(['[', '\\', '(']) && PATTERNS.iter().any(|mark| value.contains(mark)))
         || words(value).any(|word| word.len() >= 3 && word.bytes().all(|byte| byte.eq_ignore_ascii_case(&b'x')))
         || !value.contains(char::is_alphanumeric)
 }
@@ -154,12 +167,13 @@ fn is_masked(value: &str) -> bool {
 /// A path, a URL or the name of a resource.
 fn is_location(value: &str, is_random: bool) -> bool {
     const ROOTS: List = List::words("tmp home Users var run etc usr opt mnt root dev app private workspace srv proc");
+    const STORES: List = List::words("arn: vault: projects/ ENC[ ENC( %env( env: file: ssm: secretsmanager:");
     const FILES: List =
         List::words(".pem .key .json .txt .crt .p12 .p8 .pfx .jks .gpg .asc .pub .yml .yaml .env .html .md .age");
     let is_url = value
         .split_once("://")
         .is_some_and(|(scheme, _)| scheme.len() >= 2 && scheme.bytes().all(|byte| is_word_byte(byte) || byte == b'+'));
-    if is_url || value.starts_with("arn:") {
+    if is_url || STORES.all().any(|store| value.starts_with(store)) {
         return true;
     }
     if !value.chars().all(|c| c.is_alphanumeric() || "_-./\\~:@ ".contains(c)) {
@@ -183,6 +197,11 @@ fn is_time(value: &str) -> bool {
     ) && value.bytes().all(|byte| byte.is_ascii_digit() || b"-/:.+TZ UC".contains(&byte))
 }
 
+fn is_version(value: &str) -> bool {
+    let release = value.trim_start_matches(['^', '~', '>', '<', '=', 'v']).split('-').next().unwrap_or(value);
+    release.split('.').count() >= 3 && release.split('.').all(|number| number.len() <= 3 && is_number(number))
+}
+
 fn is_colour(value: &str) -> bool {
     value.strip_prefix('#').is_some_and(|digits| matches!(digits.len(), 3 | 6 | 8) && is_hex(digits))
 }
@@ -199,7 +218,8 @@ fn is_placeholder(value: &str) -> bool {
         && !value.split('%').skip(1).all(|verb| verb.len() == 2 && is_hex(verb));
     let says_so = digits(value) == 0 && (words(value).any(|word| PLACEHOLDERS.has(word)) || value.starts_with("your"));
     let is_constant = value.contains('_') && is_constant(value) && digits(value) <= 2;
-    is_wrapped || is_opened || is_format || says_so || is_constant || NOTHING.has(value)
+    let is_embedded_call = value.starts_with('{') && value.ends_with(")}");
+    is_wrapped || is_embedded_call || is_opened || is_format || says_so || is_constant || NOTHING.has(value)
 }
 
 /// Whether the value has few symbols beside its brackets.

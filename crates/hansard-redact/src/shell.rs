@@ -79,6 +79,12 @@ fn word_at(text: &str, start: usize, open_quote: Option<u8>) -> (Word<'_>, usize
         let can_open = end - start <= 2 || text[..end].ends_with(['=', ':', '%', '/']);
         let string = if can_open && (QUOTES.contains(&c) || c == '\\') { value::quoted(text, end) } else { None };
         match string {
+            Some(string) if end == start && string.end == span_of(text, string.text).end => {
+                // A body such as that of `curl -d` goes on over several lines.
+                let inside = &text[start + 1..];
+                let length = inside.find(c).map_or(string.text.len(), |length| length + 1);
+                return (Word { text: string.text, is_quoted: true }, start + 1 + length);
+            }
             Some(string) if end == start && !text[string.end..].starts_with([':', '%']) => {
                 return (Word { text: string.text, is_quoted: true }, string.end);
             }

@@ -84,6 +84,15 @@ pub fn is_random(text: &str) -> bool {
     oddness >= 6 && oddness * 2 >= length
 }
 
+/// Whether the text has only letters, in the cases that words have them in any language.
+pub fn is_natural(text: &str) -> bool {
+    let is_word = |word: &str| {
+        word.chars().all(char::is_alphabetic)
+            && (word.chars().all(char::is_uppercase) || word.chars().skip(1).all(|c| !c.is_uppercase()))
+    };
+    text.trim_end_matches(['.', ':', '!', '?']).split([' ', '-', ',', '\'']).all(is_word)
+}
+
 /// Whether words of four letters or more make up over half of the text.
 pub fn is_mostly_words(text: &str) -> bool {
     let spoken: usize = words(text).filter(|word| word.len() >= 4 && is_plausible(word)).map(str::len).sum();

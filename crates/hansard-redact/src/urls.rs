@@ -63,6 +63,13 @@ pub fn password_without_scheme(text: &str, anchor: Range<usize>) -> Option<Range
     (is_password(password) && !password.starts_with("//")).then(|| span_of(text, password))
 }
 
+/// The password of `jdbc:oracle:thin:user/password@host`.
+pub fn oracle_password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
+    let url = head(&text[anchor.end..], 128).split(char::is_whitespace).next()?;
+    let password = url[run(url, is_word_byte).len()..].strip_prefix('/')?.rsplit_once('@')?.0;
+    is_password(password).then(|| span_of(text, password))
+}
+
 /// Whether the colon before the text came after a host, so that an `@` further on belongs to something else.
 fn starts_with_port(text: &str) -> bool {
     let (port, rest) = text.split_at(text.find(['/', '?', '#', '"', '\'', ',', ')', ';', '\\']).unwrap_or(text.len()));

@@ -21,7 +21,7 @@ pub enum Setting {
     Inline,
     Sentence,
     Query,
-    /// An XML element or a table's cell, which ends at this character.
+    /// Something that only this character ends, such as an XML element.
     Until(char),
 }
 
@@ -134,7 +134,7 @@ fn bare(text: &str, setting: Setting, open_quote: Option<u8>, has_escaped_breaks
         match c {
             _ if c.is_ascii_alphanumeric() => false,
             _ if setting == Setting::Until(c) => true,
-            ' ' => !is_escaped && setting != Setting::Until('<'),
+            ' ' => !is_escaped && !matches!(setting, Setting::Until(_)),
             _ if c.is_whitespace() || c.is_control() || "，。、；）」”".contains(c) => true,
             _ if is_unspaced(c) => starts_ascii && setting == Setting::Sentence,
             '&' | '#' | '"' | '<' | '>' | ')' | '\\' | '`' if setting == Setting::Query => true,
@@ -158,7 +158,7 @@ fn bare(text: &str, setting: Setting, open_quote: Option<u8>, has_escaped_breaks
 }
 
 /// Whether the text starts with the next `name=` of a list.
-fn starts_with_field(text: &str) -> bool {
+pub fn starts_with_field(text: &str) -> bool {
     let name = run(head(text, 40), |byte| is_word_byte(byte) || byte == b' ');
     text[name.len()..].starts_with(['=', ':'])
         && !name.starts_with(' ')

@@ -1,40 +1,6 @@
 //! The lists of words that names, values and sentences are judged by.
 
-/// Entries in one string, with the character that parts them.
-#[derive(Clone, Copy)]
-pub struct List(&'static str, char);
-
-impl List {
-    pub const fn words(words: &'static str) -> Self {
-        Self(words, ' ')
-    }
-
-    const fn phrases(phrases: &'static str) -> Self {
-        Self(phrases, ',')
-    }
-
-    pub fn all(self) -> impl Iterator<Item = &'static str> {
-        self.0.split(self.1)
-    }
-
-    /// Ignores the case of ASCII letters, as the other tests do.
-    pub fn has(self, word: &str) -> bool {
-        self.bytes().any(|own| own.eq_ignore_ascii_case(word.as_bytes()))
-    }
-
-    pub fn has_end_of(self, word: &str) -> bool {
-        let word = word.as_bytes();
-        self.bytes().any(|own| word.len() >= own.len() && word[word.len() - own.len()..].eq_ignore_ascii_case(own))
-    }
-
-    pub fn has_part_of(self, text: &str) -> bool {
-        self.bytes().any(|own| text.as_bytes().windows(own.len()).any(|part| part.eq_ignore_ascii_case(own)))
-    }
-
-    fn bytes(self) -> impl Iterator<Item = &'static [u8]> {
-        self.0.as_bytes().split(move |byte| char::from(*byte) == self.1)
-    }
-}
+use crate::list::List;
 
 pub const PASSWORDS: List = List::words("password passwd passphrase passcode pswd");
 
@@ -42,14 +8,14 @@ pub const PASSWORDS: List = List::words("password passwd passphrase passcode psw
 pub const FOREIGN_PASSWORDS: List = List::phrases(
     "passwort,kennwort,mot de passe,mot_de_passe,motdepasse,contraseña,CONTRASEÑA,contrasena,contrasenya,senha,\
      palavra-passe,wachtwoord,hasło,haslo,heslo,geslo,lozinka,jelszó,jelszo,lösenord,passord,adgangskode,salasana,\
-     parola,parolă,şifre,Şifre,sifre,kata sandi,kata laluan,mật khẩu,nenosiri,парол,Парол,ПАРОЛ,лозинка,Лозинка,\
+     parola,parool,parole,slaptažodis,lykilorð,şifrə,Şifrə,parolă,şifre,Şifre,sifre,şifrem,Şifrem,şifresi,kata sandi,kata laluan,mật khẩu,nenosiri,парол,Парол,ПАРОЛ,лозинка,Лозинка,\
      κωδικός,Κωδικός,密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호,รหัสผ่าน,पासवर्ड,পাসওয়ার্ড,\
      كلمة المرور,كلمة السر,رمز عبور,گذرواژه,סיסמה,סיסמא",
 );
 
 /// Words for a key or a token, which are no surer a sign of a secret than they are in English.
 pub const FOREIGN_KEYS: List = List::words(
-    "токен Токен ключ Ключ секрет Секрет 密钥 秘钥 密鑰 金鑰 令牌 トークン APIキー シークレット 토큰 schlüssel clave chave",
+    "токен Токен ключ Ключ секрет Секрет 密钥 秘钥 密鑰 金鑰 令牌 トークン APIキー シークレット 토큰 schlüssel geheimnis clave chave",
 );
 
 /// Any word by which code calls a credential.
@@ -80,7 +46,8 @@ pub const PLACEHOLDERS: List =
 pub const TYPES: List = List::words(
     "string str static text bytes byte bool boolean int integer number float long char varchar any object type field input \
      hash value data buffer array list map dict option vec slice self this symbol pointer ptr ref kind id name \
-     provider source store manager handler callback function func info config options error result response request",
+     provider source store manager handler callback function func info config options error result response request \
+     tls cert",
 );
 
 /// Words that follow `password:` in documents and messages. Those with a telling ending need no entry.
@@ -90,10 +57,13 @@ pub const ORDINARY: List = List::words(
      correct wrong weak strong short blank mismatch match failure success ok okay set reset change confirm show hide \
      forgot prompt flag option argument parameter param arg args env file stdin below above none plain plaintext \
      secure sensitive private public present absent auto manual random custom basic bearer email username user \
-     login write read include omit always never only see use same-origin inherit unique length keychain keyring",
+     login write read include omit always never only see use same-origin inherit unique length keychain keyring \
+     characters changes falsch requis optionnel vacía vazia oublié de la le el su es und oder nicht zu",
 );
 
-pub const ORDINARY_ENDINGS: List = List::words("ed ing tion tions sion ly able ible less ment ity ness");
+pub const ORDINARY_ENDINGS: List = List::words(
+    "ed ing tion tions sion ly able ible less ment ity ness lich oire orio oria ório ória álida álido valide recta recto reta",
+);
 
 /// Terms with a digit in them that sentences about passwords use.
 pub const TERMS: List = List::words(

@@ -103,7 +103,7 @@ fn passwords_of_commands() {
         "docker login -u me -p ⟦hunter⟧; docker push x",
         r#"ssh host "mysql -p'⟦hunter⟧' shop""#,
         "redis-cli AUTH ⟦hunter22⟧",
-        "vault login ⟦hunter22⟧",
+        "vault login ⟦s.Zq7xZq7xZq7x⟧",
         "7z x -p⟦hunter22⟧ a.7z",
         "nmcli dev wifi connect home password ⟦hunter22⟧",
     ]);
