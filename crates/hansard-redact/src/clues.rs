@@ -42,7 +42,7 @@ static OTHERS: &[(&[&str], FindOne)] = &[
     (prose::PAIRS, prose::pair),
     (&[":thin:"], urls::oracle_password),
     (&["identified "], files::sql_account),
-    (commands::READ_FROM_INPUT, commands::piped_password),
+    (commands::piped::READERS, commands::piped::password),
     (&["auth(", "login(", "credential(", "credentials(", "auth=(", "auth = (", "connection("], assignment::argument),
 ];
 
@@ -73,7 +73,7 @@ impl Clue {
             Self::Name => found.extend(Name::around(text, anchor).and_then(value_of)),
             Self::ForeignName(kind) => found.extend(Name::foreign(text, anchor, kind).and_then(value_of)),
             Self::Token(format) => found.extend(format.token(text, anchor)),
-            Self::Command(command) => command.passwords(text, anchor, found),
+            Self::Command(command) => commands::passwords(command, text, anchor, found),
             Self::Several(find) => find(text, anchor, found),
             Self::Other(find) => found.extend(find(text, anchor)),
         }

@@ -1,7 +1,7 @@
 //! Recognises an unquoted value that is a program's expression or type.
 
 use crate::lines::{is_word_byte, run};
-use crate::list::List;
+
 use crate::spelling::{
     digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_random, words,
 };
@@ -82,8 +82,8 @@ fn is_noisy(value: &str) -> bool {
 
 fn is_sized_type(name: &str) -> bool {
     let kind = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let has_size = List::words("8 16 32 64 128 256").has(&name[kind.len()..]);
-    has_size && (["u", "i", "f"].contains(&kind) || List::words("int uint float bytes").has(kind))
+    let has_size = matches!(&name[kind.len()..], "8" | "16" | "32" | "64" | "128" | "256");
+    has_size && matches!(kind, "u" | "i" | "f" | "int" | "uint" | "Int" | "UInt" | "float" | "bytes")
 }
 
 pub fn is_type_name(value: &str) -> bool {

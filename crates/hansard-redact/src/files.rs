@@ -14,6 +14,7 @@ use crate::value::{self, Setting, Value};
 /// How the second field of a line in `.pgpass` starts.
 pub const POSTGRES_PORTS: &[&str] = &[":543", ":643", ":654", ":1543", ":25060", ":26257", ":*:"];
 pub const KUBERNETES_KINDS: &[&str] = &["kind: Secret", "kind: \"Secret", "kind\": \"Secret", "kind\":\"Secret"];
+const ACCOUNT_STATEMENTS: List = List::words("create alter grant");
 const LONGEST_MANIFEST: usize = 32 << 10;
 
 /// The password of the entry of `.netrc` that starts at `anchor`.
@@ -73,16 +74,17 @@ pub fn sql_account(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let at = span_of(text, skip_blanks(strip_any_case(rest, "by ")?)).start;
     let is_keyword = text[anchor.clone()].starts_with("IDENT");
     let statement = lines::before(text, anchor.start);
-    let is_statement = is_keyword
-        || List::words("create alter grant").has_part_of(statement)
-            && (statement.contains(['@', '\'']) || statement.contains("user "));
+    let names_account = statement.contains(['@', '\'']) || statement.contains("user ");
+    if !(is_keyword || (names_account && ACCOUNT_STATEMENTS.has_part_of(statement))) {
+        return None;
+    }
     let is_secret = |value: &Value| {
         is_password(value.text)
             && (value.is_quoted
                 || (is_keyword && Shape::of(value.text) != Shape::Words)
                 || text[value.end..].starts_with(';'))
     };
-    is_statement.then(|| value::secret(text, at, Setting::Inline, is_secret))?
+    value::secret(text, at, Setting::Inline, is_secret)
 }
 
 /// Every value under `data` and `stringData` of the Secret whose `kind` is at `anchor`.
@@ -107,17 +109,15 @@ pub fn kubernetes_secret(text: &str, anchor: Range<usize>, found: &mut Vec<Range
 
 /// The lines around `kind` up to the neighbouring objects. `kubectl` prints the data before the kind.
 fn manifest_around(text: &str, kind: Range<usize>) -> &str {
-    let is_border = |line: &&str| {
-        let line = lines::content(line).trim_start_matches([' ', '"']);
-        ["---", "```", "kind", "- apiVersion", "- kind"].iter().any(|start| line.starts_with(start))
-            || line.contains("kind:")
-            || line.contains("kind\"")
-    };
-    let length =
-        |lines: &mut dyn Iterator<Item = &str>| lines.take_while(|line| !is_border(line)).map(str::len).sum::<usize>();
-    let before = length(&mut tail(&text[..kind.start], LONGEST_MANIFEST).split_inclusive(['\n', ',']).rev());
-    let after = length(&mut head(&text[kind.end..], LONGEST_MANIFEST).split_inclusive(['\n', ',']));
-    &text[kind.start - before..kind.end + after]
+    // The borders that repeat with the anchor come first, so that they shorten the search for the others.
+    const BORDERS: [&str; 6] = ["kind", "\n---", "→---", "\t---", "```", "- apiVersion"];
+    let mut before = tail(&text[..kind.start], LONGEST_MANIFEST);
+    let mut after = head(&text[kind.end..], LONGEST_MANIFEST);
+    for border in BORDERS {
+        before = before.rsplit(border).next().unwrap_or(before);
+        after = after.split(border).next().unwrap_or(after);
+    }
+    &text[kind.start - before.len()..kind.end + after.len()]
 }
 
 fn yaml_values(text: &str, block: &str, indent: usize, found: &mut Vec<Range<usize>>) {

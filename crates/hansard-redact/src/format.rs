@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use hansard_model::text::{head, tail};
 
 use crate::lines::{is_inside_word, run, run_back};
-use crate::spelling::{digits, has_lower_case, is_plausible, is_random, words};
+use crate::spelling::{digits, has_lower_case, has_upper_case, is_mostly_words, is_plausible, is_random, words};
 
 const JUDGED: usize = 1024;
 
@@ -64,26 +64,27 @@ impl Format {
 
     /// The token whose mark, in some letter case, is at `anchor`.
     pub fn token(&self, text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
-        let rest = &text[anchor.end..];
-        let body = |text| run(text, self.alphabet);
-        let judged = body(head(rest, JUDGED));
-        let judged = if self.lengths.contains(&judged.len()) { judged } else { judged.trim_end_matches('.') };
-        if !self.lengths.contains(&judged.len()) || !self.marks.split(' ').any(|mark| mark == &text[anchor.clone()]) {
-            return None;
-        }
         let start = self.start(text, &anchor)?;
-        let is_cut_from_word =
-            rest[judged.len()..].starts_with(|c: char| c.is_ascii_alphanumeric()) && judged.len() < JUDGED;
-        if is_cut_from_word || is_name(judged) || !(self.accepts)(judged) {
+        let rest = &text[anchor.end..];
+        let body = run(head(rest, JUDGED.min(self.lengths.end().saturating_add(2))), self.alphabet);
+        // A full stop after a token can be in its alphabet.
+        let body = if self.lengths.contains(&body.len()) { body } else { body.trim_end_matches('.') };
+        let is_in_right_case = || self.marks.split(' ').any(|mark| mark == &text[anchor.clone()]);
+        if !self.lengths.contains(&body.len()) || !is_in_right_case() {
             return None;
         }
-        Some(start..anchor.end + body(rest).trim_end_matches('.').len())
+        let is_start_of_word =
+            body.len() < JUDGED && rest[body.len()..].starts_with(|c: char| c.is_ascii_alphanumeric());
+        if is_start_of_word || is_inside_base64(text, start) || !(self.accepts)(body) || is_name(body) {
+            return None;
+        }
+        Some(start..anchor.end + run(rest, self.alphabet).trim_end_matches('.').len())
     }
 
     fn start(&self, text: &str, anchor: &Range<usize>) -> Option<usize> {
         let before = &text[..anchor.start];
         let Some((alphabet, lengths)) = &self.lead else {
-            return (!is_inside_word(text, anchor.start) && !is_inside_base64(text, anchor)).then_some(anchor.start);
+            return (!is_inside_word(text, anchor.start)).then_some(anchor.start);
         };
         let lead = run_back(tail(before, lengths.end() + 1), alphabet);
         let lead = lead.rsplit('=').next().unwrap_or(lead);
@@ -104,9 +105,8 @@ fn is_name(body: &str) -> bool {
         && !is_random(body)
 }
 
-/// Whether a mark of mere letters is a chance find in encoded data, after one of its `+` or `/`.
-fn is_inside_base64(text: &str, anchor: &Range<usize>) -> bool {
-    let before =
-        run_back(tail(&text[..anchor.start], 24), |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
-    text[anchor.clone()].bytes().all(|byte| byte.is_ascii_alphanumeric()) && before.len() == 24 && is_random(before)
+/// Whether the token is a chance find in encoded data, after one of its `+` or `/`.
+fn is_inside_base64(text: &str, start: usize) -> bool {
+    let before = run_back(tail(&text[..start], 48), |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
+    before.len() == 48 && has_upper_case(before) && is_random(before) && !is_mostly_words(before)
 }

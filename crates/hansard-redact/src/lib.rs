@@ -18,9 +18,9 @@ mod names;
 mod private_keys;
 mod prose;
 mod providers;
-mod separator;
+
 mod shape;
-mod shell;
+
 mod spelling;
 mod urls;
 mod value;
@@ -58,7 +58,8 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
 fn scan(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::<Range<usize>>::new();
     clues::CLUES.each(text.as_bytes(), |anchor, clue| {
-        if !spans.last().is_some_and(|last| last.contains(&anchor.start)) {
+        // An anchor near the end of a secret can lead to another one beyond it.
+        if !spans.last().is_some_and(|last| last.start <= anchor.start && anchor.end + 64 < last.end) {
             clue.follow(text, anchor, &mut spans);
         }
     });

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
-use crate::lines::{QUOTES, is_word_byte, run, run_back, strip_end_any_case};
+use crate::lines::{QUOTES, is_inside_word, is_word_byte, run, run_back, strip_end_any_case};
 use crate::list::List;
 use crate::spelling::{has_lower_case, is_number, is_unspaced, words};
 use crate::vocabulary::{PASSWORDS, SERVICES};
@@ -88,6 +88,7 @@ fn is_name_byte(byte: u8) -> bool {
 impl<'a> Name<'a> {
     /// The name that holds the anchor, if it can be a secret's and a value can follow it.
     pub fn around(text: &'a str, anchor: Range<usize>) -> Option<Self> {
+        // The anchors for `pw` include the character after it.
         let anchor = anchor.start..anchor.start + run(&text[anchor], is_name_byte).len();
         // Most anchors are the start of a longer word, such as `author` or `tokenizer`.
         let ending = run(head(&text[anchor.end..], 8), |byte| byte.is_ascii_lowercase());
@@ -96,6 +97,7 @@ impl<'a> Name<'a> {
         }
         let end = anchor.end + run(head(&text[anchor.end..], LONGEST_NAME), is_name_byte).len();
 
+        // The `n` of an escaped line break is no part of the name.
         let mut start = anchor.start - run_back(tail(&text[..anchor.start], LONGEST_NAME), is_name_byte).len();
         if start < anchor.start && text[..start].ends_with('\\') {
             start += 1;
@@ -103,8 +105,8 @@ impl<'a> Name<'a> {
         let name = &text[start..end];
         // A sentence can tell a password in more ways than any other secret.
         let is_password = matches!(ending, "word" | "wd" | "phrase" | "code");
-        let takes_words =
-            is_password || name.ends_with("pass") && name.len() > 4 || name.starts_with('-') || !has_lower_case(name);
+        let is_command_setting = name.starts_with('-') || name == "requirepass" || !has_lower_case(name);
+        let takes_words = is_password || is_command_setting || name.ends_with("_pass");
         let is_test_result = name == "PASS" && text[end..].starts_with([':', ' ']) && !text[end..].starts_with(" =");
         if is_test_result || (!takes_words && is_followed_by_no_value(&text[end..])) {
             return None;
@@ -121,6 +123,10 @@ impl<'a> Name<'a> {
         let ending = rest.len() - rest.trim_start_matches(is_inflection).len();
         let is_latin = text[anchor.clone()].starts_with(|c: char| c.is_ascii());
         if is_latin && rest.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            return None;
+        }
+        // A password can end a compound, as in German, but `clave` also ends `enclave`.
+        if is_latin && kind != Kind::Password && is_inside_word(text, anchor.start) {
             return None;
         }
         let qualifier = run_back(tail(&text[..anchor.start], LONGEST_NAME), is_name_byte);
@@ -155,8 +161,8 @@ fn is_followed_by_no_value(rest: &str) -> bool {
     }
     let is_typed = after.starts_with(" = ");
     let is_sentence = joint == " " && after.starts_with([':', '\n']) && word.len() < 12;
-    let is_code =
-        after.starts_with([' ', ',', '(', ')']) && word.len() < 12 || (joint.contains(":=") && after.starts_with('.'));
+    let is_code = (after.starts_with([' ', ',', '(', ')']) && word.len() < 12)
+        || (joint.contains(":=") && after.starts_with('.'));
     !is_typed && (is_sentence || is_code)
 }
 

@@ -100,10 +100,10 @@ pub fn encoded(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
 
 /// The private members of the JSON web key whose `"kty"` is at `anchor`.
 pub fn json_web_key(text: &str, anchor: Range<usize>, found: &mut Vec<Range<usize>>) {
-    let is_in_key = |member: &&str| !member.contains("\"kty\"");
-    let before = tail(&text[..anchor.start], LONGEST_KEY).rsplit(',').take(12).take_while(is_in_key);
-    let after = head(&text[anchor.end..], LONGEST_KEY).split(',').take(12).take_while(is_in_key);
-    for member in before.chain(after) {
+    let kind = &text[anchor.clone()];
+    let before = tail(&text[..anchor.start], LONGEST_KEY).rsplit(kind).next().unwrap_or_default();
+    let after = head(&text[anchor.end..], LONGEST_KEY).split(kind).next().unwrap_or_default();
+    for member in before.rsplit(',').take(12).chain(after.split(',').take(12)) {
         let pieces: Vec<_> = member.split('"').take(4).collect();
         if let [_, "d" | "p" | "q" | "dp" | "dq" | "qi" | "k", _, value] = pieces[..]
             && value.len() >= 20

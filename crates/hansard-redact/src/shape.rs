@@ -5,7 +5,9 @@ use hansard_model::text::head;
 use crate::REDACTED;
 use crate::lines::{is_word_byte, run};
 use crate::list::List;
-use crate::spelling::{digits, has_lower_case, is_hex, is_natural, is_number, is_plausible, is_random, words};
+use crate::spelling::{
+    digits, has_lower_case, has_upper_case, is_hex, is_natural, is_number, is_plausible, is_random, words,
+};
 use crate::vocabulary::{CREDENTIALS, NOTHING, ORDINARY, ORDINARY_ENDINGS, PLACEHOLDERS, TYPES};
 
 /// A value is judged by this much of its start, so that a text full of names costs little more than any other.
@@ -156,7 +158,9 @@ fn is_masked(value: &str) -> bool {
     let is_one_letter = value.len() >= 6
         && value.starts_with(char::is_alphabetic)
         && value.bytes().all(|byte| byte == value.as_bytes()[0]);
+    // What follows a key's marker says whether it is one, and that is judged elsewhere.
     value.contains(REDACTED)
+        || value.starts_with("-----BEGIN")
         || is_one_letter
         || MASKS.iter().any(|mark| value.contains(mark))
         || (value.contains(['[', '\\', '(']) && PATTERNS.iter().any(|mark| value.contains(mark)))
@@ -183,8 +187,10 @@ fn is_location(value: &str, is_random: bool) -> bool {
     let has_start =
         ["./", "../", "~/", ".\\"].iter().any(|start| value.starts_with(start)) || value.get(1..3) == Some(":\\");
     let is_spoken = !is_random && words(value).any(is_plausible);
+    let is_short_path = value.starts_with('/') && !is_random && !has_upper_case(value) && digits(value) == 0;
     has_root
         || has_start
+        || is_short_path
         || FILES.has_end_of(value)
         || (is_spoken && (value.starts_with('/') || (value.contains('/') && digits(value) == 0)))
 }

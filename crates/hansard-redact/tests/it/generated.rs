@@ -298,6 +298,8 @@ fn private_keys() {
             forms.push((format!("{begin}§{line_break}-----END {label}-----"), body));
             forms.push((format!("{begin}{headers}{line_break}§"), body));
             forms.push((format!("{begin}§"), body));
+            forms.push((format!("PRIVATE_KEY=\"{begin}§{line_break}-----END {label}-----\""), body));
+            forms.push((format!("private_key: |\n  {begin}§"), body));
         }
     }
     forms.push(("Private-Lines: 3\n§\nPrivate-MAC: 00".to_owned(), bodies[0].1));

@@ -41,6 +41,13 @@ fn code() {
         "@password = params[:password]",
         "$password = $_POST['password'];",
         "password: !!user.password,",
+        "pub const ERROR_CHANGING_PASSWORD: u32 = 709u32;",
+        "EVP_PKEY *d2i_PKCS8PrivateKey_bio(BIO *bp);",
+        "    passwd = unquote(passwd or '')",
+        "pub log_passwd: __u32,",
+        r#"{"pass":false,"output_tokens":25,"requestId":"req_011Cc8P14DdZJ84PzqT"}"#,
+        r#"Self::SecretAccessKey => "aws_secret_access_key","#,
+        "Token: '#d0d0d0',",
         r#"let key = Sha256::digest(b"abc123");"#,
     ]);
 }
@@ -77,6 +84,9 @@ fn messages_and_translations() {
         r#""wrongPassword": "Falsch""#,
         r#""newPassword": "Nouveau""#,
         r#"password: "required|min:8""#,
+        "resetYourPassword: 'Resetirajte svoju lozinku',",
+        "apiKey: 'API-nyckel',",
+        "Uw wachtwoord is gewijzigd.",
         "password: 'auth.errors.tooShort'",
     ]);
 }
@@ -123,6 +133,10 @@ fn commands_logs_and_ids() {
         "docker run -u 1000:1000 curl",
         "mkdir login && mkdir -p build/out",
         "token_count=123456 tokens: 1234567",
+        "cargo test login -p auth-core",
+        "echo done | tee log; sudo -S ls",
+        r#""generate-password": "^1.7.1""#,
+        "existingSecret: postgres-credentials-v2",
         "secretName: tls-cert-2",
         "hf_hub_download_with_retries_and_backoff sk-learn-compatible-estimator-interface",
     ]);

@@ -10,7 +10,8 @@ const PIECES: &str = "password¦DB_PASSWORD¦token¦api_key¦--password ¦пар
     \\¦\\n¦\"¦'¦`¦\\\"¦“¦”¦(¦)¦[¦]¦{¦}¦<¦>¦</¦$¦${¦%¦@¦/¦,¦;¦&¦?¦|¦.¦-¦é¦漢¦🔑¦://¦a:¦@host¦@tcp(¦curl -u ¦mysql -p¦ login -p ¦\
     echo ¦ | sudo -S ¦ | chpasswd¦ <<< ¦net use ¦sqlplus ¦htpasswd -b ¦machine h login u password ¦h:5432:d:u:¦\
     kind: Secret¦\ndata:\n  a: ¦\"data\":{\"a\":¦IDENTIFIED BY ¦-----BEGIN ¦-----END ¦PRIVATE KEY-----¦Private-Lines: 1\n¦\
-    Cookie: a=¦Bearer ¦Authorization: ¦?sig=¦ghp_¦eyJ¦8Q~¦:AA¦auth(¦value: ¦  3→¦hunter22¦[redacted]";
+    Cookie: a=¦Bearer ¦Authorization: ¦?sig=¦ghp_¦eyJ¦8Q~¦:AA¦auth(¦value: ¦  3→¦hunter22¦\
+    \"kty\"¦login: ¦:thin:¦pw ¦docker login ¦%3D¦[redacted]";
 
 fn jumble(rng: &mut Rng, pieces: &[&str]) -> String {
     let mut text = String::new();

@@ -13,7 +13,7 @@ pub enum Separator {
     Equals,
     /// `name: value`
     Colon,
-    /// `<name>value</name>`
+    /// `<name>value</name>` or `${name:-value}`
     Element,
     /// A `value` that follows the name in a record, or a block of YAML.
     Field,
@@ -57,6 +57,7 @@ const SIGNS: &[(&str, Separator)] = &[
 pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     let rest = &text[name.span.end..];
     let closers = run(head(rest, 8), |byte| b"\"'`\\[]*?".contains(&byte));
+    // The backslash of an escaped line break is none of them.
     let closers = if lines::after_break(&rest[closers.len().saturating_sub(1)..]).is_some() {
         closers.trim_end_matches('\\')
     } else {
@@ -75,8 +76,10 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
         return (spaced.len() < closed.len()).then_some((Separator::Blank, spaced));
     };
     let value = skip_space(rest);
+    let before = &text[..name.span.start];
     let is_tight = value.len() + 1 == closed.len();
     Some(match separator {
+        // The sign was `=>` or `==`, without a space before a string.
         Separator::Equals if value.starts_with(">'") || value.starts_with("=\"") || value.starts_with(">\"") => {
             (separator, &value[1..])
         }
@@ -85,15 +88,19 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
         Separator::Equals if spaced.len() == closed.len() && name.is_variable() && !value.starts_with(QUOTES) => {
             (Separator::Weak, value)
         }
-        Separator::Colon if is_tight && text[..name.span.start].ends_with("${") => {
-            (Separator::Element, value.strip_prefix(['-', '=']).unwrap_or(value))
-        }
-        Separator::Colon if is_tight && value.starts_with(':') => return None,
+        Separator::Colon if before.ends_with("${") => (Separator::Element, default_of_variable(value)?),
+        // These are a variable in a path, as in `$PWD:/src`, and a name in a module.
+        Separator::Colon if is_tight && (before.ends_with('$') || value.starts_with(':')) => return None,
         Separator::Colon => after_colon(value),
         Separator::Equals => next_line(value).map_or((separator, value), |value| (Separator::Weak, value)),
         Separator::Element => (separator, value.strip_prefix("<![CDATA[").or(next_line(value)).unwrap_or(value)),
         _ => (separator, value),
     })
+}
+
+/// The default in a shell's `${NAME:-default}` or Spring's `${name:default}`. Other operators give no value.
+fn default_of_variable(text: &str) -> Option<&str> {
+    text.strip_prefix(['-', '=']).or(text.starts_with(char::is_alphabetic).then_some(text))
 }
 
 /// Skips blanks, and a line break that a backslash hides.
