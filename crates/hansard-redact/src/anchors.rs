@@ -1,5 +1,5 @@
-//! Finds many short strings at once, in any letter case. Four bytes at every second place of the text are hashed against
-//! a table, which is several times as fast as an automaton for this many strings.
+//! Finds many short strings at once, in any letter case. Four bytes at every second place of the text are hashed
+//! against a table, which is several times as fast as an automaton for this many strings.
 
 use std::ops::Range;
 

@@ -26,7 +26,7 @@ pub enum Clue {
 }
 
 static OTHERS: &[(&[&str], FindOne)] = &[
-    (&["://"], urls::password),
+    (&["://", ":\\/\\/"], urls::password),
     (&["@tcp(", "@unix("], urls::password_without_scheme),
     (urls::SIGNATURES, urls::signature),
     (urls::WEBHOOKS, urls::webhook),

@@ -36,19 +36,21 @@ pub fn is_expression(value: &str) -> bool {
 /// Whether the chain of names at the start of a value is a programmer's, and not the chance start of a password.
 fn is_written(chain: &str, value: &str) -> bool {
     let parts = || chain.split(['.', ':', '_', '-', '>']).filter(|part| !part.is_empty());
-    if parts().any(|part| part.len() >= 12 && is_random(part) && !is_mostly_words(part)) && !chain.contains("::") {
+    let is_token = |part: &str| part.len() >= 12 && is_random(part) && !is_mostly_words(part);
+    if parts().any(is_token) && !chain.contains("::") {
         return false;
     }
-    let is_even = |part: &str| !has_upper_case(part) || !has_lower_case(part) || words(part).any(is_plausible);
-    let is_call = value.contains('(') && value.ends_with(')');
-    if chain.len() >= 8 && parts().count() >= 2 && parts().all(is_even) {
-        return words(chain).any(|word| is_plausible(word) || CREDENTIALS.has(word)) || is_call;
-    }
     let has_word = words(chain).any(|word| is_plausible(word) || CREDENTIALS.has(word) || TYPES.has(word));
-    if chain.len() >= 8 {
-        has_word && (is_mostly_words(chain) || !is_random(chain))
-    } else {
+    let is_call = value.contains('(') && value.ends_with(')');
+    let has_orderly_case = |part: &str| !has_upper_case(part) || !has_lower_case(part) || words(part).any(is_plausible);
+    if (chain.len() >= 6 || CREDENTIALS.has(chain)) && chain.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        true
+    } else if chain.len() < 8 {
         (has_word || (is_call && chain.len() >= 3)) && !is_noisy(value)
+    } else if parts().count() >= 2 && parts().all(has_orderly_case) {
+        has_word || is_call
+    } else {
+        has_word && (is_mostly_words(chain) || !is_random(chain))
     }
 }
 
@@ -83,7 +85,7 @@ fn is_noisy(value: &str) -> bool {
 fn is_sized_type(name: &str) -> bool {
     let kind = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let has_size = matches!(&name[kind.len()..], "8" | "16" | "32" | "64" | "128" | "256");
-    has_size && matches!(kind, "u" | "i" | "f" | "int" | "uint" | "Int" | "UInt" | "float" | "bytes")
+    has_size && matches!(kind, "u" | "i" | "f" | "int" | "uint" | "Int" | "UInt" | "float" | "bytes" | "Bytes")
 }
 
 pub fn is_type_name(value: &str) -> bool {

@@ -1,5 +1,5 @@
-//! Describes a credential's format, and finds one token of it. A format is a mark, which is mostly a prefix, and a run of
-//! some alphabet after it.
+//! Describes a credential's format, and finds one token of it. A format is a mark, which is mostly a prefix, and a run
+//! of some alphabet after it.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -99,6 +99,7 @@ impl Format {
 fn is_name(body: &str) -> bool {
     let spoken: Vec<_> = words(body).filter(|word| is_plausible(word)).collect();
     spoken.len() >= 2
+        && (has_lower_case(body) || body.contains(['_', '-']))
         && digits(body) <= 3
         && !spoken.iter().any(|word| !has_lower_case(word) && has_lower_case(body))
         && spoken.iter().map(|word| word.len()).sum::<usize>() * 3 >= body.len() * 2

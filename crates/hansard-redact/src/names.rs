@@ -21,7 +21,8 @@ const VARIANTS: List = List::words(
 const ATTRIBUTES: List = List::words(
     "id ids uuid guid name names file path dir url uri host type kind hash sha digest checksum fingerprint commit \
      version ref arn count length len size prefix pattern regex format label header field env var time at date ttl \
-     account project org team channel guild user issue zone app workspace release event trace alias address error offset code",
+     account project org team channel guild user issue zone app workspace release event trace alias address \
+     error offset code",
 );
 /// What comes before `key` when it is a credential.
 const SECRET_KEYS: List = List::words(

@@ -18,11 +18,13 @@ use crate::vocabulary::TERMS;
 
 /// Words after which a sentence gives the value.
 const LINKS: List = List::words(
-    "is was be to now still actually just simply currently set 's - –  — ist lautet war est es era é è e jest je är er on adalah là это теперь будет هي هو היא",
+    "is was be to now still actually just simply currently set 's - – — ist lautet war est es era é è e jest \
+     je är er on adalah là это теперь будет هي هو היא",
 );
 /// Words that lead from the name to the link, as in `the password for staging is`.
 const BRIDGES: List = List::words(
-    "for of on in at has had will should i we you set changed für von zum des pour du de del do da para per di van voor dla",
+    "for of on in at has had will should i we you set changed für von zum des pour du de del do da para per di \
+     van voor dla",
 );
 /// The links of scripts where no space sets them apart.
 const JOINED_LINKS: [&str; 13] = ["：", "是", "为", "為", "成", "は", "を", "는", "은", "가", "คือ", "＝", ":"];
@@ -123,7 +125,7 @@ fn places<'a>(rest: &'a str, name: &Name) -> Vec<&'a str> {
         follows_link = LINKS.has(word)
             || (word.ends_with(':') && (name.kind != Kind::Doubtful || !name.text.is_ascii()))
             || (word == "=" && name.text == "PASSWORD" && place > 0);
-        if word.contains(is_unspaced) || (is_natural(word) && word.len() < 20) {
+        if word.contains(is_unspaced) {
             let clause = word.split(['。', '，', '\n']).next().unwrap_or(word);
             for (_, after) in JOINED_LINKS.iter().filter_map(|link| clause.split_once(link)) {
                 follows_link |= after.is_empty();
@@ -153,7 +155,8 @@ fn place_before(text: &str, name: &Name) -> Option<usize> {
 
 /// Whether a word is chosen or generated as passwords are, and is not a term such as `argon2id` or `8-character`.
 pub fn looks_chosen(word: &str) -> bool {
-    if word.len() < 6 || word.contains(' ') || word.contains(is_unspaced) {
+    let is_word = word.contains(is_unspaced) || (is_natural(word) && word.len() < 20);
+    if word.len() < 6 || word.contains(' ') || is_word || is_ticket(word) {
         return false;
     }
     let is_term = || {
@@ -178,6 +181,14 @@ pub fn looks_chosen(word: &str) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a word is like `PROJ-1234` or `line:123`.
+fn is_ticket(word: &str) -> bool {
+    let is_issue = word
+        .split_once('-')
+        .is_some_and(|(project, number)| !has_lower_case(project) && is_natural(project) && is_number(number));
+    is_issue || word.strip_prefix("line:").is_some_and(is_number)
 }
 
 /// Whether a word is a log's next field, an address or a place in a file.

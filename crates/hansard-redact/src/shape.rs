@@ -74,7 +74,7 @@ fn is_phrase(value: &str, is_random: bool) -> bool {
 
 /// Whether a value is a secret, given that it stands where only a password can.
 pub fn is_password(value: &str) -> bool {
-    let is_own_name = (CREDENTIALS.has(value) && value != "secret") || value.eq_ignore_ascii_case("pass");
+    let is_own_name = CREDENTIALS.has(value) && value != "secret";
     value.len() >= 3 && Shape::of(value) != Shape::StandIn && !is_own_name
 }
 
@@ -116,7 +116,8 @@ fn starts_with_variable(text: &str) -> bool {
     let name = run(text, is_word_byte);
     let rest = &text[name.len()..];
     let is_continued = name.len() >= 3 && rest.starts_with(['/', '.', ':', '-', '[', '$', '@', '"', '\\', ' ', '(']);
-    is_variable_name(name) && (rest.is_empty() || (is_continued && !is_random(rest) && words(name).any(is_plausible)))
+    let is_telling = is_constant(name) || words(name).any(is_plausible);
+    is_variable_name(name) && (rest.is_empty() || (is_continued && is_telling && !is_random(rest)))
 }
 
 fn is_variable_name(name: &str) -> bool {
@@ -155,6 +156,9 @@ fn is_masked(value: &str) -> bool {
     const MASKS: [&str; 4] = ["***", "...", "…", "••"];
     const PATTERNS: [&str; 14] =
         ["[a-z", "[A-Z", "[0-9", "\\s*", "\\s+", "\\S+", "\\w+", "\\d+", "(.*", "(.+", "(?:", "(?=.", "\\w{", "[^\""];
+    let is_search = value.starts_with(".*")
+        || (value.starts_with("[^") && value.contains(']'))
+        || (value.starts_with('|') && value.ends_with('=') && names_credential(value));
     let is_one_letter = value.len() >= 6
         && value.starts_with(char::is_alphabetic)
         && value.bytes().all(|byte| byte == value.as_bytes()[0]);
@@ -162,6 +166,7 @@ fn is_masked(value: &str) -> bool {
     value.contains(REDACTED)
         || value.starts_with("-----BEGIN")
         || is_one_letter
+        || is_search
         || MASKS.iter().any(|mark| value.contains(mark))
         || (value.contains(['[', '\\', '(']) && PATTERNS.iter().any(|mark| value.contains(mark)))
         || words(value).any(|word| word.len() >= 3 && word.bytes().all(|byte| byte.eq_ignore_ascii_case(&b'x')))

@@ -46,7 +46,9 @@ pub fn secret(text: &str, at: usize, setting: Setting, is_secret: impl Fn(&Value
 pub fn read(text: &str, at: usize, setting: Setting) -> Option<Value<'_>> {
     let open_quote = lines::open_quote(text, at);
     let rest = &text[at..];
-    if let Some(quoted) = quoted(text, at) {
+    if setting != Setting::Until('<')
+        && let Some(quoted) = quoted(text, at)
+    {
         let up_to_name = lines::before(text, at).trim_end_matches([' ', ':', '=', ',']);
         let before_name = up_to_name.trim_end_matches(|c: char| c.is_alphanumeric() || "_-".contains(c));
         let is_in_string = rest.as_bytes().first().copied() == open_quote
@@ -160,7 +162,8 @@ fn bare(text: &str, setting: Setting, open_quote: Option<u8>, has_escaped_breaks
 /// Whether the text starts with the next `name=` of a list.
 pub fn starts_with_field(text: &str) -> bool {
     let name = run(head(text, 40), |byte| is_word_byte(byte) || byte == b' ');
-    text[name.len()..].starts_with(['=', ':'])
+    let signs: &[char] = if name.contains(' ') { &['='] } else { &['=', ':'] };
+    text[name.len()..].starts_with(signs)
         && !name.starts_with(' ')
         && !is_random(name)
         && words(name)

@@ -8,7 +8,8 @@ pub const PASSWORDS: List = List::words("password passwd passphrase passcode psw
 pub const FOREIGN_PASSWORDS: List = List::phrases(
     "passwort,kennwort,mot de passe,mot_de_passe,motdepasse,contraseña,CONTRASEÑA,contrasena,contrasenya,senha,\
      palavra-passe,wachtwoord,hasło,haslo,heslo,geslo,lozinka,jelszó,jelszo,lösenord,passord,adgangskode,salasana,\
-     parola,parool,parole,slaptažodis,lykilorð,şifrə,Şifrə,parolă,şifre,Şifre,sifre,şifrem,Şifrem,şifresi,kata sandi,kata laluan,mật khẩu,nenosiri,парол,Парол,ПАРОЛ,лозинка,Лозинка,\
+     parola,parool,parole,slaptažodis,lykilorð,şifrə,Şifrə,parolă,şifre,Şifre,sifre,şifrem,Şifrem,şifresi,kata \
+     sandi,kata laluan,mật khẩu,nenosiri,парол,Парол,ПАРОЛ,лозинка,Лозинка,\
      κωδικός,Κωδικός,密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호,รหัสผ่าน,पासवर्ड,পাসওয়ার্ড,\
      كلمة المرور,كلمة السر,رمز عبور,گذرواژه,סיסמה,סיסמא",
 );
@@ -20,7 +21,7 @@ pub const FOREIGN_KEYS: List = List::words(
 
 /// Any word by which code calls a credential.
 pub const CREDENTIALS: List =
-    List::words("password passwd passphrase pwd pw token secret key apikey credential credentials creds auth");
+    List::words("password passwd passphrase pass pwd pw token secret key apikey credential credentials creds auth");
 
 /// Services whose keys have no prefix, so that only the name beside one gives it away.
 pub const SERVICES: List = List::words(
@@ -44,7 +45,8 @@ pub const PLACEHOLDERS: List =
 
 /// Names of types, and the last words of such names.
 pub const TYPES: List = List::words(
-    "string str static text bytes byte bool boolean int integer number float long char varchar any object type field input \
+    "string str static text bytes byte bool boolean int integer number float long char varchar any object type \
+     field input \
      hash value data buffer array list map dict option vec slice self this symbol pointer ptr ref kind id name \
      provider source store manager handler callback function func info config options error result response request \
      tls cert",
@@ -62,12 +64,13 @@ pub const ORDINARY: List = List::words(
 );
 
 pub const ORDINARY_ENDINGS: List = List::words(
-    "ed ing tion tions sion ly able ible less ment ity ness lich oire orio oria ório ória álida álido valide recta recto reta",
+    "ed ing tion tions sion ly able ible less ment ity ness lich oire orio oria ório ória álida álido valide \
+     recta recto reta",
 );
 
 /// Terms with a digit in them that sentences about passwords use.
 pub const TERMS: List = List::words(
     "sha md argon base utf aes pbkdf rsa ed oauth x ipv pkcs hs rs es uint int u i f v tls http crc blake chacha \
      auth ntlmv rfc cve iso win log py python ec s k fido latin char chars character characters bit bits byte bytes \
-     digit digits",
+     digit digits ms sec min l",
 );

@@ -7,8 +7,9 @@ use crate::vocabulary::{CREDENTIALS, FOREIGN_KEYS, FOREIGN_PASSWORDS, ORDINARY, 
 /// Whether the value is what a form shows beside a password, in any language.
 pub fn is_label(value: &str) -> bool {
     let word = value.trim_end_matches([':', '?', '*', '.', ' ']);
-    let is_other_script = !value.is_ascii() && !value.contains(|c: char| c.is_ascii_alphabetic());
-    let has_unspaced_word = value.chars().filter(|c| is_unspaced(*c)).count() >= 2 && !is_random(value);
+    let is_other_script = !value.is_ascii() && digits(value) < 3 && !value.contains(|c: char| c.is_ascii_alphabetic());
+    let has_unspaced_word =
+        value.chars().filter(|c| is_unspaced(*c)).count() >= 2 && digits(value) < 3 && !is_random(value);
     let is_foreign = digits(value) == 0 && (FOREIGN_PASSWORDS.has_part_of(value) || FOREIGN_KEYS.has_part_of(value));
     let is_capitalised = value.starts_with(char::is_uppercase) && is_natural(value);
     is_other_script

@@ -68,6 +68,10 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     if let Some(value) = value_field(spaced) {
         return Some((Separator::Field, value));
     }
+    // The value of an option can start with any sign.
+    if name.is_flag() && spaced.len() < closed.len() && !spaced.starts_with("= ") {
+        return Some((Separator::Blank, spaced));
+    }
     let mut signs = SIGNS.iter().filter(|(sign, _)| sign.as_bytes().first() == spaced.as_bytes().first());
     let Some((separator, rest)) = signs.find_map(|(sign, kind)| Some((*kind, spaced.strip_prefix(sign)?))) else {
         if let Some(value) = after_type(spaced) {
@@ -77,6 +81,7 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     };
     let value = skip_space(rest);
     let before = &text[..name.span.start];
+    let is_in_path = before.ends_with(':') && !lines::starts_line(text, name.span.start);
     let is_tight = value.len() + 1 == closed.len();
     Some(match separator {
         // The sign was `=>` or `==`, without a space before a string.
@@ -89,8 +94,8 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
             (Separator::Weak, value)
         }
         Separator::Colon if before.ends_with("${") => (Separator::Element, default_of_variable(value)?),
-        // These are a variable in a path, as in `$PWD:/src`, and a name in a module.
-        Separator::Colon if is_tight && (before.ends_with('$') || value.starts_with(':')) => return None,
+        // These are a variable in a path, as in `$PWD:/src`, and a part of a longer name, as in `arn:secret:db`.
+        Separator::Colon if is_tight && (before.ends_with('$') || is_in_path || value.starts_with(':')) => return None,
         Separator::Colon => after_colon(value),
         Separator::Equals => next_line(value).map_or((separator, value), |value| (Separator::Weak, value)),
         Separator::Element => (separator, value.strip_prefix("<![CDATA[").or(next_line(value)).unwrap_or(value)),

@@ -7,7 +7,7 @@ use crate::lines::{self, BLANKS, QUOTES, is_word_byte, run_back};
 use crate::list::List;
 use crate::names::{Kind, Name};
 use crate::shape::JUDGED;
-use crate::spelling::{has_lower_case, is_number, is_random};
+use crate::spelling::{has_lower_case, is_mostly_words, is_number, is_random};
 use crate::value::{self, Setting, Value};
 
 /// Commands after which a name and a blank give a value.
@@ -61,6 +61,7 @@ impl Assignment<'_> {
             Separator::Tight if !value.is_quoted || self.name.is_variable() || self.name.is_flag() => Syntax::Data,
             Separator::Tight | Separator::Equals | Separator::Colon | Separator::Field => Syntax::Assignment,
             Separator::Blank if self.is_set_by_command() => Syntax::Assignment,
+            Separator::Blank if value.is_quoted && before.ends_with("#define ") => Syntax::Assignment,
             // SQL has `PASSWORD 'x'`, and PHP has `define('DB_PASSWORD', 'x')`.
             Separator::Blank if value.is_quoted && self.is_sql(value) => Syntax::Data,
             Separator::Weak if value.is_quoted && self.name.is_variable() && after.starts_with([')', ';']) => {
@@ -104,7 +105,11 @@ impl Assignment<'_> {
         match self.separator {
             Separator::Colon if after_name.starts_with(['"', '\\']) => !is_number(value.text),
             Separator::Colon if before.ends_with("? ") => true,
-            Separator::Colon => is_statement && value.text.bytes().all(is_word_byte) && !is_random(value.text),
+            Separator::Colon => {
+                is_statement
+                    && value.text.bytes().all(is_word_byte)
+                    && (is_mostly_words(value.text) || !is_random(value.text))
+            }
             Separator::Equals => {
                 let is_declared = before.split_whitespace().rev().take(2).any(|word| DECLARATIONS.has(word));
                 is_declared || before.ends_with(['$', '*']) || (is_statement && !before.contains(';'))

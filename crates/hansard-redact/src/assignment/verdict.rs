@@ -29,7 +29,7 @@ impl Assignment<'_> {
         }
         let shortest = match self.name.kind {
             Kind::Doubtful | Kind::Key => 12,
-            Kind::Password if is_loose => 4,
+            Kind::Password => 1,
             _ if is_loose && !self.is_set_by_command() => 12,
             _ => 4,
         };
@@ -69,11 +69,13 @@ impl Assignment<'_> {
 
     fn is_code(&self, value: &Value, syntax: Syntax) -> bool {
         let text = value.text;
+        // The next option follows one that takes no value.
         if text.starts_with('-') && text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-=".contains(&byte)) {
             return true;
         }
         if syntax == Syntax::Data {
-            return digits(text) == 0 && code::is_expression(text);
+            let is_closed_call = text.starts_with(|c: char| c.is_ascii_lowercase()) && text.ends_with([')', ']']);
+            return (digits(text) == 0 || is_closed_call) && code::is_expression(text);
         }
         let is_setting =
             self.separator == Separator::Colon && self.starts_line() && lines::ends_line(self.text, value.end);
@@ -159,6 +161,7 @@ impl Assignment<'_> {
         }
     }
 
+    /// Whether the value is a secret although nothing says that it belongs to the name.
     fn is_loose_secret(&self, value: &Value, shape: Shape) -> bool {
         let is_on_own_line = lines::starts_line(self.text, span_of(self.text, value.text).start);
         let is_next_name = self.text[value.end..].starts_with(':') || value.text.ends_with(':');
@@ -184,6 +187,7 @@ impl Assignment<'_> {
             Kind::Password if self.separator == Separator::Element => prose::looks_chosen(value.text),
             _ if self.separator == Separator::Weak && !value.is_quoted && !is_on_own_line => false,
             Kind::Key => false,
+            // A word after `password` is judged as part of a sentence.
             Kind::Password if self.separator == Separator::Blank => false,
             // A hash or an id can follow any word.
             Kind::Doubtful | Kind::Likely if is_id(value.text) && !self.name.text.contains('_') && !value.is_quoted => {
@@ -193,6 +197,7 @@ impl Assignment<'_> {
         }
     }
 
+    /// Whether the value is plainly a machine's token, as it must be when the name is no sure sign.
     fn is_generated(&self, value: &Value, shape: Shape) -> bool {
         let text = value.text;
         if shape != Shape::Random || text.len() < 12 || text.contains(' ') {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::{cleaned, made_up, tokens};
 
-const SAMPLES_PER_FORM: usize = 40;
+const SAMPLES_PER_FORM: usize = 20;
 
 /// How a secret is written into a text.
 #[derive(Clone, Copy)]

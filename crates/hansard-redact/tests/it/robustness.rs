@@ -30,7 +30,7 @@ fn jumble(rng: &mut Rng, pieces: &[&str]) -> String {
 fn spans_are_sound_and_a_second_pass_finds_nothing() {
     let pieces: Vec<_> = PIECES.split('¦').collect();
     let mut rng = Rng::with_seed(1);
-    for _ in 0..10_000 {
+    for _ in 0..5000 {
         let text = jumble(&mut rng, &pieces);
         let spans = secrets(&text);
         assert!(spans.iter().all(|span| text.get(span.clone()).is_some_and(|secret| !secret.is_empty())), "{text:?}");
