@@ -16,6 +16,8 @@ pub struct Appended {
     pub events: u64,
     /// Known events whose text was replaced.
     pub revised: u64,
+    /// It was offered an event that has been forgotten.
+    pub met_forgotten: bool,
     pub prose_bytes: u64,
     tool_bytes: u64,
     prompts: u64,
@@ -60,6 +62,7 @@ impl Tx<'_> {
                 let is_barred = !seen.insert(event.uid)
                     || erasures.iter().any(|rule| rule.covers(session, event.time))
                     || (any_tombstones && self.is_buried(event.uid)?);
+                gained.met_forgotten |= is_barred && any_tombstones && self.is_forgotten(event.uid)?;
                 let known = self.value::<Seq>("SELECT seq FROM events WHERE uid = ?", [event.uid.0])?;
                 is_new.push(!is_barred && known.is_none());
                 let Some(seq) = known.filter(|_| !is_barred) else { continue };

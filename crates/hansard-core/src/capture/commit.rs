@@ -70,6 +70,10 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
         }
     }
     let gained = tx.append(&session, &info, blocks, revises)?;
+    // A restore or a fork can bring a session here without its having lost the event here.
+    if gained.met_forgotten && session.title.as_deref() != Some("") {
+        forget::sparing_copies(tx, || forget::untitle(tx, session.id))?;
+    }
     if let Some(only) = only {
         keep_only(tx, &session, &only)?;
         // An unchanged passage is revised only when a part of the document has become private.

@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
             let mut tasks =
                 files.filter_map(|found| reader.task(&self.record, found).transpose()).collect::<Result<Vec<_>>>()?;
             // Oldest first, so that a parent comes before its fork and the sequence roughly follows time.
-            tasks.sort_by_key(|task| task.stamp.modified);
+            tasks.sort_by_cached_key(|task| (task.began(), task.stamp.size));
             let off_the_record: Vec<Task> = tasks.extract_if(.., |task| task.is_off_the_record).collect();
             self.read_in_turn(&reader, &off_the_record, &mut summary)?;
             if summary.events > 0 && !tasks.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use hansard_model::{Batch, Cursor, Kind, Run, Uid, Unread};
@@ -32,6 +33,12 @@ pub struct Task {
 }
 
 impl Task {
+    /// When the file was made. A copy is made later than it was last changed, and then that time says more.
+    pub fn began(&self) -> Option<SystemTime> {
+        let file = self.found.path.metadata().ok()?;
+        [file.created(), file.modified()].into_iter().flatten().min()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.before.as_ref().and_then(|before| self.stamp.size.checked_sub(before.size)).unwrap_or(self.stamp.size)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use hansard_model::{Origin, Seq, Uid};
+use hansard_model::{Event, Kind, Origin, Seq, SessionInfo, Uid};
 use hansard_store::{EventRow, Job, JobKind, Record, Session, ThreadId, Tx};
 
 use super::{Forgotten, mark_expired, mark_unpurged};
@@ -78,6 +78,15 @@ pub fn erase_rows(tx: &Tx, rows: &[EventRow], forgotten: &mut Forgotten) -> Resu
 /// Drops the title and the summary of a session that lost an event on another machine.
 pub fn untitle(tx: &Tx, session: u32) -> Result<()> {
     drop_retellings(tx, session).and_then(|()| mark_unpurged(tx))
+}
+
+/// Whether a copy from elsewhere is a summary from before a part of its session was forgotten, which it may retell.
+/// Forgetting empties the title.
+pub fn is_stale_summary(record: &Record, sent: &SessionInfo, event: &Event) -> Result<bool> {
+    Ok(event.kind == Kind::Summary
+        && event.uid == curate::summary_id(sent.uid())
+        && sent.title.as_deref() != Some("")
+        && record.session_by_uid(sent.uid())?.is_some_and(|own| own.title.as_deref() == Some("")))
 }
 
 /// With `local`, as for retention, what was made of the events stays.

@@ -16,7 +16,7 @@ use hansard_store::{Erasure, Record, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::erase::{erase_item, erase_rows, untitle};
+pub(crate) use self::erase::{erase_item, erase_rows, is_stale_summary, untitle};
 pub(crate) use self::ledger::{carry_over, carry_over_ledger};
 use self::purge::{copies, unpurged};
 pub(crate) use self::purge::{mark_expired, mark_unpurged, purge, spare_copies, sparing_copies};

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hansard_model::{Fact, Note, Run, SessionInfo, Time, Uid};
+use hansard_model::{Event, Fact, Kind, Note, Run, SessionInfo, Time, Uid};
 use hansard_store::{Erasure, EventRow, Session, Tx};
 
 use super::bundle::{Entry, Vector};
@@ -18,10 +18,10 @@ use super::vectors::Arrivals;
 use crate::capture::{ReadyRun, store_run};
 use crate::forget::{self, Forgotten};
 use crate::gate::{Gate, Sieve};
-use crate::notes;
 use crate::project::Place;
 use crate::redact::{REDACTED, Redactor};
 use crate::transfer::{Imported, Line, Loader};
+use crate::{curate, notes};
 
 const ALWAYS: Range<Time> = Time(i64::MIN)..Time(i64::MAX);
 
@@ -48,6 +48,8 @@ pub struct Origin {
     pub space: String,
     /// None for another device of the store's owner.
     pub author: Option<String>,
+    /// The bundle is this store's own, from before a restore.
+    pub is_former: bool,
     pub gate: Arc<Gate>,
 }
 
@@ -221,6 +223,14 @@ impl Origin {
         Ok(tx.session(row.session)?.is_some_and(|session| session.author == self.author))
     }
 
+    /// What the store wrote before a restore may be older than any number of things that it has forgotten since.
+    fn is_stale_summary(&self, tx: &Tx, sent: &SessionInfo, event: &Event) -> Result<bool> {
+        if self.is_former && event.kind == Kind::Summary && event.uid == curate::summary_id(sent.uid()) {
+            return Ok(tx.session_by_uid(sent.uid())?.is_none_or(|own| own.title.as_deref() == Some("")));
+        }
+        Ok(self.author.is_none() && forget::is_stale_summary(tx, sent, event)?)
+    }
+
     fn retracted(&self, tx: &Tx, id: Uid) -> Result<Vec<Range<Time>>> {
         Ok(self.author.as_deref().map(|author| tx.retracted(author, id)).transpose()?.unwrap_or_default())
     }
@@ -257,6 +267,7 @@ impl Origin {
                 // A stored event is not judged again, or it could never have a string cut out of it.
                 let is_wanted = match known {
                     Some(row) => self.owns(tx, &row)?,
+                    None if self.is_stale_summary(tx, &run.info, event)? => false,
                     None => sieve.admits(&self.gate, tx, &run.info, session, event)?,
                 };
                 anyhow::Ok(

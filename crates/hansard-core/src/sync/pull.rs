@@ -184,7 +184,9 @@ impl Link<'_> {
                             }
                             Ok(Fetched::Ready(ready)) => {
                                 let author = peers[*peer].author.clone();
-                                let origin = Origin { space: id.clone(), author, gate: loader.gate.clone() };
+                                let is_former =
+                                    space.former.iter().any(|former| former.signer() == peers[*peer].card.signer);
+                                let origin = Origin { space: id.clone(), author, is_former, gate: loader.gate.clone() };
                                 apply::store(loader, &origin, &space, ready, &mut state.projects, &mut arrivals)?;
                                 state.refused.remove(path);
                                 let mut read = peers[*peer].clone();

@@ -14,7 +14,7 @@ use crate::derive::words::{Follower, Signal};
 use crate::gate::{Gate, Sieve};
 use crate::project::{Place, stored_name};
 use crate::redact::Redactor;
-use crate::{curate, forget, notes};
+use crate::{forget, notes};
 
 const RUN_BYTES: usize = 1 << 20;
 const TRANSACTION_BYTES: usize = 3 << 20;
@@ -162,14 +162,9 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// A summary from before a part of its session was forgotten may retell that part. Forgetting empties the title.
     fn is_stale_summary(&self, event: &Event) -> Result<bool> {
-        let Some((Run { session, .. }, _)) = self.open.as_ref().filter(|_| event.kind == Kind::Summary) else {
-            return Ok(false);
-        };
-        Ok(event.uid == curate::summary_id(session.uid())
-            && session.title.as_deref() != Some("")
-            && self.writer.record.session_by_uid(session.uid())?.is_some_and(|own| own.title.as_deref() == Some("")))
+        let Some((Run { session, .. }, _)) = &self.open else { return Ok(false) };
+        forget::is_stale_summary(&self.writer.record, session, event)
     }
 
     fn close_run(&mut self) -> Result<()> {

@@ -85,6 +85,10 @@ struct Vault<'a> {
 
 impl Vault<'_> {
     fn title(&self, session: &Session) -> Result<String> {
+        // A title tells of the session's start.
+        if !self.selection.has_time(session.started) {
+            return Ok("Part of a session".to_owned());
+        }
         if let Some(title) = session.title.clone().filter(|title| !title.is_empty()) {
             return Ok(title);
         }

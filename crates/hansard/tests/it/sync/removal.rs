@@ -87,10 +87,12 @@ fn a_removed_devices_history_ends_with_what_it_had_signed() {
     fs::rename(&roster, &aside).unwrap();
     fs::remove_file(stray).unwrap();
     two.tell("said after removal: skunk");
-    fs::rename(aside, roster).unwrap();
+    fs::rename(&aside, &roster).unwrap();
     three.sync();
     assert!(three.finds("quail") && !three.holds("skunk"));
 
+    fs::rename(&roster, &aside).unwrap();
     team.write_bundle(&two, &[]);
+    fs::rename(aside, roster).unwrap();
     assert!(one.sync()["refused"][0]["reason"].as_str().unwrap().contains("was removed"));
 }

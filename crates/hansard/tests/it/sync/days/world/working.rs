@@ -84,7 +84,8 @@ impl World {
     fn turn(&mut self, id: SessionId, project: &'static str) {
         let first = self.markers.len();
         let [prompt, output, answer] = [(); 3].map(|()| self.said_in(id, project));
-        let [hidden, diary] = ["clients", "diary"].map(|project| self.said_in(id, project));
+        let hidden = self.said_in(id, "clients");
+        let diary = self.said_in(id, if audience_in(project) == Audience::Nobody { project } else { "diary" });
         let form = self.random.u8(..7);
         let session = &mut self.sessions[id].session;
         match form {
