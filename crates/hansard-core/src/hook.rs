@@ -79,11 +79,14 @@ impl Call {
             }
             _ => Vec::new(),
         };
+        let is_new = matches!(payload["source"].as_str(), Some("startup" | "clear"))
+            || payload["extra"]["is_first_turn"] == true;
         let may_resume = match event.to_ascii_lowercase().as_str() {
-            "sessionstart" => !matches!(payload["source"].as_str(), Some("startup" | "clear" | "compact")),
-            // Hermes and Cursor call no hook when they resume a session, so there the prompt's is the first.
-            "pre_llm_call" => payload["extra"]["is_first_turn"] != true,
-            other => other == "beforesubmitprompt",
+            _ if is_new => false,
+            "stop" | "post_llm_call" | "on_session_end" => false,
+            // These call no hook when they resume a session, so any that does not end a turn can be the run's first.
+            _ if borrowed || matches!(agent, "cursor" | "hermes" | "opencode") => true,
+            other => other == "sessionstart" && payload["source"] != "compact",
         };
         Some(Self {
             may_resume,

@@ -1,15 +1,16 @@
 //! Sessions that run under `HANSARD_OFF`.
 //!
 //! A hook cannot wait for the record, so it leaves a mark: an empty file whose name says it all, since that can be made
-//! even on a full disk. Capture heeds a mark at once, and `forget::enforce` turns it into a rule. Nothing here depends on
-//! the clock or on an event's date.
+//! even on a full disk. Capture heeds a mark at once, and `forget::enforce` turns it into a rule. What stays out is decided
+//! by its place in the transcript, never by its date.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
-use hansard_model::{Seq, Uid, fault};
+use hansard_model::{Seq, Time, Uid, fault};
 use hansard_store::{Record, Tx};
 
 use crate::home::Home;
@@ -24,6 +25,12 @@ const SPARE: &str = "off-spare";
 pub const RECORDED_BYTES: &str = "off.bytes.";
 /// The start of the settings that hold each session's last event at the time of its last ordinary hook.
 const VOUCHED: &str = "off.vouched.";
+
+/// The setting with the number up to which the record is too old to hold any of a run whose first hook is yet to come.
+const SETTLED: &str = "off.settled";
+/// The setting with a time and the number that the record had reached by then, which settles a day later.
+const SETTLING: &str = "off.settling";
+const SETTLES_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 /// Where in its session the run began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,16 +99,56 @@ pub fn set_recorded_bytes(tx: &Tx, session: Uid, bytes: u64) -> Result<()> {
     Ok(tx.set(&format!("{RECORDED_BYTES}{session}"), &bytes.to_string())?)
 }
 
-/// The last of a session's events that is known to have been on the record.
-pub fn vouched(record: &Record, session: Uid) -> Result<Option<Seq>> {
-    Ok(record.setting(&format!("{VOUCHED}{session}"))?.and_then(|seq| seq.parse().ok()))
+fn number(record: &Record, setting: &str) -> Result<Option<Seq>> {
+    Ok(record.setting(setting)?.and_then(|seq| seq.parse().ok()))
+}
+
+/// The number up to which a session's events are known to have been on the record.
+pub fn vouched(record: &Record, session: Uid) -> Result<Seq> {
+    Ok(number(record, &format!("{VOUCHED}{session}"))?.max(number(record, SETTLED)?).unwrap_or(0))
+}
+
+/// Vouches for all that was recorded a day ago, and at first for all that the store has, so that a late hook can take back
+/// only what is recent.
+pub fn settle_old_events(record: &Record, now: Time) -> Result<()> {
+    let head = record.totals()?.seq;
+    let settling = record.setting(SETTLING)?.and_then(|text| serde_json::from_str::<(Time, Seq)>(&text).ok());
+    let settled = match settling {
+        None => head,
+        Some((since, seq)) if now >= since + SETTLES_AFTER => seq,
+        Some(_) => return Ok(()),
+    };
+    record.write(|tx| {
+        tx.set(SETTLED, &settled.to_string())?;
+        Ok(tx.set(SETTLING, &serde_json::to_string(&(now, head))?)?)
+    })
 }
 
 /// Notes that an ordinary hook has run, so that all which the record has of the session is meant to be there.
 pub fn vouch_for(record: &Record, session: Uid) -> Result<()> {
     let Some(known) = record.session_by_uid(session)? else { return Ok(()) };
-    if vouched(record, session)? != Some(known.last_seq) {
+    if vouched(record, session)? < known.last_seq {
         record.write(|tx| tx.set(&format!("{VOUCHED}{session}"), &known.last_seq.to_string()))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use hansard_model::{Note, Time};
+
+    use super::*;
+
+    #[test]
+    fn what_a_store_has_at_first_and_what_is_a_day_old_is_vouched_for() {
+        let folder = tempfile::tempdir().unwrap();
+        let record = Record::open_to_write(&folder.path().join("hansard.db")).unwrap();
+        let grow_and_settle = |hours: u32| {
+            let id = Uid::of(&[&hours.to_string()]);
+            record.write(|tx| tx.add_revision(&Note { id, revision: id, ..Note::default() })).unwrap();
+            settle_old_events(&record, Time(0) + hours * Duration::from_secs(3600)).unwrap();
+            vouched(&record, Uid::default()).unwrap()
+        };
+        assert_eq!([0, 1, 25, 26, 50].map(grow_and_settle), [1, 1, 1, 1, 3]);
+    }
 }

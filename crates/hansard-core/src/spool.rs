@@ -33,6 +33,8 @@ pub enum Hint {
     },
     /// The session is over, so it can be curated.
     Ended(Uid),
+    /// How a store of format 1 may still say that a session is off the record.
+    Private(Uid),
 }
 
 /// Hints that a worker has taken. If it dies before [`Claim::finish`], the next one takes them again.

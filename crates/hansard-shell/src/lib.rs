@@ -8,6 +8,6 @@ pub mod path;
 mod script;
 mod word;
 
-pub use named::{Named, named_in_code, named_in_line};
+pub use named::{Named, WHOLE_TREE, named_in_code, named_in_line};
 pub use script::{Command, Script};
 pub use word::Word;

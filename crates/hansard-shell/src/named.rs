@@ -1,5 +1,6 @@
 //! The files that a command line may touch. Any word can be a path, so this errs towards naming too many.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,6 +8,8 @@ use regex::Regex;
 use crate::path::join;
 use crate::{Command, Script, Word};
 
+/// Ends a glob for every file below a folder, at any depth and hidden or not.
+pub const WHOLE_TREE: &str = "***";
 /// No system takes a longer path.
 const LONGEST_PATH: usize = 4096;
 /// Programs whose arguments and input are code, in which any string can be a path.
@@ -35,15 +38,24 @@ pub struct Named {
 pub fn named_in_line(line: &str) -> Vec<Named> {
     let script = Script::parse(line);
     let mut named = Vec::new();
+    // A script can be written by one command and run by the next.
+    let runs_code = script.commands.iter().any(|command| command.involves(is_interpreter));
+    let prints_files = script.commands.iter().any(|command| command.involves(|program| program == "cat"));
     for command in &script.commands {
         let mut words = words_of(command);
+        words.extend(walked_folders(command, prints_files));
+        if command.involves(is_interpreter) {
+            words.extend(command.words.iter().flat_map(|word| words_in_code(&word.text)));
+        }
+        words.extend(command.input.iter().filter(|_| runs_code).flat_map(|input| words_in_code(input)));
         words.push(Word::literal("."));
         for folder in folders_of(command) {
             named.extend(words.iter().map(|word| Named { folder: folder.clone(), word: word.clone() }));
         }
     }
     if script.is_partial {
-        for word in fragments(line) {
+        let mut seen = HashSet::new();
+        for word in fragments(line).into_iter().filter(|word| seen.insert(word.text.clone())) {
             named.push(Named { folder: script.folder.clone(), word: word.clone() });
             named.push(Named { folder: String::new(), word });
         }
@@ -55,7 +67,8 @@ pub fn named_in_line(line: &str) -> Vec<Named> {
 /// What the strings in a program's source may name, each read as a path and as a command line.
 pub fn named_in_code(code: &str) -> Vec<Named> {
     let mut named = Vec::new();
-    for string in strings(code) {
+    // A patch's files are in its headers, and the rest of it is their contents.
+    for string in strings(code).into_iter().filter(|string| !string.starts_with("*** Begin Patch")) {
         if string.contains(' ') {
             named.extend(named_in_line(&string));
         }
@@ -93,18 +106,19 @@ fn words_of(command: &Command) -> Vec<Word> {
         }
     }
     words.extend(command.operands.iter().flat_map(parts));
-    words.extend(walked_folders(command));
-    if command.involves(is_interpreter) {
-        let code = command.words.iter().map(|word| word.text.as_str()).chain(command.input.as_deref());
-        for string in code.flat_map(strings) {
-            words.extend(fragments(&string));
-            words.push(maybe_glob(&string));
-        }
-    }
     if command.program() == "gh" {
         let repositories = command.words.iter().filter(|word| word.text.contains('/'));
         let address = |word: &Word| format!("https://github.com/{}", word.text.trim_start_matches('/'));
         words.extend(repositories.map(|word| Word::literal(&address(word).replace(".com/repos/", ".com/"))));
+    }
+    words
+}
+
+fn words_in_code(code: &str) -> Vec<Word> {
+    let mut words = Vec::new();
+    for string in strings(code) {
+        words.extend(fragments(&string));
+        words.push(maybe_glob(&string));
     }
     words
 }
@@ -117,7 +131,8 @@ fn is_interpreter(program: &str) -> bool {
 fn parts(word: &Word) -> Vec<Word> {
     let mut texts = vec![word.text.as_str()];
     if word.text.len() <= LONGEST_PATH && word.text.contains(['=', ':', ',', '@']) && !word.text.contains('\n') {
-        texts.extend(word.text.split(['=', ':', ',', '@']));
+        // A lone `*` here stands for an unknown variable, as in `code=$?`.
+        texts.extend(word.text.split(['=', ':', ',', '@']).filter(|part| *part != "*"));
     }
     if word.text.starts_with('-') && !word.text.starts_with("--") {
         texts.extend(word.text.get(2..));
@@ -126,7 +141,7 @@ fn parts(word: &Word) -> Vec<Word> {
 }
 
 /// A glob for all that is below each operand of a program that walks folders.
-fn walked_folders(command: &Command) -> Vec<Word> {
+fn walked_folders(command: &Command, line_prints_files: bool) -> Vec<Word> {
     let before_operands = match command.program() {
         program if SEARCHERS.contains(&program) => 2,
         program if WALKERS.contains(&program) => 1,
@@ -135,7 +150,31 @@ fn walked_folders(command: &Command) -> Vec<Word> {
     let is_operand = |(option, word): &(&str, Word)| !word.text.starts_with('-') && !SKIP_OPTIONS.contains(option);
     let operands = with_options(command.unwrapped()).filter(is_operand).skip(before_operands);
     let plain = operands.filter(|(_, word)| word.is_glob || !word.text.contains(['*', '?', '[']));
-    plain.map(|(_, word)| Word { text: format!("{}/**", word.text), is_glob: true }).collect()
+    let mut folders: Vec<String> = plain.map(|(_, word)| word.text).collect();
+    let mut globs: Vec<String> = folders.iter().map(|folder| format!("{folder}/**")).collect();
+    if hides_file_names(command, line_prints_files) {
+        if folders.is_empty() {
+            folders.push(".".to_owned());
+        }
+        globs.extend(folders.iter().map(|folder| format!("{folder}/{WHOLE_TREE}")));
+    }
+    globs.into_iter().map(|text| Word { text, is_glob: true }).collect()
+}
+
+/// Whether a walk prints the contents of files without their names, so that its output cannot tell which it has read.
+fn hides_file_names(command: &Command, line_prints_files: bool) -> bool {
+    let options = || command.unwrapped().iter().map(|word| word.text.as_str()).filter(|text| text.starts_with('-'));
+    let has_letter = |letters: &[char]| options().any(|option| !option.starts_with("--") && option.contains(letters));
+    let has_option = |names: &[&str]| options().any(|option| names.contains(&option));
+    match command.program() {
+        "find" => line_prints_files && !has_option(GLOB_OPTIONS),
+        "rg" => has_letter(&['I']) || has_option(&["--no-filename", "--heading"]),
+        "grep" | "egrep" => {
+            (has_letter(&['r', 'R']) || has_option(&["--recursive"]))
+                && (has_letter(&['h']) || has_option(&["--no-filename"]))
+        }
+        _ => false,
+    }
 }
 
 fn maybe_glob(text: &str) -> Word {

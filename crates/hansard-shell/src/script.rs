@@ -11,6 +11,9 @@ use crate::word::{Variables, Word, expand};
 const LONGEST_LINE: usize = 256 << 10;
 /// A list of commands nests once for each, so this also bounds how many `&&` can follow each other.
 const DEEPEST: usize = 200;
+/// Each command holds its folder, so both are bounded, far above what a real line has.
+const MOST_COMMANDS: usize = 2000;
+const LONGEST_FOLDER: usize = 1024;
 /// Shells that are given a line to run can nest this deep.
 const MOST_INNER_SHELLS: usize = 4;
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "su", "pwsh", "powershell", "cmd"];
@@ -107,7 +110,7 @@ impl Walk {
     }
 
     fn visit(&mut self, node: Node, source: &str, depth: usize) {
-        if depth > DEEPEST {
+        if depth > DEEPEST || self.script.commands.len() > MOST_COMMANDS {
             self.script.is_partial = true;
             return;
         }
@@ -182,7 +185,9 @@ impl Walk {
             ("cd", None) if !has_arguments => Some("~".to_owned()),
             _ => None,
         };
-        if let Some(destination) = destination {
+        if destination.as_ref().is_some_and(|destination| destination.len() > LONGEST_FOLDER) {
+            self.script.is_partial = true;
+        } else if let Some(destination) = destination {
             let left = std::mem::replace(&mut self.script.folder, destination);
             if command.program() != "popd" {
                 self.earlier_folders.push(left);
@@ -267,6 +272,7 @@ mod tests {
     fn a_line_past_the_limits_is_partial() {
         assert!(Script::parse(&format!("{}ls{}", "$(".repeat(5000), ")".repeat(5000))).is_partial);
         assert!(Script::parse(&"x".repeat(LONGEST_LINE + 1)).is_partial);
+        assert!(Script::parse(&"cd aaaaaaaaaa;".repeat(8000)).is_partial);
         assert!(Script::parse("echo 'never closed").is_partial);
     }
 }

@@ -43,6 +43,10 @@ pub(crate) fn expand(node: Node, source: &str, variables: &Variables) -> Vec<Wor
         };
         words = combined(&words, &choices);
     }
+    if pieces.contains(&None) {
+        // Unknown values with only punctuation between them could be any file, and so name none.
+        words.retain(|word| word.text.contains(|c: char| c.is_alphanumeric() || c == '~'));
+    }
     if matches!(node.kind(), "string" | "raw_string") {
         return words;
     }

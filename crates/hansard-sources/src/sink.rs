@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
-use hansard_model::text::without_spans;
+use hansard_model::text::{head, without_spans};
 use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, RECALL_TAG, Run, SessionInfo, Time, Uid, Unread};
 use hansard_shell::{Script, path};
 use serde::de::DeserializeOwned;
@@ -23,6 +23,7 @@ const ITEM_BYTES: usize = 256;
 const OPEN_CALLS: usize = 128;
 /// Of one file's sessions, this many have the folder of their shell remembered.
 const OPEN_SHELLS: usize = 64;
+const LONGEST_PATH: usize = 4096;
 
 /// A tool call that a later record answers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -227,7 +228,7 @@ impl<'a> Sink<'a> {
             if shells.len() == OPEN_SHELLS {
                 shells.pop_first();
             }
-            shells.insert(self.session.id.clone(), end);
+            shells.insert(self.session.id.clone(), head(&end, LONGEST_PATH).to_owned());
         }
         start.filter(|start| !start.is_empty() && Some(start) != self.session.cwd.as_ref())
     }
@@ -271,9 +272,17 @@ impl<'a> Sink<'a> {
         Uid::of(&[&self.session.agent, &self.cluster, &self.key, &kind, id, text]).clustered(&self.cluster)
     }
 
+    /// The folder that the session is working in, if that is not its own. Its shell's counts once it has left that one.
+    fn moved_to(&self) -> Option<&String> {
+        let own = self.session.cwd.as_ref();
+        let is_outside = |folder: &&String| own.is_some_and(|own| !Path::new(folder).starts_with(own));
+        let shell = self.whereabouts.shells.get(&self.session.id).filter(is_outside);
+        shell.or(self.whereabouts.folder.as_ref()).filter(|folder| Some(*folder) != own)
+    }
+
     fn push(&mut self, uid: Uid, kind: Kind, text: String, mut details: Details) {
-        if details.folder.is_none() && self.whereabouts.folder != self.session.cwd {
-            details.folder.clone_from(&self.whereabouts.folder);
+        if details.folder.is_none() {
+            details.folder = self.moved_to().cloned();
         }
         self.bytes += text.len() + ITEM_BYTES;
         self.offsets.extend(self.offset);

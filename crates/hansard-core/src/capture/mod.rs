@@ -136,6 +136,11 @@ impl<'a> Writer<'a> {
         summary: &mut Ingested,
     ) -> Result<bool> {
         let claim = self.home.claim()?;
+        for hint in &claim.hints {
+            if let Hint::Private(session) = hint {
+                self.home.mark_off_the_record(*session, off_record::Start::Resumed(0))?;
+            }
+        }
         let mut tasks = Vec::new();
         let mut seen = HashSet::new();
         for hint in claim.hints.iter().filter(|_| self.config.capture.enabled) {
@@ -145,7 +150,13 @@ impl<'a> Writer<'a> {
             hinted.push(found.clone());
             tasks.extend(reader.task(&self.record, found)?.filter(|_| !crate::locked(busy).contains(path)));
         }
-        let (off_the_record, others): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| task.is_off_the_record);
+        let (mut off_the_record, others): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| task.is_off_the_record);
+        // A new file may be a fork of one whose last hook was lost.
+        if others.iter().any(Task::is_new) {
+            for found in reader.off_the_record_files().filter(|found| !seen.contains(&found.path)) {
+                off_the_record.extend(reader.task(&self.record, found)?);
+            }
+        }
         self.read_in_turn(reader, &off_the_record, summary)?;
         self.read_in_turn(reader, &others, summary)?;
         for hint in &claim.hints {

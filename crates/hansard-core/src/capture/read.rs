@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use hansard_model::{Batch, Cursor, Kind, Run, Uid, Unread};
-use hansard_sources::{DOCUMENTS, Error, Found, Stamp};
+use hansard_sources::{DOCUMENTS, Error, Found, SOURCES, Stamp};
 use hansard_store::{FileState, Record};
 
 use super::{ReadyRun, Writer};
@@ -33,6 +33,10 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn is_new(&self) -> bool {
+        self.before.is_none()
+    }
+
     /// When the file was made. A copy is made later than it was last changed, and then that time says more.
     pub fn began(&self) -> Option<SystemTime> {
         let file = self.found.path.metadata().ok()?;
@@ -89,6 +93,13 @@ impl<'a> Reader<'a> {
             off_the_record: rules.iter().filter_map(|(_, rule)| rule.session_off_the_record()).collect(),
             salt: writer.config.capture.fingerprint(),
         })
+    }
+
+    /// The transcripts that are named after a session that is off the record, as those are that a fork copies.
+    pub fn off_the_record_files(&self) -> impl Iterator<Item = Found> {
+        let sources = SOURCES.iter().filter(|_| !self.off_the_record.is_empty());
+        let files = sources.flat_map(|source| hansard_sources::scan(source, &self.home.places).flatten());
+        files.filter(|found| self.off_the_record.contains(&found.named_session()))
     }
 
     /// None if the file is gone, excluded, or as it was.

@@ -12,6 +12,7 @@ use super::{Task, decode};
 use crate::Hansard;
 use crate::notes::{self, similarity, titled};
 use crate::redact::Redactor;
+use crate::sync::Trust;
 
 const NOTES: usize = 120;
 const PAIRS: usize = 8;
@@ -40,12 +41,13 @@ fn key((older, newer): &(Note, Note)) -> Uid {
 }
 
 pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
-    let mut standing: Vec<Note> = store
-        .record
-        .notes(NoteOrder::Standing(Some(job.subject)), NOTES)?
-        .into_iter()
-        .map(|stored| stored.note)
-        .collect();
+    let trust = Trust::of(&store.home, &store.record, store.record.project(job.subject)?.as_ref())?;
+    let mut standing = Vec::new();
+    for stored in store.record.notes(NoteOrder::Standing(Some(job.subject)), NOTES)? {
+        if trust.covers_note(&store.record, &stored)? {
+            standing.push(stored.note);
+        }
+    }
     standing.retain(|note| store.config.curate.notes && note.status.is_none());
     standing.sort_by_key(|note| note.time);
     let (texts, mut pairs) = (standing.iter().map(|note| one_line(&note.text(), 1500)).collect::<Vec<_>>(), Vec::new());

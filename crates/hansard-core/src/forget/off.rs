@@ -10,6 +10,7 @@ use crate::capture::Writer;
 use crate::off_record::{self, Mark, Start};
 
 pub fn settle_marks(writer: &Writer) -> Result<()> {
+    off_record::settle_old_events(&writer.record, Time::now())?;
     for mark in writer.home.off_marks()? {
         let is_settled = |rule: &Erasure| rule.session_off_the_record() == Some(mark.session);
         if !writer.record.erasures()?.iter().any(|(_, rule)| is_settled(rule)) {
@@ -41,7 +42,8 @@ fn unvouched_rows(tx: &Tx, session: &Session) -> Result<Vec<EventRow>> {
     for thread in tx.threads(session.id)? {
         rows.extend(tx.rows_that(thread.id, |row| row.thread == thread.id)?);
     }
-    if let Some(vouched) = off_record::vouched(tx, session.uid)? {
+    let vouched = off_record::vouched(tx, session.uid)?;
+    if rows.iter().any(|row| row.seq <= vouched) {
         // An answer can be written after its turn's last hook.
         let prompts = rows.iter().filter(|row| row.kind == Kind::Prompt && row.seq > vouched);
         let first = prompts.map(|row| row.seq).min();

@@ -19,6 +19,8 @@ use crate::redact::Redactor;
 
 /// Where tools install themselves as git repositories. Running one of them is no work in another project.
 const INSTALLED: &[&str] = &["/opt/", "/usr/", "/home/linuxbrew/"];
+/// Where agents try things out. That is work for the session's own project, unless a repository is there.
+const SCRATCH: &[&str] = &["/tmp", "/private/tmp", "/var/tmp", "/var/folders"];
 /// The verdicts on this many calls are remembered for their results.
 const REMEMBERED_CALLS: usize = 4096;
 
@@ -99,8 +101,8 @@ impl<'a> Outbound<'a> {
         let touches = resolver.named_by(event);
         if event.details.folder.is_some() || cwd != session.cwd.as_deref() {
             let around = self.surroundings(&folder)?;
-            let is_unclaimed_subfolder = !around.is_project && Path::new(&folder).starts_with(&root);
-            if !self.belongs(session, &root, &around) && !is_unclaimed_subfolder {
+            let is_near = Path::new(&folder).starts_with(&root) || self.is_scratch(Path::new(&folder));
+            if !self.belongs(session, &root, &around) && (around.is_project || !is_near) {
                 return Ok(true);
             }
         }
@@ -116,6 +118,10 @@ impl<'a> Outbound<'a> {
             }
         }
         Ok(false)
+    }
+
+    fn is_scratch(&self, folder: &Path) -> bool {
+        !folder.starts_with(self.user) && SCRATCH.iter().any(|scratch| folder.starts_with(scratch))
     }
 
     fn belongs(&self, session: &Session, root: &str, around: &Surroundings) -> bool {

@@ -19,6 +19,8 @@ enum Fit {
 enum Token {
     AnyText,
     AnyCharacter,
+    /// A dot inside a name, which most names have and so tells nothing.
+    Dot,
     Character(char),
 }
 
@@ -29,6 +31,7 @@ fn tokens(name: &str) -> Vec<Token> {
         tokens.push(match character {
             '*' => Token::AnyText,
             '?' => Token::AnyCharacter,
+            '.' if !tokens.is_empty() => Token::Dot,
             '[' if characters.as_str().contains(']') => {
                 characters.find(|inside| *inside == ']');
                 Token::AnyCharacter
@@ -75,7 +78,8 @@ fn fit_of_names(glob: &str, pattern: &str) -> Fit {
     }
     let pair = |one: &Token, other: &Token| match (one, other) {
         (Token::Character(one), Token::Character(other)) if one == other => Fit::BySpelling,
-        (Token::Character(_), Token::Character(_)) => Fit::Never,
+        (Token::Dot, Token::Character('.')) | (Token::Character('.'), Token::Dot) => Fit::ByWildcards,
+        (Token::Character(_) | Token::Dot, Token::Character(_)) | (Token::Character(_), Token::Dot) => Fit::Never,
         _ => Fit::ByWildcards,
     };
     best_fit(&tokens(glob), &tokens(pattern), false, |token| *token == Token::AnyText, pair)
@@ -123,6 +127,7 @@ mod tests {
             ("/w/*env", "**/.env"),
             ("/w/*", "**/*.pem"),
             ("/w/test*", "**/*.pem"),
+            ("/w/src/*.rs", "**/secrets.*"),
             ("/w/src/*.json", "**/secrets/*.json"),
             ("/w/**/*.ts", "**/secrets/*.json"),
             ("/w/src/**", "**/.env"),

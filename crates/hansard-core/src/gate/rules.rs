@@ -1,6 +1,7 @@
 //! Judges one name, session or event by the exclusions.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
@@ -33,9 +34,17 @@ struct Excluding {
     exclusions: Exclusions,
     aliases: Aliases,
     user: PathBuf,
-    /// By path, whether it leads to something excluded on this disk.
-    verdicts: Mutex<HashMap<String, bool>>,
+    verdicts: Mutex<HashMap<PathBuf, Verdict>>,
+    globs: Mutex<HashMap<String, bool>>,
     hashed_folders: OnceLock<HashMap<String, String>>,
+}
+
+/// What the disk says of one path, whatever is above it.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Allowed,
+    Excluded,
+    Missing,
 }
 
 impl Gate {
@@ -49,6 +58,7 @@ impl Gate {
                 aliases,
                 user: home.places.home.clone(),
                 verdicts: Mutex::default(),
+                globs: Mutex::default(),
                 hashed_folders: OnceLock::new(),
             });
         }
@@ -95,7 +105,9 @@ impl Gate {
             Some(FolderClue::Hash(hash)) => match rules.folder_with_hash(record, hash)? {
                 Some(folder) => self.bars_folder(folder, false),
                 // Nothing says where it was, so it may be any project that is excluded.
-                None => rules.exclusions.has_remotes() || rules.exclusions.roots().next().is_some(),
+                None => {
+                    rules.exclusions.has_remotes() || rules.exclusions.roots().any(|root| !Path::new(root).is_file())
+                }
             },
         })
     }
@@ -122,15 +134,28 @@ impl Gate {
     }
 }
 
+fn remember<K: Eq + Hash, V: Copy>(verdicts: &Mutex<HashMap<K, V>>, key: K, verdict: V) -> V {
+    let mut verdicts = locked(verdicts);
+    if verdicts.len() >= REMEMBERED_PATHS {
+        verdicts.clear();
+    }
+    verdicts.insert(key, verdict);
+    verdict
+}
+
 impl Excluding {
     fn bars_path(&self, path: &str) -> bool {
         self.exclusions.covers(path) || (Path::new(path).is_absolute() && self.is_excluded_on_disk(Path::new(path)))
     }
 
     fn bars_glob(&self, glob: &str) -> bool {
-        self.bars_path(glob)
+        if let Some(verdict) = locked(&self.globs).get(glob) {
+            return *verdict;
+        }
+        let verdict = self.bars_path(glob)
             || self.exclusions.covers_glob(glob)
-            || (is_absolute(glob) && disk::expand(glob).iter().any(|path| self.bars_path(path)))
+            || (is_absolute(glob) && disk::expand(glob).iter().any(|path| self.bars_path(path)));
+        remember(&self.globs, glob.to_owned(), verdict)
     }
 
     fn bars_address(&self, url: &str) -> bool {
@@ -147,37 +172,41 @@ impl Excluding {
 
     /// Whether the path or a folder above it is a link to something excluded, or the top of an excluded repository.
     fn is_excluded_on_disk(&self, path: &Path) -> bool {
-        let name = path.to_string_lossy();
-        if let Some(verdict) = locked(&self.verdicts).get(&*name) {
-            return *verdict;
+        let mut above = PathBuf::new();
+        for part in path.components() {
+            above.push(part);
+            match self.verdict(&above) {
+                Verdict::Excluded => return true,
+                Verdict::Missing => return false,
+                Verdict::Allowed => {}
+            }
         }
-        let verdict =
-            self.leads_to_excluded(path) || path.parent().is_some_and(|above| self.is_excluded_on_disk(above));
-        let mut verdicts = locked(&self.verdicts);
-        if verdicts.len() >= REMEMBERED_PATHS {
-            verdicts.clear();
-        }
-        verdicts.insert(name.into_owned(), verdict);
-        verdict
+        false
     }
 
-    fn leads_to_excluded(&self, path: &Path) -> bool {
-        let Ok(entry) = path.symlink_metadata() else { return false };
-        let Ok(real) = dunce::canonicalize(path) else { return false };
-        if real != path {
-            return self.bars_path(&slashed(&real.to_string_lossy()));
+    fn verdict(&self, path: &Path) -> Verdict {
+        if let Some(verdict) = locked(&self.verdicts).get(path) {
+            return *verdict;
         }
+        let verdict = match dunce::canonicalize(path) {
+            Err(_) => Verdict::Missing,
+            Ok(real) if real != path && self.bars_path(&slashed(&real.to_string_lossy())) => Verdict::Excluded,
+            Ok(real) if real == path && self.is_excluded_repository(path) => Verdict::Excluded,
+            Ok(_) => Verdict::Allowed,
+        };
+        remember(&self.verdicts, path.to_owned(), verdict)
+    }
+
+    fn is_excluded_repository(&self, top: &Path) -> bool {
         // A repository of dotfiles does not make everything in the home folder one project.
-        let git = git::common_folder(path).filter(|_| entry.is_dir() && path != self.user);
-        git.is_some_and(|git| {
-            let is_worktree_of_excluded =
-                git.parent().is_some_and(|main| self.exclusions.covers(&main.to_string_lossy()));
-            is_worktree_of_excluded
-                || match self.aliases.keys_of_repository(&git) {
-                    Some(keys) => keys.iter().any(|key| self.exclusions.covers_remote(key)),
-                    None => self.exclusions.has_remotes(),
-                }
-        })
+        let Some(git) = git::common_folder(top).filter(|_| top != self.user) else { return false };
+        if git.parent().is_some_and(|main| self.exclusions.covers(&slashed(&main.to_string_lossy()))) {
+            return true;
+        }
+        match self.aliases.keys_of_repository(&git) {
+            Some(keys) => keys.iter().any(|key| self.exclusions.covers_remote(key)),
+            None => self.exclusions.has_remotes(),
+        }
     }
 
     fn folder_with_hash(&self, record: &Record, hash: &str) -> Result<Option<&str>> {

@@ -11,8 +11,10 @@ use regex::Regex;
 
 /// No system takes a longer path.
 const LONGEST_PATH: usize = 4096;
-/// Arguments that hold a command line.
-const LINE_KEYS: &[&str] = &["command", "commands", "cmd", "chars", "input", "script"];
+/// The start of an argument that holds a command line or a program.
+static CODE_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?m)^(?:commands?|cmd|args|arguments|chars|code|input|script): ").expect("a valid pattern")
+});
 /// Arguments that hold a regular expression, unless the tool is one that lists files.
 const SEARCH_KEYS: &[&str] = &["pattern", "query", "regex"];
 
@@ -83,14 +85,17 @@ impl Resolver<'_> {
             r"((?:[A-Za-z]:)?[^\s:]+):",
             r"([^:\n]+):[0-9]+:",
             r"([^\s:]+)\r?\n[0-9]+[:-]",
-            r"diff --git a/([^\n]+?) b/",
             r"==> ([^\n]+) <==",
             r"--- ([^\n]+) ---",
+            r#"(?:---|\+\+\+) "?(?:[a-z]/)?([^\t\r\n"]+)"#,
+            r"diff --git a/([^\n]+?) b/",
             r"File: ([^\r\n]+)",
         ];
         static HEADING: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(&format!("(?m)^(?:{})", FORMS.join("|"))).expect("a valid pattern"));
-        let found = HEADING.captures_iter(&event.text).filter_map(|found| found.iter().skip(1).flatten().next());
+        static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
+        let text = COLOUR.replace_all(&event.text, "");
+        let found = HEADING.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next());
         let mut files: Vec<&str> = found.map(|file| file.as_str()).filter(|file| file.len() <= LONGEST_PATH).collect();
         files.dedup();
         files.into_iter().map(|file| Touch::Path(self.path(file))).collect()
@@ -116,8 +121,7 @@ fn named_by_call(call: &Event) -> Vec<Named> {
     let tool = details.tool.as_deref().unwrap_or_default().to_ascii_lowercase();
     // Codex's `exec` takes a script, which can run any number of commands.
     if tool == "exec" {
-        let commands = details.command.iter().flat_map(|line| named_in_line(line));
-        return if details.writes.is_empty() { named_in_code(&call.text) } else { commands.collect() };
+        return named_in_code(&call.text);
     } else if let Some(line) = &details.command {
         return named_in_line(line);
     } else if !details.writes.is_empty() {
@@ -125,12 +129,14 @@ fn named_by_call(call: &Event) -> Vec<Named> {
         return Vec::new();
     }
     let mut named = Vec::new();
+    // A value can have several lines, and nothing shows where it ends.
+    if let Some(rest) = CODE_KEY.find(&call.text).map(|key| &call.text[key.end()..]) {
+        named.extend(named_in_line(rest));
+        named.extend(named_in_code(rest));
+    }
     for line in call.text.lines().filter(|line| line.len() <= LONGEST_PATH) {
         let (key, value) = line.split_once(": ").unwrap_or(("", line));
         let value = value.trim().replace("$HOME", "~");
-        if LINE_KEYS.contains(&key) {
-            named.extend(named_in_line(&value));
-        }
         if SEARCH_KEYS.contains(&key) && !tool.contains("glob") {
             named.push(plain(&value));
         } else {
@@ -140,7 +146,6 @@ fn named_by_call(call: &Event) -> Vec<Named> {
             named.extend(globs(&format!("{value}/**")));
         }
     }
-    named.extend(call.text.split_once("code: ").into_iter().flat_map(|(_, code)| named_in_code(code)));
     named
 }
 

@@ -100,6 +100,10 @@ impl Hansard {
             if is_in {
                 link.space.former.pop();
                 link.space.device = last;
+            } else if !peers.iter().any(|peer| peer.card.signer == last.signer()) {
+                // It was left out of a change of key, so nobody reads its bundles, and all of it has to go again.
+                link.state.marks.clear();
+                link.state.retracted = 0;
             }
         }
         link.publish_card()?;

@@ -63,6 +63,9 @@ fn an_excluded_file_stays_out_however_a_call_names_it() {
         "cat secrets/*",
         "cat keys/*",
         "grep -rh key ~",
+        "grep -rh KEY .",
+        "find . -type f -exec cat {} +",
+        "cat > show.py <<EOF\nprint(open('.env').read())\nEOF\npython3 show.py",
         "bash -lc 'source .env && env'",
         "python3 -c \"print(open('.env').read())\"",
         "git -C ../pay log -p",
@@ -81,7 +84,8 @@ fn an_excluded_file_stays_out_however_a_call_names_it() {
         ("WebFetch", json!({ "url": "https://raw.githubusercontent.com/acme/payroll/main/a.csv" })),
         ("mcp__files__read_multiple_files", json!({ "paths": ["README.md", "~/clients/a.txt"] })),
         ("mcp__files__read", json!({ "uri": format!("file://{}", env.display()) })),
-        ("mcp__desktop__start_process", json!({ "command": "head .env" })),
+        ("mcp__desktop__start_process", json!({ "command": "set -e\nhead .env" })),
+        ("mcp__docker__run", json!({ "args": ["--rm", "--env-file=.env"] })),
         ("exec_command", json!({ "cmd": "cat prod.json", "workdir": sandbox.project.join("secrets") })),
         ("exec", json!("await tools.exec_command({cmd: \"ls\"}); await tools.exec_command({cmd: \"cat .env\"})")),
     ]);
@@ -92,6 +96,7 @@ fn an_excluded_file_stays_out_however_a_call_names_it() {
 fn ordinary_work_beside_excluded_files_is_kept() {
     let (sandbox, _idle) = excluding();
     sandbox.write("shop/.env", "");
+    sandbox.write("shop/src/main.rs", "");
     let mut calls = shell(&[
         "cat .env.example README.md",
         "ls -la *",
@@ -100,6 +105,8 @@ fn ordinary_work_beside_excluded_files_is_kept() {
         "git commit -m 'Stop reading .env at start'",
         "sed 's/.*//' notes.txt",
         "rg secrets src",
+        "grep -rh import src",
+        "make; echo \"code=$?\" \"$HOST:$PORT\" $A/$B",
         "node -e 'console.log(process.env.HOME)'",
         "(cd docs && make); cat prod.json",
         "git clone https://github.com/acme/shop.git",
@@ -120,6 +127,9 @@ fn what_shows_or_retells_an_excluded_file_stays_out() {
     transcript.turn("keptword", "yes");
     transcript.shell("grep -rn KEY .", 0, "./a.py:1:KEY\n./.env:1:KEY=searchedword");
     transcript.shell("git diff", 0, "diff --git a/secrets/a.json b/secrets/a.json\n+diffedword");
+    transcript.shell("diff -ru old new", 0, "--- old/.env\t2026-03-14\n+++ new/.env\t2026-03-15\n+diffedword");
+    transcript.shell("grep --color=always -r KEY", 0, "\x1b[35m\x1b[K.env\x1b[m\x1b[K\x1b[36m:\x1b[msearchedword");
+    transcript.turn(&format!("see @{}", "a/".repeat(20_000)), "yes");
     transcript.shell("tail -f .env", 0, "Command running in background with ID: b4f2a9c. Output follows.");
     transcript.turn("what is in @.env? attachedword", "keptanswer");
     sandbox.run(&["ingest"]);

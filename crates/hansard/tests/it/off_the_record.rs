@@ -132,3 +132,28 @@ fn what_pis_user_hid_from_the_model_is_not_recorded() {
         assert!(sandbox.holds("shownword") && sandbox.holds("hiddenword") != is_hidden);
     }
 }
+
+#[test]
+fn a_forks_hook_does_not_overtake_a_parent_whose_last_hook_was_lost() {
+    let (mut sandbox, _idle) = idle();
+    let mut parent = sandbox.transcript();
+    off(&mut sandbox, "SessionStart", &parent, "startup");
+    sandbox.run(&["ingest"]);
+    let mut fork = parent.turn("hiddenword", "yes").fork(&sandbox);
+    sandbox.hook("Stop", fork.turn("forkword", "yes"), json!({}));
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.holds("forkword") && !sandbox.holds("hiddenword"));
+}
+
+#[test]
+fn a_session_that_is_resumed_and_closed_without_a_turn_loses_nothing() {
+    let (sandbox, _idle) = idle();
+    let chat = json!({ "role": "user", "message": { "content": [{ "type": "text", "text": "<user_query>earlierword</user_query>" }] } });
+    sandbox.write(".cursor/projects/shop/agent-transcripts/c1/c1.jsonl", format!("{chat}\n"));
+    sandbox.run(&["ingest"]);
+    let mut hook = sandbox.command(&["hook", "cursor"]);
+    hook.env("HANSARD_OFF", "1");
+    crate::support::fed(hook, br#"{"hook_event_name":"sessionEnd","conversation_id":"c1"}"#);
+    sandbox.run(&["ingest"]);
+    assert!(sandbox.holds("earlierword"));
+}
