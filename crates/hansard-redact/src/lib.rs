@@ -18,9 +18,7 @@ mod names;
 mod private_keys;
 mod prose;
 mod providers;
-
 mod shape;
-
 mod spelling;
 mod urls;
 mod value;

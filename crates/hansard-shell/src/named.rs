@@ -177,8 +177,10 @@ fn hides_file_names(command: &Command, line_prints_files: bool) -> bool {
     }
 }
 
+/// In a program, a star is more often part of a regular expression than of a glob.
 fn maybe_glob(text: &str) -> Word {
-    Word { text: text.to_owned(), is_glob: text.contains('*') && !text.contains(char::is_whitespace) }
+    let is_plain = text.contains(char::is_alphanumeric) && !text.contains([' ', '\n', '\\', '(', '^', '$']);
+    Word { text: text.to_owned(), is_glob: is_plain && text.contains('*') && !text.starts_with(".*") }
 }
 
 /// The contents of the quoted strings in source code of any language.

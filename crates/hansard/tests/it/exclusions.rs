@@ -106,6 +106,7 @@ fn ordinary_work_beside_excluded_files_is_kept() {
         "sed 's/.*//' notes.txt",
         "rg secrets src",
         "grep -rh import src",
+        "python3 -c \"import re; re.search('a {.*?}', '.*')\"",
         "make; echo \"code=$?\" \"$HOST:$PORT\" $A/$B",
         "node -e 'console.log(process.env.HOME)'",
         "(cd docs && make); cat prod.json",
