@@ -121,6 +121,18 @@ visit("a note is edited, undone, pinned, superseded and forgotten", own, async (
   assert.deepEqual(sandbox.run("search", "whenever").hits, []);
 });
 
+visit("saving a note says when a part of it was cut out", own, async (page) => {
+  const { ref } = sandbox.run("remember", "The staging login");
+  await page.getByRole("link", { name: "Notes" }).click();
+  await page.getByRole("link", { name: "The staging login" }).click();
+  await press(page, "Edit");
+  await page.getByLabel("Text", { exact: true }).fill("The staging login\nIt is <private>marmot</private> today.");
+  await press(page, "Save");
+  await page.locator("#toast", { hasText: "A part was cut out" }).waitFor();
+  assert.doesNotMatch(sandbox.run("show", ref).body, /marmot/);
+  sandbox.run("forget", ref, "--yes");
+});
+
 visit("a file's history leads to the graph, which expands on a click", demo, async (page) => {
   await page.getByRole("link", { name: "Files" }).click();
   await page.getByLabel("A file's name or path").fill("conftest.py");

@@ -96,7 +96,7 @@ export type Revision = {
   author?: string;
   project: string | null;
 };
-export type Note = Revision & { ref: string; fate: string | null; conflict: boolean };
+export type Note = Revision & { ref: string; fate: string | null; conflict: boolean; redacted?: boolean };
 export type NoteHistory = Note & Formatted & { earlier: Revision[]; source_refs: string[]; link_refs: string[] };
 export type Forgotten = { events: number; sessions: number; notes: number; facts: number };
 export type Blame = {

@@ -6,7 +6,7 @@
 import { get, go, pageOf, send } from "../api.js";
 import { h, put } from "../dom.js";
 import { clip, lastPart, time, unmarked } from "../format.js";
-import { action, empty, facts, live, paged, projectChoices, select } from "../widgets.js";
+import { action, empty, facts, live, paged, projectChoices, select, toast } from "../widgets.js";
 
 const KINDS = ["decision", "preference", "fact", "fix", "pattern", "diary", "task"].map((kind) => [kind]);
 const STATUSES = ["open", "doing", "done", "dropped"].map((status) => [status]);
@@ -58,7 +58,9 @@ export function noteForm(note, save, cancel, project) {
       importance: Number(importance.value),
       tags: tags.value.split(","),
     };
-    go(pageOf((await save({ ...fields, ...place })).ref));
+    const saved = await save({ ...fields, ...place });
+    go(pageOf(saved.ref));
+    if (saved.redacted) toast("A part was cut out as secret, private or forgotten, and now reads [redacted].");
   };
   const button = action("Save", submit, "primary");
   const form = h(
