@@ -1,5 +1,6 @@
 //! The word index: one Tantivy document per passage, with frequencies but no positions and no text.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hansard_model::{Kind, Seq, Time, Watermark};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::directory::{MmapDirectory, RamDirectory};
 use tantivy::index::SegmentMeta;
 use tantivy::indexer::IndexWriterOptions;
+use tantivy::query::TermSetQuery;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::TokenizerManager;
 use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
@@ -240,8 +242,13 @@ impl IndexWriter {
         Ok(())
     }
 
-    pub fn remove(&self, seq: Seq) {
-        self.0.delete_term(Term::from_field_u64(SEQ, seq as u64));
+    /// One query for all of them takes far less time and memory than one for each.
+    pub fn remove(&self, seqs: &BTreeSet<Seq>) -> Result<()> {
+        if !seqs.is_empty() {
+            let terms = seqs.iter().map(|seq| Term::from_field_u64(SEQ, *seq as u64));
+            self.0.delete_query(Box::new(TermSetQuery::new(terms)))?;
+        }
+        Ok(())
     }
 
     pub fn commit(&mut self, mark: Watermark) -> Result<()> {

@@ -1,9 +1,11 @@
 //! Reading events.
 
+use std::ops::Range;
+
 use hansard_model::{Event, Kind, Ref, RefKind, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
-use crate::sql::{damaged, paged, time, uid};
+use crate::sql::{damaged, list, paged, time, uid};
 use crate::{Record, Result, SessionId, ThreadId};
 
 const SELECT: &str = "SELECT e.seq, e.uid, t.session, e.thread, e.kind, e.time, e.block, e.start, e.len";
@@ -105,6 +107,27 @@ impl Record {
 
     pub fn event_row(&self, seq: Seq) -> Result<Option<EventRow>> {
         Ok(self.rows_where("e.seq = ?", [seq])?.pop())
+    }
+
+    /// The rows of those of these events that exist, in order.
+    pub fn event_rows(&self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<EventRow>> {
+        self.rows_where("e.seq IN (SELECT value FROM json_each(?)) ORDER BY e.seq", [list(seqs)])
+    }
+
+    /// How many events of these times a session alone holds.
+    pub fn count_unshared(&self, session: SessionId, times: &Range<Time>) -> Result<u64> {
+        let sql = "SELECT count(*) FROM threads t CROSS JOIN members m ON m.thread = t.id CROSS JOIN events e ON e.seq = m.seq
+                   WHERE t.session = ? AND e.time >= ? AND e.time < ?
+                     AND NOT EXISTS (SELECT 1 FROM members f WHERE f.seq = m.seq AND f.shared)";
+        Ok(self.value(sql, (session, times.start.0, times.end.0))?.unwrap_or(0))
+    }
+
+    /// The rows of these times that a session holds together with another, or in two of its own threads.
+    pub fn shared_rows(&self, session: SessionId, times: &Range<Time>) -> Result<Vec<EventRow>> {
+        let held = "e.seq IN (SELECT m.seq FROM threads h CROSS JOIN members m ON m.thread = h.id WHERE h.session = ?
+                              AND EXISTS (SELECT 1 FROM members f WHERE f.seq = m.seq AND f.shared))
+                    AND e.time >= ? AND e.time < ?";
+        self.rows_where(held, (session, times.start.0, times.end.0))
     }
 
     pub fn event_row_by_uid(&self, uid: Uid) -> Result<Option<EventRow>> {

@@ -3,6 +3,7 @@
 use hansard_model::{Seq, Watermark};
 
 use crate::events::{PAGE_BYTES, PAGE_EVENTS};
+use crate::sql::list;
 use crate::{Direction, Record, Result, SessionId, StoredEvent, StoredNote};
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +39,13 @@ impl Record {
     pub fn changes_between(&self, after: Seq, until: Seq) -> Result<Vec<Change>> {
         let sql = "SELECT target, session, seq FROM changes WHERE seq > ? AND seq <= ? ORDER BY seq";
         self.all(sql, (after, until), |row| Ok(Change { seq: row.get(2)?, target: row.get(0)?, session: row.get(1)? }))
+    }
+
+    /// Those of these numbers that are an event's, or a note's current revision's.
+    pub fn still_there(&self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Seq>> {
+        let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM events WHERE seq = value)
+                   OR EXISTS (SELECT 1 FROM revisions WHERE seq = value AND current)";
+        self.column(sql, [list(seqs)])
     }
 
     /// The next step after `after`. None when there is nothing newer.

@@ -3,7 +3,7 @@
 use hansard_model::{Note, NoteKind, NoteState, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
-use crate::sql::{damaged, paged, uid};
+use crate::sql::{damaged, list, paged, uid};
 use crate::{ProjectId, Record, Result, Tx};
 
 #[derive(Clone, Debug)]
@@ -125,6 +125,13 @@ impl Record {
     /// The notes that cite an event in any revision.
     pub fn citing(&self, event: Uid) -> Result<Vec<Uid>> {
         self.all("SELECT note FROM citations WHERE event = ?", [event.0], |row| uid(row, 0))
+    }
+
+    /// Those of these events that a note cites or a fact came from.
+    pub fn cited_among(&self, events: impl IntoIterator<Item = Seq>) -> Result<Vec<Uid>> {
+        let sql = "SELECT uid FROM events e WHERE seq IN (SELECT value FROM json_each(?))
+                   AND (EXISTS (SELECT 1 FROM citations WHERE event = e.uid) OR EXISTS (SELECT 1 FROM facts WHERE source = e.uid))";
+        self.all(sql, [list(events)], |row| uid(row, 0))
     }
 
     pub fn note_count(&self) -> Result<u64> {

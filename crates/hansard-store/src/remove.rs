@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hansard_model::{Event, Seq, Time, Uid};
 use serde::{Deserialize, Serialize};
 
-use crate::sql::{json, paged, uid};
+use crate::sql::{json, list, paged, uid};
 use crate::{EventRow, Packed, ProjectId, Record, Result, Session, SessionId, ThreadId, Tx};
 
 /// The name under which imported rules and tombstones are marked as having come from elsewhere.
@@ -61,6 +61,8 @@ pub struct Tombstone {
     pub project: Option<String>,
     /// Made by retention, which concerns this machine alone.
     pub local: bool,
+    /// See [`Record::was_imported`].
+    pub imported: bool,
 }
 
 impl Record {
@@ -85,11 +87,19 @@ impl Record {
 
     /// The tombstones numbered above `after`.
     pub fn tombstones(&self, after: Seq) -> impl Iterator<Item = Result<Tombstone>> {
-        let page = "SELECT seq, uid, p.key, local FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
+        let page = "SELECT seq, uid, p.key, local,
+                      (SELECT after < seq FROM pulled WHERE space = ? AND until >= seq ORDER BY until LIMIT 1) IS TRUE
+                    FROM tombstones LEFT JOIN projects p ON p.id = project WHERE seq > ? ORDER BY seq LIMIT 2000";
         let read = |row: &rusqlite::Row| {
-            Ok(Tombstone { seq: row.get(0)?, uid: uid(row, 1)?, project: row.get(2)?, local: row.get(3)? })
+            Ok(Tombstone {
+                seq: row.get(0)?,
+                uid: uid(row, 1)?,
+                project: row.get(2)?,
+                local: row.get(3)?,
+                imported: row.get(4)?,
+            })
         };
-        paged(after, |last: &Tombstone| last.seq, move |after| self.all(page, [after], read))
+        paged(after, |last: &Tombstone| last.seq, move |after| self.all(page, (IMPORTED, after), read))
     }
 
     /// Whether the rule or tombstone with this number came with an import, or from [`Tx::keep_out`]. It keeps things out
@@ -151,11 +161,10 @@ impl Tx<'_> {
 
     /// What retention dropped can still be forgotten, and then it goes from other machines too.
     pub fn bury(&self, uid: Uid, project: Option<ProjectId>, local: bool) -> Result<()> {
-        if !local {
-            self.run("DELETE FROM tombstones WHERE uid = ? AND local", [uid.0])?;
-        }
-        if !self.is_buried(uid)? {
-            self.run("INSERT INTO tombstones VALUES (?, ?, ?, ?)", (self.next_seq(), uid.0, project, local))?;
+        let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4)
+                   ON CONFLICT (uid) DO UPDATE SET seq = ?1, project = ?3, local = ?4 WHERE local AND NOT ?4";
+        if self.run(sql, (self.running_totals().seq + 1, uid.0, project, local))? > 0 {
+            self.next_seq();
         }
         Ok(())
     }
@@ -166,19 +175,26 @@ impl Tx<'_> {
 
     /// Deletes events from every session that holds them.
     pub fn delete_events(&self, rows: &[EventRow]) -> Result<()> {
-        let mut sessions = BTreeSet::new();
-        for row in rows {
-            for (thread, session) in self.forks_holding(row.seq)?.into_iter().chain([(row.thread, row.session)]) {
-                self.run("DELETE FROM members WHERE thread = ? AND seq = ?", (thread, row.seq))?;
-                sessions.insert(session);
-            }
-            let deleted = self.run("DELETE FROM events WHERE seq = ?", [row.seq])? as i64;
-            self.log_change(row.seq, Some(row.session))?;
-            self.adjust(|totals| {
-                totals.events -= deleted;
-                totals.bytes -= deleted * row.len as i64;
-            });
+        if rows.is_empty() {
+            return Ok(());
         }
+        let seqs = list(rows.iter().map(|row| row.seq));
+        let mut sessions: BTreeSet<SessionId> = rows.iter().map(|row| row.session).collect();
+        let in_forks = "DELETE FROM members WHERE shared AND seq IN (SELECT value FROM json_each(?))
+                        RETURNING (SELECT session FROM threads WHERE id = thread)";
+        sessions.extend(self.column::<SessionId>(in_forks, [&seqs])?);
+        let listed = "SELECT e.thread, e.seq FROM json_each(?) CROSS JOIN events e ON e.seq = value";
+        self.run(&format!("DELETE FROM members WHERE (thread, seq) IN ({listed})"), [&seqs])?;
+        let logged = "INSERT INTO changes SELECT ? + key + 1, e.seq, t.session
+                      FROM json_each(?) j CROSS JOIN events e ON e.seq = j.value CROSS JOIN threads t ON t.id = e.thread";
+        self.run(logged, (self.running_totals().seq, &seqs))?;
+        let sizes = "DELETE FROM events WHERE seq IN (SELECT value FROM json_each(?)) RETURNING len";
+        let sizes = self.column::<i64>(sizes, [&seqs])?;
+        self.adjust(|totals| {
+            totals.seq += rows.len() as i64;
+            totals.events -= sizes.len() as i64;
+            totals.bytes -= sizes.iter().sum::<i64>();
+        });
         for block in rows.iter().map(|row| row.block).collect::<BTreeSet<_>>() {
             self.repack(block, BTreeMap::new())?;
         }
@@ -187,8 +203,14 @@ impl Tx<'_> {
 
     /// Takes events out of one thread. Returns those that no fork holds, for the caller to delete.
     pub fn release(&self, session: SessionId, thread: ThreadId, rows: Vec<EventRow>) -> Result<Vec<EventRow>> {
-        let mut sole = Vec::new();
-        for row in rows {
+        let held_by_forks = "SELECT seq FROM members WHERE shared AND seq IN (SELECT value FROM json_each(?))";
+        let shared = BTreeSet::from_iter(self.column::<Seq>(held_by_forks, [list(rows.iter().map(|row| row.seq))])?);
+        let (others, mut sole): (Vec<_>, Vec<_>) =
+            rows.into_iter().partition(|row| row.thread != thread || shared.contains(&row.seq));
+        if others.is_empty() {
+            return Ok(sole);
+        }
+        for row in others {
             if row.thread == thread {
                 let Some((heir, _)) = self.forks_holding(row.seq)?.into_iter().next() else {
                     sole.push(row);

@@ -72,6 +72,12 @@ pub fn paged<K, T>(
     })
 }
 
+/// Numbers as one parameter, for `IN (SELECT value FROM json_each(?))`. One statement for many rows is several times as
+/// fast as one for each.
+pub fn list(numbers: impl IntoIterator<Item = i64>) -> String {
+    serde_json::Value::from_iter(numbers).to_string()
+}
+
 pub fn uid(row: &Row, column: usize) -> Result<Uid> {
     Ok(Uid(row.get(column)?))
 }

@@ -1,11 +1,13 @@
 //! Keeps the word index up with the record.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use crossbeam_channel::{Receiver, Sender};
+use hansard_model::Seq;
 use hansard_search::{Index, IndexWriter, Searcher};
 use hansard_store::Record;
 
@@ -166,11 +168,11 @@ fn follow(
                 Some(writer) => writer,
                 None => writer.insert(index.writer(threads)?),
             };
-            for change in delta.changes.iter().filter(|change| change.target != 0) {
-                writer.remove(change.target);
-                if change.target <= mark.seq {
-                    writer.add(entry(&record, change.target)?)?;
-                }
+            let changed: BTreeSet<Seq> =
+                delta.changes.iter().map(|change| change.target).filter(|seq| *seq != 0).collect();
+            writer.remove(&changed)?;
+            for seq in record.still_there(changed.range(..=mark.seq).copied())? {
+                writer.add(entry(&record, seq)?)?;
             }
             writer.add(delta.events.into_iter().map(event_entry).chain(delta.notes.into_iter().map(note_entry)))?;
             mark = delta.reached;

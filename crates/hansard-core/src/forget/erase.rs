@@ -13,9 +13,10 @@ use crate::curate;
 const EVENTS_PER_TRANSACTION: usize = 20_000;
 
 /// The curator's notes that rest on these events alone, and its facts that came from them.
-fn resting_on(record: &Record, events: &HashSet<Uid>) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
+fn resting_on(record: &Record, rows: &[EventRow]) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
     let (mut notes, mut facts) = (HashSet::new(), HashSet::new());
-    for event in events {
+    let events: HashSet<Uid> = record.cited_among(rows.iter().map(|row| row.seq))?.into_iter().collect();
+    for event in &events {
         for id in record.citing(*event)? {
             let revisions = record.revisions(id)?;
             let mut is_supported = false;
@@ -36,8 +37,9 @@ fn resting_on(record: &Record, events: &HashSet<Uid>) -> Result<(HashSet<Uid>, H
 }
 
 pub fn preview_item(record: &Record, id: Uid) -> Result<Forgotten> {
-    let (notes, facts) = resting_on(record, &HashSet::from([id]))?;
-    let events = u64::from(record.event_row_by_uid(id)?.is_some());
+    let row = record.event_row_by_uid(id)?;
+    let (notes, facts) = resting_on(record, row.as_slice())?;
+    let events = u64::from(row.is_some());
     let (notes, facts) = (
         notes.len() as u64 + u64::from(record.note(id)?.is_some()),
         facts.len() as u64 + u64::from(record.fact(id)?.is_some()),
@@ -98,7 +100,7 @@ fn erase_events(
     forgotten: &mut Forgotten,
 ) -> Result<()> {
     if !local {
-        let (notes, facts) = resting_on(tx, &rows.iter().map(|row| row.uid).collect())?;
+        let (notes, facts) = resting_on(tx, rows)?;
         notes.into_iter().chain(facts).try_for_each(|id| erase_item(tx, id, forgotten))?;
     }
     rows.iter().try_for_each(|row| tx.bury(row.uid, project, local))?;
@@ -109,7 +111,10 @@ fn erase_events(
 
 /// A session's title and summary may retell what was forgotten of it.
 fn drop_retellings(tx: &Tx, session: u32) -> Result<()> {
-    tx.put_job(&Job { done_through: 0, due: None, ..tx.job(JobKind::Session, session)? })?;
+    let job = tx.job(JobKind::Session, session)?;
+    if job.done_through > 0 || job.due.is_some() {
+        tx.put_job(&Job { done_through: 0, due: None, ..job })?;
+    }
     let Some(session) = tx.session(session)? else { return Ok(()) };
     // The empty title is one that no later read of the transcript replaces.
     tx.reword_session(&Session { title: Some(String::new()), ..session.clone() })?;
@@ -169,8 +174,7 @@ impl<'a> Eraser<'a> {
         self.writer.record.write_bulk(|tx| {
             for (session, thread, seqs) in self.waiting.drain(..) {
                 // Another thread may just have handed an event on to this one, so the rows are read only now.
-                let rows = seqs.iter().filter_map(|seq| tx.event_row(*seq).transpose()).collect::<Result<_, _>>()?;
-                let sole = tx.release(session.id, thread, rows)?;
+                let sole = tx.release(session.id, thread, tx.event_rows(seqs)?)?;
                 erase_events(tx, &sole, Some(session.project.id), self.local, &mut self.forgotten)?;
                 if !self.local {
                     drop_retellings(tx, session.id)?;

@@ -59,13 +59,15 @@ fn copy(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasure) -> bool
     for (key, bytes) in from.settings_below(RECORDED_BYTES)? {
         tx.set(&key, &bytes)?;
     }
+    // The ledger has no items, so there is none to look for.
+    let is_empty = tx.running_totals().events == 0 && tx.note_count()? + tx.fact_count()? == 0;
     for stone in from.tombstones(after) {
         let stone = stone?;
         if stone.local {
             continue;
-        } else if from.was_imported(stone.seq)? {
+        } else if stone.imported {
             tx.keep_out(stone.uid)?;
-        } else if tx.holds(stone.uid)? {
+        } else if !is_empty && tx.holds(stone.uid)? {
             erase_item(tx, stone.uid, &mut Forgotten::default())?;
         } else {
             tx.bury(stone.uid, None, false)?;

@@ -68,37 +68,27 @@ fn holders(record: &Record, span: &Erasure, row: &EventRow) -> Result<Vec<(u32, 
 
 /// Counts a session's events that go, and those that a fork keeps. One that several hold is counted in the first.
 fn count_events(record: &Record, span: &Erasure, session: &Session, found: &mut Forgotten) -> Result<()> {
-    let mut is_touched = false;
-    for thread in record.threads(session.id)? {
-        for row in record.rows_of(thread.id, 0) {
-            let row = row?;
-            if !span.covers(session, row.time) {
-                continue;
-            }
-            is_touched = true;
-            if row.thread == thread.id && record.forks_holding(row.seq)?.is_empty() {
-                found.events += 1;
-                continue;
-            }
-            let holders = holders(record, span, &row)?;
-            let is_first = holders.iter().find(|(_, is_covered)| *is_covered).is_some_and(|(id, _)| *id == session.id);
-            if !is_first || (row.session == session.id && row.thread != thread.id) {
-                continue;
-            } else if holders.iter().all(|(_, is_covered)| *is_covered) {
-                found.events += 1;
-            } else {
-                found.kept_by_forks += 1;
-            }
+    let unshared = record.count_unshared(session.id, &span.times())?;
+    let shared = record.shared_rows(session.id, &span.times())?;
+    found.events += unshared;
+    found.sessions += u64::from(unshared > 0 || !shared.is_empty());
+    for row in shared {
+        let holders = holders(record, span, &row)?;
+        if holders.iter().find(|(_, is_covered)| *is_covered).is_none_or(|(id, _)| *id != session.id) {
+            continue;
+        } else if holders.iter().all(|(_, is_covered)| *is_covered) {
+            found.events += 1;
+        } else {
+            found.kept_by_forks += 1;
         }
     }
-    found.sessions += u64::from(is_touched);
     Ok(())
 }
 
 fn count_all_events(record: &Record, span: &Erasure) -> Result<Forgotten> {
     let mut found = Forgotten::default();
     // Outside a transaction, each of the many small reads would take and release the file's locks.
-    each_session(record, span, |session| record.snapshot(|| count_events(record, span, &session, &mut found)))?;
+    record.snapshot(|| each_session(record, span, |session| count_events(record, span, &session, &mut found)))?;
     Ok(found)
 }
 

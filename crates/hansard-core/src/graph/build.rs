@@ -31,7 +31,7 @@ pub fn follow(graph: &mut Graph, record: &Record, pages: usize, progress: Progre
         let mut builder = Builder { graph, record, state: graph.state, pending: Pending::default() };
         for _ in 0..pages {
             let Some(delta) = record.delta(builder.state.mark.seq)? else { break };
-            builder.redo(&delta.changes)?;
+            record.snapshot(|| builder.redo(&delta.changes))?;
             delta.events.into_iter().try_for_each(|stored| builder.event(stored))?;
             delta.notes.iter().try_for_each(|stored| builder.note(stored))?;
             builder.state.mark = delta.reached;
@@ -143,9 +143,14 @@ impl Builder<'_> {
 
     /// Drops the edges of each session and note that changed, and derives them again from what is left.
     fn redo(&mut self, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
         let (mut owners, mark) = (HashSet::default(), self.state.mark.seq);
+        let rows = self.record.event_rows(changes.iter().map(|change| change.target))?;
+        let rows: HashMap<Seq, EventRow> = rows.into_iter().map(|row| (row.seq, row)).collect();
         for change in changes.iter().filter(|change| change.target <= mark) {
-            let now = self.record.event_row(change.target)?;
+            let now = rows.get(&change.target);
             // Prose that was only reworded changes no edge.
             if now
                 .is_none_or(|row| row.kind.is_tool() || row.kind == Kind::Prompt || Some(row.session) != change.session)

@@ -277,9 +277,8 @@ impl Hansard {
                         || self.record.forks_holding(hit.seq)?.iter().any(|(_, session)| *session == own.id),
                 )
             };
-            if hit.reference.kind == RefKind::Event && own.map(is_inherited).transpose()? == Some(true) {
-                continue;
-            } else if !trust.covers(&self.record, hit.author.as_deref(), hit.seq)? {
+            let is_seen = hit.reference.kind == RefKind::Event && own.map(is_inherited).transpose()? == Some(true);
+            if is_seen || !trust.covers(&self.record, hit.author.as_deref(), hit.seq)? {
                 continue;
             }
             let source = hit.agent.as_deref().map(|agent| format!("{} ", one_line(agent, 20))).unwrap_or_default();

@@ -177,9 +177,9 @@ impl Push<'_, '_> {
             return Ok(());
         }
         for stone in self.record.tombstones(since) {
-            let Tombstone { seq, uid, project, local } = stone?;
+            let Tombstone { seq, uid, project, local, imported } = stone?;
             let is_here = project.is_none_or(|key| keys.contains(&key));
-            if is_here && !local && self.is_news(seq)? && !self.record.was_imported(seq)? {
+            if is_here && !local && !imported && self.is_news(seq)? {
                 self.add(&Entry::Line(Line::Tombstone { id: uid, project: None, local: false }))?;
             }
         }
