@@ -5,7 +5,7 @@ use std::ops::Range;
 use hansard_model::text::head;
 use hansard_model::{Event, Kind, Uid};
 pub(crate) use hansard_redact::REDACTED;
-use hansard_redact::secrets;
+use hansard_redact::{merged, replaced, secrets};
 use hansard_store::{Erasure, Record};
 
 /// Raise this when the rules find more: the worker then cleans what is already stored.
@@ -118,15 +118,7 @@ impl Redactor {
         }
         self.forgotten.iter().for_each(|rule| find_forgotten(text, rule, &mut spans));
         spans.retain(|span| text.get(span.clone()).is_some_and(|secret| secret != REDACTED));
-        spans.sort_by_key(|span| span.start);
-        spans.dedup_by(|next, kept| {
-            let overlaps = next.start < kept.end;
-            if overlaps {
-                kept.end = kept.end.max(next.end);
-            }
-            overlaps
-        });
-        spans
+        merged(spans)
     }
 }
 
@@ -135,14 +127,7 @@ fn cut(text: &mut String, spans: &[Range<usize>], mark: impl Fn(&str) -> String)
     if spans.is_empty() {
         return false;
     }
-    let mut clean = String::with_capacity(text.len());
-    let mut done = 0;
-    for span in spans {
-        clean.push_str(&text[done..span.start]);
-        clean.push_str(&mark(&text[span.clone()]));
-        done = span.end;
-    }
-    clean.push_str(&text[done..]);
+    let clean = replaced(text, spans, mark);
     std::mem::replace(text, clean) != *text
 }
 

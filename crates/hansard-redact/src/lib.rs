@@ -42,7 +42,7 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
         return spans;
     }
     for _ in 1..MOST_SCANS {
-        let further = scan(&without(text, &spans));
+        let further = scan(&replaced(text, &spans, |_| REDACTED.to_owned()));
         if further.is_empty() {
             break;
         }
@@ -65,7 +65,8 @@ fn scan(text: &str) -> Vec<Range<usize>> {
     merged(spans)
 }
 
-fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+/// The spans in order, with those that overlap or touch as one.
+pub fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     spans.sort_by_key(|span| span.start);
     let mut merged = Vec::<Range<usize>>::new();
     for span in spans {
@@ -77,12 +78,13 @@ fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     merged
 }
 
-fn without(text: &str, cuts: &[Range<usize>]) -> String {
+/// The text with each of the ordered spans replaced by the mark for what it held.
+pub fn replaced(text: &str, cuts: &[Range<usize>], mark: impl Fn(&str) -> String) -> String {
     let mut clean = String::with_capacity(text.len());
     let mut done = 0;
     for cut in cuts {
         clean.push_str(&text[done..cut.start]);
-        clean.push_str(REDACTED);
+        clean.push_str(&mark(&text[cut.clone()]));
         done = cut.end;
     }
     clean + &text[done..]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::path::join;
+use crate::script::SHELLS;
 use crate::{Command, Script, Word};
 
 /// Ends a glob for every file below a folder, at any depth and hidden or not.
@@ -20,6 +21,8 @@ const INTERPRETERS: &[&str] = &[
 const SEARCHERS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
 /// Other programs that read all that is below a folder.
 const WALKERS: &[&str] = &["find", "tar", "zip", "diff", "repomix"];
+/// Options with which a shell or an interpreter still waits for what is typed into it.
+const PROMPT_OPTIONS: &[&str] = &["-i", "-l", "-il", "-li", "-q", "-u", "--login", "--norc", "--noprofile", "-NoLogo"];
 /// Options that make a program work in another folder.
 const FOLDER_OPTIONS: &[&str] = &["-C", "--directory", "--cwd", "--prefix", "--chdir", "--project-directory"];
 /// Options whose value is a glob that the program expands by itself.
@@ -40,10 +43,10 @@ pub fn named_in_line(line: &str) -> Vec<Named> {
     let mut named = Vec::new();
     // A script can be written by one command and run by the next.
     let runs_code = script.commands.iter().any(|command| command.involves(is_interpreter));
-    let prints_files = script.commands.iter().any(|command| command.involves(|program| program == "cat"));
+    let printing = Printing::of(&script);
     for command in &script.commands {
         let mut words = words_of(command);
-        words.extend(walked_folders(command, prints_files));
+        words.extend(walked_folders(command, printing));
         if command.involves(is_interpreter) {
             words.extend(command.words.iter().flat_map(|word| words_in_code(&word.text)));
         }
@@ -51,6 +54,12 @@ pub fn named_in_line(line: &str) -> Vec<Named> {
         words.push(Word::literal("."));
         for folder in folders_of(command) {
             named.extend(words.iter().map(|word| Named { folder: folder.clone(), word: word.clone() }));
+        }
+    }
+    if opens_a_prompt(&script) {
+        for root in [".", "~"] {
+            let word = Word { text: format!("{root}/{WHOLE_TREE}"), is_glob: true };
+            named.push(Named { folder: script.folder.clone(), word });
         }
     }
     if script.is_partial {
@@ -140,11 +149,47 @@ fn parts(word: &Word) -> Vec<Word> {
     texts.into_iter().map(|text| Word { text: text.to_owned(), is_glob: word.is_glob }).collect()
 }
 
+/// Whether the line only starts a shell or an interpreter. What is typed into that later can read any file, and agents
+/// record the output as this line's.
+fn opens_a_prompt(script: &Script) -> bool {
+    let has_prompt = |command: &Command| SHELLS.contains(&command.program()) || is_interpreter(command.program());
+    let Some((last, earlier)) = script.commands.split_last() else { return false };
+    let is_bare = last.unwrapped().iter().skip(1).all(|word| PROMPT_OPTIONS.contains(&word.text.as_str()));
+    let has_input = last.input.is_some() || !last.operands.is_empty();
+    let only_prepares = |command: &Command| ["", "cd"].contains(&command.program()) || has_prompt(command);
+    has_prompt(last) && is_bare && !has_input && earlier.iter().all(only_prepares)
+}
+
+/// Which files a line prints without their names.
+#[derive(Clone, Copy, PartialEq)]
+enum Printing {
+    None,
+    /// It runs `cat`, to which `find` may hand what it finds.
+    Found,
+    /// It runs `xargs cat`, which takes the names that any program lists.
+    Listed,
+}
+
+impl Printing {
+    fn of(script: &Script) -> Self {
+        let mut cats = script.commands.iter().filter(|command| command.involves(|program| program == "cat")).peekable();
+        if cats.peek().is_none() {
+            Self::None
+        } else if cats.any(|command| command.involves(|program| program == "xargs")) {
+            Self::Listed
+        } else {
+            Self::Found
+        }
+    }
+}
+
 /// A glob for all that is below each operand of a program that walks folders.
-fn walked_folders(command: &Command, line_prints_files: bool) -> Vec<Word> {
+fn walked_folders(command: &Command, printing: Printing) -> Vec<Word> {
     let before_operands = match command.program() {
         program if SEARCHERS.contains(&program) => 2,
         program if WALKERS.contains(&program) => 1,
+        "ls" if printing == Printing::Listed => 1,
+        "git" | "fd" if printing == Printing::Listed => 2,
         _ => return Vec::new(),
     };
     let is_operand = |(option, word): &(&str, Word)| !word.text.starts_with('-') && !SKIP_OPTIONS.contains(option);
@@ -152,7 +197,7 @@ fn walked_folders(command: &Command, line_prints_files: bool) -> Vec<Word> {
     let plain = operands.filter(|(_, word)| word.is_glob || !word.text.contains(['*', '?', '[']));
     let mut folders: Vec<String> = plain.map(|(_, word)| word.text).collect();
     let mut globs: Vec<String> = folders.iter().map(|folder| format!("{folder}/**")).collect();
-    if hides_file_names(command, line_prints_files) {
+    if hides_file_names(command, printing) {
         if folders.is_empty() {
             folders.push(".".to_owned());
         }
@@ -162,12 +207,13 @@ fn walked_folders(command: &Command, line_prints_files: bool) -> Vec<Word> {
 }
 
 /// Whether a walk prints the contents of files without their names, so that its output cannot tell which it has read.
-fn hides_file_names(command: &Command, line_prints_files: bool) -> bool {
+fn hides_file_names(command: &Command, printing: Printing) -> bool {
     let options = || command.unwrapped().iter().map(|word| word.text.as_str()).filter(|text| text.starts_with('-'));
     let has_letter = |letters: &[char]| options().any(|option| !option.starts_with("--") && option.contains(letters));
     let has_option = |names: &[&str]| options().any(|option| names.contains(&option));
     match command.program() {
-        "find" => line_prints_files && !has_option(GLOB_OPTIONS),
+        "find" => printing != Printing::None && !has_option(GLOB_OPTIONS),
+        _ if printing == Printing::Listed => true,
         "rg" => has_letter(&['I']) || has_option(&["--no-filename", "--heading"]),
         "grep" | "egrep" => {
             (has_letter(&['r', 'R']) || has_option(&["--recursive"]))

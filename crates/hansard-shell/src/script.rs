@@ -16,7 +16,7 @@ const MOST_COMMANDS: usize = 2000;
 const LONGEST_FOLDER: usize = 1024;
 /// Shells that are given a line to run can nest this deep.
 const MOST_INNER_SHELLS: usize = 4;
-const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "su", "pwsh", "powershell", "cmd"];
+pub(crate) const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "su", "pwsh", "powershell", "cmd"];
 /// Programs that run their arguments as a command line.
 const EVALUATORS: &[&str] = &["eval", "ssh", "watch", "tmux", "parallel", "concurrently"];
 /// Programs that run the command that follows them.

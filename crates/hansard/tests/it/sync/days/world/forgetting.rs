@@ -46,8 +46,14 @@ impl World {
         self.tell(format!("forgets session {session}"));
         self.devices[device].run(&["forget", "--yes", &self.sessions[session].session.id]);
         for marker in &mut self.markers {
-            if marker.holders.remove(&session) && marker.holders.is_empty() {
+            if !marker.holders.remove(&session) {
+                continue;
+            }
+            if marker.holders.is_empty() {
                 marker.forget();
+            } else {
+                // The deletion can reach a device before the fork does. Once everyone has settled, all have it again.
+                marker.kept_on.retain(|holder| *holder == device);
             }
         }
     }
