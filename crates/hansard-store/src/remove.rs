@@ -108,6 +108,12 @@ impl Record {
         self.was_pulled(IMPORTED, seq)
     }
 
+    /// Whether the rule or tombstone with this number was pulled from any space.
+    pub fn came_from_a_space(&self, seq: Seq) -> Result<bool> {
+        let sql = "SELECT 1 FROM pulled WHERE space != ?1 AND after < ?2 AND until >= ?2 LIMIT 1";
+        Ok(self.value::<bool>(sql, (IMPORTED, seq))?.is_some())
+    }
+
     /// The rules that did not come with an import.
     pub fn own_erasures(&self) -> Result<Vec<(Seq, Erasure)>> {
         let own = |rule: (Seq, Erasure)| self.was_imported(rule.0).map(|is_foreign| (!is_foreign).then_some(rule));

@@ -12,6 +12,18 @@ use crate::curate;
 
 const EVENTS_PER_TRANSACTION: usize = 20_000;
 
+/// Why events are deleted, which decides who hears of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    /// They were forgotten, and their tombstones tell every space.
+    Forgetting,
+    /// Another of the owner's devices forgot their session, and sends the tombstones. This one must add none, since a
+    /// fork that has yet to arrive may keep the events.
+    PulledRule,
+    /// No space is told, and what was made of them stays.
+    Retention,
+}
+
 /// The curator's notes that rest on these events alone, and its facts that came from them.
 fn resting_on(record: &Record, rows: &[EventRow]) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
     let (mut notes, mut facts) = (HashSet::new(), HashSet::new());
@@ -72,7 +84,7 @@ pub fn erase_rows(tx: &Tx, rows: &[EventRow], forgotten: &mut Forgotten) -> Resu
     let projects: HashSet<Option<u32>> = projects.collect::<Result<_>>()?;
     // A fork may have been shared under another project, and a tombstone without one goes to every space.
     let project = projects.iter().next().copied().flatten().filter(|_| projects.len() == 1);
-    erase_events(tx, rows, project, false, forgotten)?;
+    erase_events(tx, rows, project, Cause::Forgetting, forgotten)?;
     forgotten.sessions += 1;
     holders.into_iter().try_for_each(|session| drop_retellings(tx, session))
 }
@@ -91,19 +103,21 @@ pub fn is_stale_summary(record: &Record, sent: &SessionInfo, event: &Event) -> R
         && record.session_by_uid(sent.uid())?.is_some_and(|own| own.title.as_deref() == Some("")))
 }
 
-/// With `local`, as for retention, what was made of the events stays.
 fn erase_events(
     tx: &Tx,
     rows: &[EventRow],
     project: Option<u32>,
-    local: bool,
+    cause: Cause,
     forgotten: &mut Forgotten,
 ) -> Result<()> {
+    let local = cause == Cause::Retention;
     if !local {
         let (notes, facts) = resting_on(tx, rows)?;
         notes.into_iter().chain(facts).try_for_each(|id| erase_item(tx, id, forgotten))?;
     }
-    rows.iter().try_for_each(|row| tx.bury(row.uid, project, local))?;
+    if cause != Cause::PulledRule {
+        rows.iter().try_for_each(|row| tx.bury(row.uid, project, local))?;
+    }
     tx.delete_events(rows)?;
     forgotten.events += rows.len() as u64;
     if local { mark_expired(tx) } else { mark_unpurged(tx) }
@@ -124,16 +138,15 @@ fn drop_retellings(tx: &Tx, session: u32) -> Result<()> {
 /// Takes events out of sessions, many to a transaction and never all at once. Those that a fork holds stay in the fork.
 pub struct Eraser<'a> {
     writer: &'a Writer<'a>,
-    /// As for retention: no space is told, and what was made of the events stays.
-    local: bool,
+    cause: Cause,
     waiting: Vec<(Session, ThreadId, Vec<Seq>)>,
     waiting_events: usize,
     forgotten: Forgotten,
 }
 
 impl<'a> Eraser<'a> {
-    pub fn new(writer: &'a Writer<'a>, local: bool) -> Self {
-        Self { writer, local, waiting: Vec::new(), waiting_events: 0, forgotten: Forgotten::default() }
+    pub fn new(writer: &'a Writer<'a>, cause: Cause) -> Self {
+        Self { writer, cause, waiting: Vec::new(), waiting_events: 0, forgotten: Forgotten::default() }
     }
 
     pub fn take(&mut self, session: &Session, wanted: &dyn Fn(&EventRow) -> bool) -> Result<()> {
@@ -175,8 +188,8 @@ impl<'a> Eraser<'a> {
             for (session, thread, seqs) in self.waiting.drain(..) {
                 // Another thread may just have handed an event on to this one, so the rows are read only now.
                 let sole = tx.release(session.id, thread, tx.event_rows(seqs)?)?;
-                erase_events(tx, &sole, Some(session.project.id), self.local, &mut self.forgotten)?;
-                if !self.local {
+                erase_events(tx, &sole, Some(session.project.id), self.cause, &mut self.forgotten)?;
+                if self.cause != Cause::Retention {
                     drop_retellings(tx, session.id)?;
                 }
             }

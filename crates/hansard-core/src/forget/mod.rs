@@ -16,6 +16,7 @@ use hansard_store::{Erasure, Record, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::erase::Cause;
 pub(crate) use self::erase::{erase_item, erase_rows, is_stale_summary, untitle};
 pub(crate) use self::ledger::{carry_over, carry_over_ledger};
 use self::purge::{copies, unpurged};
@@ -108,7 +109,7 @@ impl Hansard {
             }
             Target::Span(rule) => {
                 writer.record.write(|tx| tx.renew_erasure(&ending_now(&rule)))?;
-                forgotten = span::erase(&writer, &rule)?;
+                forgotten = span::erase(&writer, &rule, Cause::Forgetting)?;
                 writer.record.write(count_as_enforced)?;
             }
         }
@@ -160,7 +161,10 @@ pub(crate) fn enforce(writer: &Writer) -> Result<()> {
     for (seq, rule) in rules {
         match rule {
             Erasure::Literal { .. } => scrub::scrub(record, &Redactor::only(vec![rule]), Some(writer))?,
-            Erasure::Span { .. } => span::erase(writer, &rule)?,
+            Erasure::Span { session: Some(_), .. } if record.came_from_a_space(seq)? => {
+                span::erase(writer, &rule, Cause::PulledRule)?
+            }
+            Erasure::Span { .. } => span::erase(writer, &rule, Cause::Forgetting)?,
         };
         record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
     }

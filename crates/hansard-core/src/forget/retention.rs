@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use hansard_model::{Kind, Time};
 use hansard_store::{EventRow, Project, Session, SessionFilter};
 
-use super::erase::Eraser;
+use super::erase::{Cause, Eraser};
 use crate::Hansard;
 use crate::capture::Writer;
 
@@ -35,7 +35,7 @@ pub fn apply(writer: &Writer, now: Time) -> Result<()> {
         |days: Option<u64>| days.map_or(Time(i64::MIN), |days| now - Duration::from_secs(days.saturating_mul(86_400)));
     let filter =
         SessionFilter { not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()), ..SessionFilter::default() };
-    let mut eraser = Eraser::new(writer, true);
+    let mut eraser = Eraser::new(writer, Cause::Retention);
     // Age goes first, so that what it removes does not count towards a size.
     writer.record.each_session(&filter, |session| {
         let Some(rule) = rule_of(&session).map(|at| &rules[at]) else { return Ok(()) };
@@ -46,7 +46,7 @@ pub fn apply(writer: &Writer, now: Time) -> Result<()> {
         if is_reached { eraser.take(&session, &is_old) } else { Ok(()) }
     })?;
     eraser.finish()?;
-    let mut eraser = Eraser::new(writer, true);
+    let mut eraser = Eraser::new(writer, Cause::Retention);
     let (mut seen, mut before) = (vec![0; rules.len()], None);
     while let page @ [.., last] = &writer.record.sessions(&filter, before, 200)?[..] {
         before = Some((last.ended, last.id));

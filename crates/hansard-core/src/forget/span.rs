@@ -7,7 +7,7 @@ use hansard_model::{Note, Origin, Uid};
 use hansard_store::{Erasure, EventRow, Record, Session, SessionFilter, StoredNote};
 
 use super::Forgotten;
-use super::erase::{Eraser, erase_item};
+use super::erase::{Cause, Eraser, erase_item};
 use crate::capture::Writer;
 
 /// Visits the sessions that a span can reach.
@@ -127,10 +127,10 @@ pub fn preview(record: &Record, span: &Erasure) -> Result<Forgotten> {
     Ok(Forgotten { notes: notes.len() as u64, facts: facts.len() as u64, ..count_all_events(record, span)? })
 }
 
-pub fn erase(writer: &Writer, span: &Erasure) -> Result<Forgotten> {
+pub fn erase(writer: &Writer, span: &Erasure, cause: Cause) -> Result<Forgotten> {
     let record = &writer.record;
     let kept_by_forks = count_all_events(record, span)?.kept_by_forks;
-    let mut eraser = Eraser::new(writer, false);
+    let mut eraser = Eraser::new(writer, cause);
     each_session(record, span, |session| eraser.take(&session, &|row| span.covers(&session, row.time)))?;
     let mut forgotten = Forgotten { kept_by_forks, ..eraser.finish()? };
     let (notes, facts) = written_within(record, span)?;

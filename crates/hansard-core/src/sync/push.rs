@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
-use hansard_model::{Fact, Note, Ref, RefKind, Seq, SessionInfo, Withheld};
-use hansard_store::{Erasure, ProjectId, Record, Session, SessionId, StoredEvent, StoredNote, Thread, Tombstone};
+use hansard_model::{Fact, Kind, Note, Ref, RefKind, Seq, SessionInfo, Withheld};
+use hansard_store::{
+    Erasure, ProjectId, Record, Session, SessionId, StoredEvent, StoredNote, Thread, ThreadId, Tombstone,
+};
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name};
@@ -161,6 +163,17 @@ impl Push<'_, '_> {
         Ok(seq <= self.head && !self.record.was_pulled(&self.link.id, seq)?)
     }
 
+    /// Whether anything was said in the thread here. A summary can be made of another device's session.
+    fn has_news(&self, thread: ThreadId) -> Result<bool> {
+        for row in self.record.rows_of(thread, 0) {
+            let row = row?;
+            if row.kind != Kind::Summary && self.is_news(row.seq)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// After a string was forgotten even pulled edits go back out: only this device may have applied all the rules.
     fn is_edit_news(&self, change: Seq, since: Seq) -> Result<bool> {
         Ok(self.scrubbed > since || self.is_news(change)?)
@@ -275,11 +288,13 @@ impl Push<'_, '_> {
                 }
                 push.draft.add(&entry)
             };
+            // A new fork may begin with events that were pulled, and the space knows those only as its parent's.
+            let sends_pulled = sent == 0 && self.has_news(thread.id)?;
             for row in self.record.rows_of(thread.id, sent) {
                 let seq = row?.seq;
                 if is_shared(seq)
                     && !held.events.contains(&seq)
-                    && self.is_news(seq)?
+                    && (self.is_news(seq)? || (sends_pulled && seq <= self.head))
                     && let Some(StoredEvent { event, .. }) = self.record.event(seq)?
                 {
                     // A summary can be made again under the same id.

@@ -58,6 +58,27 @@ fn a_forgotten_session_goes_but_its_fork_stays_whole() {
 }
 
 #[test]
+fn a_fork_of_pulled_events_stays_whole_when_its_parent_is_forgotten() {
+    let (team, one) = Team::new();
+    let (laptop, one) = (team.machine_of(&one).sharing(), one.sharing());
+    let mut parent = one.transcript();
+    parent.turn("both know of bisons", "Yes.");
+    one.run(&["ingest"]);
+    sync_all(&[&one, &laptop]);
+    let mut fork = laptop.transcript();
+    fork.append(std::fs::read_to_string(&parent.path).unwrap().replace(&parent.id, &fork.id));
+    fork.turn("only the fork knows of foxes", "Yes.");
+    laptop.run(&["ingest"]);
+    laptop.run(&["forget", "--yes", &parent.id]);
+    sync_all(&[&laptop, &one]);
+    for device in [one, laptop, team.member("two")] {
+        device.sync();
+        assert_eq!([device.count("sessions"), device.count("events")], [1, 4]);
+        assert!(device.finds("bisons"));
+    }
+}
+
+#[test]
 fn a_forgotten_string_is_cut_from_all_my_history_and_from_nobody_elses() {
     let (team, one) = Team::new();
     let (laptop, two) = (team.machine_of(&one).sharing(), team.member("two").sharing());
