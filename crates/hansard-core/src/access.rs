@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use hansard_model::{Origin, Time};
+use hansard_store::Project;
 use serde::{Deserialize, Serialize};
 
 use crate::{Hansard, Home, Refusal, platform};
@@ -43,7 +44,7 @@ impl Actor {
 /// The part of a store that a [`Home`] opens.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
-    /// The keys of the only projects that the record shows. None for everything.
+    /// The keys of the only addresses that the record shows. None for everything.
     ///
     /// The graph and the store's own state are not in the record, so a caller that sets this must not offer them.
     pub projects: Option<Vec<String>>,
@@ -69,7 +70,7 @@ impl Reach {
 pub struct Token {
     pub name: String,
     pub writes: bool,
-    /// Keys. None for the whole store.
+    /// The keys of addresses. None for the whole store.
     pub projects: Option<Vec<String>>,
     pub created: Time,
 }
@@ -165,7 +166,13 @@ impl Hansard {
                 "a token's name is up to {MAX_NAME_BYTES} letters, digits and any of - _ . @"
             )));
         }
-        let keys = projects.iter().map(|project| self.known_project_key(project)).collect::<Result<Vec<_>>>()?;
+        // It gets the addresses that each project has now, and none that joins it later.
+        let mut keys = Vec::new();
+        for project in projects {
+            keys.extend(
+                self.record.addresses_of(&self.known_project(project)?)?.into_iter().map(|address| address.key),
+            );
+        }
         let (secret, projects) = (Secret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
         self.home.change_tokens(|tokens| {
             if tokens.iter().any(|kept| kept.token.name == name) {
@@ -180,12 +187,12 @@ impl Hansard {
 
     /// The same store, with this as the project that new notes go to.
     pub fn in_project(&self, name: &str) -> Result<Self> {
-        let reach = Reach { current: Some(self.known_project_key(name)?), ..self.home.reach.clone() };
+        let reach = Reach { current: Some(self.known_project(name)?.key), ..self.home.reach.clone() };
         Self::open(Home { reach, ..self.home.clone() })
     }
 
-    fn known_project_key(&self, name: &str) -> Result<String> {
+    fn known_project(&self, name: &str) -> Result<Project> {
         let unknown = || Refusal::not_found(format!("`{name}` has no history; `hansard projects` lists those that do"));
-        Ok(self.one_project(name)?.ok_or_else(unknown)?.key)
+        self.one_project(name)?.ok_or_else(unknown)
     }
 }

@@ -67,6 +67,10 @@ section!(Curate {
     url: Option<String> = None,
     /// The environment variable that holds the key.
     key_variable: Option<String> = None,
+    /// More variables for a program to get. A name that ends in `*` is the start of several.
+    pass_variables: Vec<String> = Vec::new(),
+    /// The most that a model may write in one call, its reasoning included.
+    output_tokens: u64 = 4096,
     summaries: bool = true,
     notes: bool = true,
     skills: bool = true,
@@ -103,17 +107,22 @@ pub enum Provider {
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let parse = || -> Result<Self> {
-            let mut config: Self = match std::fs::read_to_string(path) {
+            let mut config = match std::fs::read_to_string(path) {
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
-                text => toml::from_str(&text?)?,
+                text => Self::parse(&text?)?,
             };
-            config.check()?;
             if config.semantic.model.starts_with('.') {
                 config.semantic.model = path.with_file_name(&config.semantic.model).display().to_string();
             }
             Ok(config)
         };
         parse().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text)?;
+        config.check()?;
+        Ok(config)
     }
 
     fn check(&self) -> Result<()> {
@@ -135,6 +144,7 @@ impl Config {
         }
         ensure!((1..=256).contains(&self.semantic.threads), "semantic.threads must be from 1 to 256");
         ensure!((1..=3600).contains(&curate.timeout_seconds), "curate.timeout_seconds must be from 1 to 3600");
+        ensure!((256..=200_000).contains(&curate.output_tokens), "curate.output_tokens must be from 256 to 200000");
         for rule in &self.retention {
             let limits = [rule.days, rule.megabytes, rule.tool_output_days];
             ensure!(limits != [None; 3], "a [[retention]] rule needs days, megabytes or tool_output_days");

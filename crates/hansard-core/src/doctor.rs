@@ -63,7 +63,6 @@ impl Home {
         });
         let remedy = match sound.as_ref().err().and_then(|error| error.downcast_ref()) {
             Some(hansard_store::Error::Newer(_)) => "upgrade Hansard",
-            Some(hansard_store::Error::Older(_)) => "`hansard ingest`",
             _ => {
                 "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
             }
@@ -73,6 +72,21 @@ impl Home {
                 "permissions",
                 "chmod -R go-rwx on the store's folder",
                 private(&self.folder).and_then(|()| private(&self.record())),
+            );
+            diagnosis.check(
+                "writing",
+                "make the store's folder and its files writable, or run this outside the sandbox",
+                self.check_is_writable(),
+            );
+            let network = platform::network_file_system(&self.folder);
+            diagnosis.check(
+                "file system",
+                "move the store to a local disk, and set HANSARD_HOME to it; `hansard sync` shares it between machines",
+                network.map_or(Ok(()), |kind| {
+                    Err(anyhow::anyhow!(
+                        "the store is on a network file system ({kind}), where SQLite's locks are not safe"
+                    ))
+                }),
             );
             let room = platform::free_bytes(&self.folder).filter(|free| *free < LEAST_FREE_BYTES);
             diagnosis.check(
@@ -101,10 +115,26 @@ impl Home {
             diagnosis.warnings.extend(self.flag(Flag::ModelTrouble).map(|trouble| {
                 format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again")
             }));
+            for address in status.spaces.iter().flat_map(|space| &space.unshared_addresses) {
+                diagnosis.warnings.push(format!(
+                    "{address} joined a shared project later, and is not sent until you run `hansard sync share` there"
+                ));
+            }
             diagnosis.agents = status.agents;
         }
         diagnosis.sound = diagnosis.checks.iter().all(|check| check.fault.is_none());
         diagnosis
+    }
+
+    fn check_is_writable(&self) -> Result<()> {
+        let folder = (self.folder.clone(), tempfile::tempfile_in(&self.folder).is_ok());
+        let record = (self.record(), Record::is_writable(&self.record())?);
+        for (path, can_write) in [folder, record] {
+            // The administrator can write to anything, but the store's owner may be someone else.
+            let is_writable = can_write && !path.metadata()?.permissions().readonly();
+            ensure!(is_writable, "{} is read-only, so nothing new is recorded", path.display());
+        }
+        Ok(())
     }
 
     fn check_derived(&self, record: &Record, config: Option<&Config>, diagnosis: &mut Diagnosis) {

@@ -1,11 +1,12 @@
-//! What git's and ssh's configuration say of a repository's remotes.
+//! What git's and ssh's configuration say of a repository's remotes, and what git says of its history.
 
-use std::fs;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use gix_config::file::{Metadata, includes, init};
 use gix_config::{File, Source};
-use hansard_sources::Places;
+use hansard_sources::{Places, read_text};
 use ssh2_config::{ParseRule, SshConfig};
 
 /// Other names under which the large hosts serve the same repositories.
@@ -23,18 +24,54 @@ const SAME_HOSTS: &[(&str, &str)] = &[
 pub fn common_folder(folder: &Path) -> Option<PathBuf> {
     let mut git = folder.join(".git");
     if git.is_file() {
-        git = folder.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
-        git.push(fs::read_to_string(git.join("commondir")).unwrap_or_default().trim());
+        git = folder.join(read_text(&git).ok()?.strip_prefix("gitdir:")?.trim());
+        git.push(read_text(&git.join("commondir")).unwrap_or_default().trim());
     }
     dunce::canonicalize(git).ok()
 }
 
 /// The key of the remote called `origin`, or else of the first one, as the repository's own file spells it.
 pub fn origin(git: &Path) -> Option<String> {
-    let config = File::from_path_no_includes(git.join("config"), Source::Local).ok()?;
+    let config =
+        File::from_path_no_includes(Some(git.join("config")).filter(|path| path.is_file())?, Source::Local).ok()?;
     let remotes = values(&config, "remote", "url");
     let (_, url) = remotes.iter().min_by_key(|(name, _)| name != "origin")?;
     remote_key(url)
+}
+
+/// The top of the repository whose submodule has its top at `folder`.
+pub fn superproject(folder: &Path) -> Option<&Path> {
+    let above = folder.ancestors().skip(1).find(|above| common_folder(above).is_some())?;
+    let listing = Some(above.join(".gitmodules")).filter(|path| path.is_file())?;
+    let paths = values(&File::from_path_no_includes(listing, Source::Local).ok()?, "submodule", "path");
+    paths.iter().any(|(_, path)| above.join(path) == folder).then_some(above)
+}
+
+/// What git prints for the repository at `folder`. None if there is no git, no repository or no answer.
+fn ask(folder: &str, arguments: &[&str], input: Stdio) -> Option<String> {
+    let git = common_folder(Path::new(folder)).filter(|git| git.join("HEAD").is_file())?;
+    let mut command = Command::new("git");
+    command.arg("--git-dir").arg(git).args(arguments).stdin(input);
+    // A partial clone would otherwise ask its server for what it lacks.
+    command.env("GIT_NO_LAZY_FETCH", "1");
+    let output = command.output().ok().filter(|output| output.status.success())?;
+    String::from_utf8(output.stdout).ok()
+}
+
+/// The first 16 digits of the hash of a repository's first commit.
+pub fn first_commit(folder: &str) -> Option<String> {
+    let roots = ask(folder, &["rev-list", "--first-parent", "--max-parents=0", "HEAD"], Stdio::null())?;
+    Some(roots.get(..16)?.to_owned())
+}
+
+/// Those of these commits, given by the first seven digits of their hashes, that the repository has.
+pub fn commits_among(folder: &str, commits: &[u32]) -> Option<Vec<u32>> {
+    let names: String = commits.iter().map(|commit| format!("{commit:07x}\n")).collect();
+    let mut input = tempfile::tempfile().ok()?;
+    input.write_all(names.as_bytes()).ok()?;
+    input.rewind().ok()?;
+    let kinds = ask(folder, &["cat-file", "--batch-check=%(objecttype)"], input.into())?;
+    Some(commits.iter().zip(kinds.lines()).filter(|(_, kind)| *kind == "commit").map(|(commit, _)| *commit).collect())
 }
 
 /// Each value of `section.NAME.key`, with that name.
@@ -87,9 +124,9 @@ impl Aliases {
             places.folder("XDG_CONFIG_HOME", ".config").join("git/config"),
             places.folder("GIT_CONFIG_GLOBAL", ".gitconfig"),
         ];
-        let text = fs::read(places.home.join(".ssh/config")).unwrap_or_default();
+        let text = read_text(&places.home.join(".ssh/config")).unwrap_or_default();
         let lenient = ParseRule::ALLOW_UNKNOWN_FIELDS | ParseRule::ALLOW_UNSUPPORTED_FIELDS;
-        let ssh = SshConfig::default().home_dir(&places.home).parse(&mut &text[..], lenient).unwrap_or_default();
+        let ssh = SshConfig::default().home_dir(&places.home).parse(&mut text.as_bytes(), lenient).unwrap_or_default();
         let rewrites = read_config(&files, &places.home, None).as_ref().map(rewrites).unwrap_or_default();
         Self { rewrites, user: places.home.clone(), files, ssh }
     }
@@ -135,7 +172,7 @@ fn read_config(files: &[PathBuf], user: &Path, git_dir: Option<&Path>) -> Option
     includes.conditional.git_dir = git_dir;
     includes.err_on_missing_config_path = false;
     let options = init::Options { includes, lossy: true, ignore_io_errors: false };
-    let existing = files.iter().filter(|file| file.exists());
+    let existing = files.iter().filter(|file| file.is_file());
     let config = File::from_paths_metadata(existing.map(|file| Metadata::from(Source::User).at(file)), options).ok()?;
     Some(config.unwrap_or_default())
 }

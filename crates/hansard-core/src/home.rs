@@ -18,6 +18,8 @@ use crate::redact::Redactor;
 use crate::{Refusal, platform};
 
 const LOG_BYTES: u64 = 256 << 10;
+/// A file system can round a time up by this much.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
 /// A store's folder, and the surroundings of the process that uses it.
 #[derive(Clone, Debug)]
@@ -45,6 +47,8 @@ pub enum Lock {
     Model,
     /// Held by whoever talks to a space, or changes what the store knows of one.
     Sync,
+    /// Held by a restore, and shared by those who save a note or a fact, who take no other lock meanwhile.
+    Restore,
     /// Held while a new graph is filled.
     Rebuild,
     /// Held by the one writer of events, the word index and the graph.
@@ -65,6 +69,8 @@ pub enum Flag {
     ModelTrouble,
     /// How many workers in a row have ended badly.
     Crashes,
+    /// The last of them could not use `config.toml`.
+    BadConfig,
     /// Its time is that of the last scan of the agents' folders.
     Scanned,
     /// Its time is that of the last check of the indexes' checksums.
@@ -182,6 +188,14 @@ impl Home {
         Ok(file)
     }
 
+    /// As [`Home::lock`], but others may share it.
+    pub fn lock_shared(&self, lock: Lock) -> Result<File> {
+        self.create()?;
+        let file = self.lock_file(lock)?;
+        file.lock_shared()?;
+        Ok(file)
+    }
+
     /// None if another process holds it.
     pub fn try_lock(&self, lock: Lock) -> io::Result<Option<File>> {
         let file = self.lock_file(lock)?;
@@ -204,8 +218,15 @@ impl Home {
         fs::read_to_string(self.flag_path(flag)).ok()
     }
 
+    /// None if it is not raised. One that was raised before the clock was set back counts as ancient, or whatever waits
+    /// for it to age would wait until the clock had caught up.
     pub fn flag_age(&self, flag: Flag) -> Option<Duration> {
-        Some(self.flag_path(flag).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+        let raised = self.flag_path(flag).metadata().ok()?.modified().ok()?;
+        Some(match raised.elapsed() {
+            Ok(age) => age,
+            Err(ahead) if ahead.duration() < CLOCK_SLACK => Duration::ZERO,
+            Err(_) => Duration::MAX,
+        })
     }
 
     /// Flags are advisory, so a failure to write one is not an error.
@@ -225,7 +246,7 @@ impl Home {
     /// What a server tells its client of an error. A failure of the store is logged, and since its cause can name files,
     /// it is kept from a client that is confined to projects.
     pub fn explain(&self, error: &anyhow::Error) -> String {
-        if let Some(Refusal::NotFound(_) | Refusal::Invalid(_)) = error.downcast_ref() {
+        if let Some(Refusal::NotFound(_) | Refusal::Invalid(_) | Refusal::Conflict(_)) = error.downcast_ref() {
             return one_line(&format!("{error:#}"), 1000);
         }
         let logged = self.log(&format!("serving: {error:#}"));

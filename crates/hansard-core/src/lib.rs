@@ -18,7 +18,7 @@ mod off_record;
 pub mod overview;
 mod paging;
 pub mod platform;
-mod project;
+pub mod project;
 pub mod recall;
 pub mod redact;
 mod serving;
@@ -30,20 +30,19 @@ mod upkeep;
 pub mod when;
 pub mod worker;
 
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use hansard_model::{Ref, RefKind, Uid};
-use hansard_store::{Project, Record, Session};
+use hansard_store::{Record, Session, Tx};
 
 pub use hansard_sources::{Places, SOURCES, mended_json};
 
 use crate::config::Config;
 pub use crate::home::Home;
+use crate::home::Lock;
 pub use crate::paging::{MAX_LIMIT, Page};
-use crate::paging::{cursor_numbers, page_size};
-use crate::project::{Place, slashed, stored_name};
+use crate::project::stored_name;
 pub use crate::serving::release_if_idle_for;
 
 /// A store, opened for one request. It reads through a connection that cannot write, and opens another when it has to.
@@ -60,6 +59,9 @@ pub enum Refusal {
     NotFound(String),
     #[strum(to_string = "{0}")]
     Invalid(String),
+    /// Someone else has changed the same thing since it was read.
+    #[strum(to_string = "{0}")]
+    Conflict(String),
     /// It will work once the worker has caught up.
     #[strum(to_string = "{0}")]
     NotYet(String),
@@ -74,6 +76,10 @@ impl Refusal {
 
     pub fn invalid(message: impl Into<String>) -> anyhow::Error {
         Self::Invalid(message.into()).into()
+    }
+
+    pub fn conflict(message: impl Into<String>) -> anyhow::Error {
+        Self::Conflict(message.into()).into()
     }
 }
 
@@ -137,76 +143,14 @@ impl Hansard {
         self.home.write_record()
     }
 
-    pub(crate) fn place(&self, folder: &Path) -> Place {
-        if let Some(key) = self.home.reach.current.as_ref().filter(|_| matches!(folder.to_str(), Some("" | "."))) {
-            return Place::keyed(key, None);
-        }
-        let folder = std::path::absolute(self.home.cwd.join(folder)).unwrap_or_default();
-        let folder = if folder.components().any(|part| part.as_os_str() == "..") {
-            dunce::canonicalize(&folder).unwrap_or(folder)
-        } else {
-            folder
-        };
-        Place::of(&folder.to_string_lossy(), None, false, &self.home.places.home)
-    }
-
-    /// The project of the current folder, if it has any history.
-    pub(crate) fn current_project(&self) -> Result<Option<Project>> {
-        Ok(self.place(Path::new("")).project(&self.record)?)
-    }
-
-    /// The projects that a folder, a name or a remote stands for. A folder without history stands for none.
-    pub(crate) fn projects_called(&self, name: &str) -> Result<Vec<Project>> {
-        // Someone who is confined to projects learns nothing of this machine's folders.
-        let on_disk = !self.home.reach.is_confined() || name == ".";
-        let is_path = on_disk && (name.starts_with(['.', '/', '\\']) || Path::new(name).is_absolute());
-        let named = if is_path { Vec::new() } else { self.projects_named(name)? };
-        if !named.is_empty() {
-            return Ok(named);
-        } else if !(is_path || (on_disk && self.home.cwd.join(name).is_dir())) {
-            return Err(Refusal::not_found(format!("no project is called `{name}`; `hansard projects` lists them")));
-        }
-        Ok(self.place(Path::new(name)).project(&self.record)?.into_iter().collect())
-    }
-
-    /// The projects with this name or key.
-    pub(crate) fn projects_named(&self, name: &str) -> Result<Vec<Project>> {
-        let name = name.trim_end_matches('/');
-        let named = self.record.projects_named(name)?;
-        Ok(if named.is_empty() { self.record.projects_named(&stored_name(&self.record, name)?)? } else { named })
-    }
-
-    /// As [`Hansard::projects_called`], where only one will do. A key always names one.
-    pub(crate) fn one_project(&self, name: &str) -> Result<Option<Project>> {
-        let by_key = self.record.project_by_key(name)?;
-        let mut projects = by_key.map_or_else(|| self.projects_called(name), |project| Ok(vec![project]))?;
-        if projects.len() > 1 {
-            let keys = projects.iter().map(|project| project.key.as_str()).collect::<Vec<_>>().join(", ");
-            return Err(Refusal::invalid(format!("`{name}` fits several projects; use one of {keys}")));
-        }
-        Ok(projects.pop())
-    }
-
-    /// As [`Hansard::one_project`], for what cannot be taken back.
-    ///
-    /// A mistyped folder must not stand for the repository above it, nor a name for a folder of another project.
-    pub(crate) fn existing_project(&self, name: &str) -> Result<Project> {
-        let folder = slashed(&std::path::absolute(self.home.cwd.join(name))?.to_string_lossy());
-        let is_named = !self.projects_named(name)?.is_empty();
-        let is_folder =
-            Path::new(&folder).exists() || self.record.folder(&stored_name(&self.record, &folder)?)?.is_some();
-        let project = self.one_project(name)?.filter(|_| is_named || is_folder);
-        let project = project
-            .ok_or_else(|| Refusal::not_found("that folder has no history, so nothing was forgotten or exported"))?;
-        let place = self.place(Path::new(name));
-        let of_folder = place.project(&self.record)?.filter(|_| is_folder && place.checkout == folder);
-        match of_folder.filter(|other| *other != project) {
-            Some(other) => Err(Refusal::invalid(format!(
-                "`{name}` is both a project's name and a folder; use {} or {}",
-                project.key, other.key
-            ))),
-            None => Ok(project),
-        }
+    /// Writes what someone has asked to be kept. It waits for a restore, which would otherwise replace it.
+    pub(crate) fn keep<T>(&self, write: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let _no_restore = self.home.lock_shared(Lock::Restore)?;
+        self.writable()?.write(|tx| {
+            let written = write(tx)?;
+            project::regroup(tx)?;
+            Ok(written)
+        })
     }
 
     /// The id behind a ref of the given kind.

@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::Hansard;
 
 const MOST_DAYS: u32 = 366;
-const LISTED: usize = 10;
+const LISTED_PROJECTS: usize = 10;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Overview {
@@ -23,6 +23,8 @@ pub struct Overview {
     /// The busiest first, over the sessions that reach into the period.
     pub agents: Vec<Share>,
     pub projects: Vec<Share>,
+    /// How many less busy ones are not listed.
+    pub other_projects: usize,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -69,12 +71,16 @@ impl Hansard {
             }
         }
         let shares = |by| -> Result<Vec<Share>> {
-            Ok(self.record.sums(by, since, DOCUMENTS.name, LISTED)?.into_iter().map(Share::from).collect())
+            Ok(self.record.sums(by, since, DOCUMENTS.name)?.into_iter().map(Share::from).collect())
         };
+        let mut projects = shares(Grouping::Project)?;
+        let other_projects = projects.len().saturating_sub(LISTED_PROJECTS);
+        projects.truncate(LISTED_PROJECTS);
         Ok(Overview {
             days: by_day.into_iter().map(|(day, events)| Day { day: day.to_string(), events }).collect(),
             agents: shares(Grouping::Agent)?,
-            projects: shares(Grouping::Project)?,
+            projects,
+            other_projects,
         })
     }
 }

@@ -80,6 +80,57 @@ mod system {
         rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
+    /// The kind of network file system that a path is on, if it is on one.
+    pub fn network_file_system(path: &Path) -> Option<String> {
+        const OVER_A_NETWORK: &[&str] = &[
+            "nfs",
+            "cifs",
+            "smb",
+            "afs",
+            "afpfs",
+            "ceph",
+            "9p",
+            "lustre",
+            "glusterfs",
+            "sshfs",
+            "rclone",
+            "davfs",
+            "webdav",
+        ];
+        let kind = file_system(&path.canonicalize().ok()?)?;
+        OVER_A_NETWORK.iter().any(|start| kind.trim_start_matches("fuse.").starts_with(start)).then_some(kind)
+    }
+
+    #[cfg(target_os = "linux")]
+    fn file_system(path: &Path) -> Option<String> {
+        mounted_at(&fs::read_to_string("/proc/self/mounts").ok()?, path).map(str::to_owned)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn file_system(path: &Path) -> Option<String> {
+        let name = rustix::fs::statfs(path).ok()?.f_fstypename;
+        Some(name.iter().take_while(|letter| **letter != 0).map(|letter| char::from(*letter as u8)).collect())
+    }
+
+    /// The kind of the innermost mount that holds the path. Of two at one place, the later hides the earlier.
+    #[cfg(target_os = "linux")]
+    fn mounted_at<'a>(mounts: &'a str, path: &Path) -> Option<&'a str> {
+        let each = mounts.lines().filter_map(|line| {
+            let mut fields = line.split(' ').skip(1);
+            Some((fields.next()?.replace("\\040", " "), fields.next()?))
+        });
+        let holding = each.filter(|(place, _)| path.starts_with(place));
+        holding.max_by_key(|(place, _)| place.len()).map(|(_, kind)| kind)
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn the_innermost_mount_counts() {
+        let mounts = "/dev/a / ext4 rw 0 0\nauto /my\\040home autofs rw 0 0\nhost:/x /my\\040home nfs4 rw 0 0\n";
+        assert_eq!(mounted_at(mounts, Path::new("/my home/store")), Some("nfs4"));
+        assert_eq!(mounted_at(mounts, Path::new("/my homes")), Some("ext4"));
+    }
+
     /// Gives the child a session, and so a process group, of its own.
     #[expect(unsafe_code, reason = "setsid is safe to call between fork and exec")]
     pub fn detach(command: &mut Command) -> &mut Command {
@@ -142,6 +193,11 @@ mod system {
 
     pub fn free_bytes(_: &Path) -> Option<u64> {
         None
+    }
+
+    /// A mapped drive resolves to its share.
+    pub fn network_file_system(path: &Path) -> Option<String> {
+        path.canonicalize().ok()?.to_string_lossy().starts_with(r"\\?\UNC\").then(|| "smb".to_owned())
     }
 
     pub fn detach(command: &mut Command) -> &mut Command {

@@ -11,6 +11,7 @@ use std::time::Duration;
 use hansard_model::Uid;
 use serde::{Deserialize, Serialize};
 
+use crate::config::Config;
 use crate::home::{Flag, Home, Lock};
 use crate::platform;
 
@@ -100,6 +101,9 @@ impl Home {
         let Some(program) = &self.program else { return Ok(()) };
         if self.try_lock(Lock::Worker)?.is_none() {
             return Ok(());
+        }
+        if self.flag(Flag::BadConfig).is_some() && Config::load(&self.config).is_ok() {
+            [Flag::BadConfig, Flag::Trouble, Flag::Crashes].into_iter().for_each(|flag| self.lower(flag));
         }
         let wait = self
             .crashes()

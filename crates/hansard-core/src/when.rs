@@ -2,16 +2,16 @@
 
 use anyhow::Result;
 use hansard_model::Time;
-use jiff::civil::Weekday;
+use jiff::civil::{Date, Weekday};
 use jiff::tz::TimeZone;
-use jiff::{Span, ZonedDateTime};
+use jiff::{Span, ToSpan, ZonedDateTime};
 
 use crate::Refusal;
 
 const LAST: i32 = -1;
 const NEXT: i32 = 1;
 
-/// A day named without a time of day is the whole of it: `--since` takes its start, and `--until` its end.
+/// A day, a month or a year is the whole of it: `--since` takes its start, and `--until` its end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Edge {
     Start,
@@ -42,6 +42,10 @@ fn parse_at(text: &str, edge: Edge, weekday: i32, now: &ZonedDateTime) -> Result
     if let Ok(instant) = text.trim().parse::<Time>() {
         return Ok(instant);
     }
+    if let Some((first_day, length)) = month_or_year(&words) {
+        let day = if edge == Edge::Start { first_day } else { first_day.checked_add(length)? };
+        return Ok(day.to_zoned_datetime(now.time_zone().clone())?.timestamp().into());
+    }
     let numbers: Vec<&str> = words.split_whitespace().next().unwrap_or_default().split(['/', '.', '-']).collect();
     let words = match numbers[..] {
         [year, month, day] if year.len() == 4 && !day.contains('t') => words.replacen(
@@ -63,6 +67,20 @@ fn parse_at(text: &str, edge: Edge, weekday: i32, now: &ZonedDateTime) -> Result
             "`{text}` is not a time; try 2026-03-14, \"2026-03-14 09:30\", 3d or \"last tuesday\""
         ))
     })
+}
+
+/// The first day and the length of a period such as `2026`, `2026-06` or `june 2026`.
+fn month_or_year(words: &str) -> Option<(Date, Span)> {
+    let parts: Vec<&str> = words.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty()).collect();
+    let year = |part: &str| part.parse().ok().filter(|year| (1970..3000).contains(year));
+    let (year, month) = match parts[..] {
+        [only] => return Some((Date::new(year(only)?, 1, 1).ok()?, 1.year())),
+        [first, second] => year(first).map(|year| (year, second)).or(year(second).map(|year| (year, first)))?,
+        _ => return None,
+    };
+    let first_day = format!("{year} {month} 1");
+    let date = ["%Y %m %d", "%Y %B %d", "%Y %b %d"].iter().find_map(|form| Date::strptime(form, &first_day).ok())?;
+    Some((date, 1.month()))
 }
 
 fn read(words: &str, edge: Edge, nth: i32, now: &ZonedDateTime) -> Option<Time> {
@@ -104,6 +122,9 @@ mod tests {
             ("1 March 2026", Edge::Start, "2026-02-28T15:00:00Z"),
             ("2026-03-01 09:30", Edge::End, "2026-03-01T00:30:00Z"),
             ("2026-03-01T09:30:00Z", Edge::End, "2026-03-01T09:30:00Z"),
+            ("2026-06", Edge::Start, "2026-05-31T15:00:00Z"),
+            ("June 2026", Edge::End, "2026-06-30T15:00:00Z"),
+            ("2026", Edge::End, "2026-12-31T15:00:00Z"),
             ("3d", Edge::Start, "2026-03-11T03:00:00Z"),
             ("2 hours ago", Edge::Start, "2026-03-14T01:00:00Z"),
             ("Last Tuesday", Edge::Start, "2026-03-09T15:00:00Z"),
@@ -112,7 +133,7 @@ mod tests {
         ] {
             assert_eq!(parse_at(text, edge, LAST, &saturday).unwrap(), expected.parse().unwrap(), "{text}");
         }
-        for text in ["01/02/2026", "soon", "", "2026", "2026-13-01"] {
+        for text in ["01/02/2026", "soon", "", "26", "2026-13", "2026-13-01"] {
             assert!(parse_at(text, Edge::Start, LAST, &saturday).is_err(), "{text}");
         }
         assert_eq!(parse_at("friday", Edge::End, NEXT, &saturday).unwrap(), "2026-03-20T15:00:00Z".parse().unwrap());

@@ -95,7 +95,8 @@ fn serve(home: &Home, is_replaced: &(dyn Fn() -> bool + Sync)) -> Result<()> {
             let is_done = worked.elapsed() > LINGER && !is_slow_busy.load(Ordering::SeqCst) && wake_slow.is_empty();
             if is_first || !files.is_empty() || home.has_hints() {
                 *locked(&capturing_since) = Some(Instant::now());
-                let (config, mut hinted) = (Config::load(&home.config)?, Vec::new());
+                let config = Config::load(&home.config).inspect_err(|_| home.raise(Flag::BadConfig, ""))?;
+                let mut hinted = Vec::new();
                 let scan = home.flag_age(Flag::Scanned).is_none_or(|age| age > SCAN_EVERY);
                 let summary = Writer::acquire(home, &config, &progress)?
                     .capture(Targets { scan, files, ..Targets::default() }, &mut hinted)?;

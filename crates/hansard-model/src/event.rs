@@ -19,12 +19,12 @@ use crate::{Time, Uid, is_default};
     Deserialize,
     JsonSchema,
     strum::Display,
-    strum::EnumString,
+    strum::VariantArray,
     strum::FromRepr,
     strum::VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[strum(serialize_all = "snake_case")]
 #[repr(u8)]
 pub enum Kind {
     Prompt = 0,
@@ -39,6 +39,8 @@ pub enum Kind {
     /// Not an event, but searched with them.
     Note = 7,
 }
+
+read_as_word!(Kind);
 
 impl Kind {
     pub fn is_tool(self) -> bool {

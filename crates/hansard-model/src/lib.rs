@@ -31,6 +31,26 @@ macro_rules! written_as_string {
     };
 }
 
+/// Reads an enum from the name of a variant, in any letter case. The error lists the names.
+#[macro_export]
+macro_rules! read_as_word {
+    ($name:ident) => {
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                let all = <Self as strum::VariantArray>::VARIANTS;
+                let word = text.trim().replace(['-', ' '], "_");
+                let found = all.iter().find(|variant| variant.to_string().eq_ignore_ascii_case(&word));
+                found.copied().ok_or_else(|| {
+                    let names: Vec<String> = all.iter().map(ToString::to_string).collect();
+                    format!("`{text}` is not one of {}", names.join(", "))
+                })
+            }
+        }
+    };
+}
+
 mod event;
 pub mod fault;
 mod id;

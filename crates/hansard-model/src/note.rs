@@ -9,10 +9,12 @@ macro_rules! word_enum {
     ($(#[$meta:meta])* $name:ident { $($variants:tt)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-        #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+        #[derive(strum::Display, strum::VariantArray, strum::VariantNames)]
         #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        #[strum(serialize_all = "snake_case")]
         pub enum $name { $($variants)* }
+
+        read_as_word!($name);
     };
 }
 
@@ -54,6 +56,9 @@ pub struct Note {
     pub revision: Uid,
     #[serde(skip_serializing_if = "is_default")]
     pub parents: Vec<Uid>,
+    /// For a revision that an undo made, the one that it brought back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub restores: Option<Uid>,
     pub time: Time,
     pub kind: NoteKind,
     pub title: String,

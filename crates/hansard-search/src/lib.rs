@@ -22,7 +22,7 @@ pub use index::{Entry, Index, IndexWriter, Searcher};
 pub use matching::{Effort, Matches};
 pub use passage::{Filter, Key, Place, passages};
 pub use query::Query;
-pub use rank::{Corpus, Evidence, Ranked, SessionFacts, rank};
+pub use rank::{Corpus, Evidence, Ranked, Ranking, SessionFacts, Wanted, rank};
 pub use snippet::Snippet;
 pub use vectors::{Coverage, Near, Vectors};
 pub use words::terms;

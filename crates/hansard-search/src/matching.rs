@@ -20,6 +20,9 @@ use crate::{Filter, Key, Place, Query, Result, Searcher};
 pub(crate) const MAX_TERMS: usize = 32;
 /// Once this many passages match, commoner terms only add to those. It bounds a search on a large store.
 const ENOUGH_PASSAGES: u64 = 40_000;
+/// A term is rare if no more than one passage in this many has it, or in a small store no more than a few.
+const RARE_ONE_IN: u64 = 500;
+const RARE_AT_MOST: u64 = 3;
 
 /// BM25's constants. Passages are of similar length, so length counts for less than is usual.
 const K1: f32 = 0.9;
@@ -30,6 +33,8 @@ const B: f32 = 0.4;
 pub struct Effort {
     /// Take a word that occurs nowhere for a typo.
     pub forgiving: bool,
+    /// Let a rare word make a hit, however many of the other words occur nowhere.
+    pub lenient: bool,
     /// Only passages with about half of the query are wanted, and soon.
     pub brief: bool,
 }
@@ -81,12 +86,33 @@ pub struct Matches {
     pub(crate) sessions: HashMap<u32, [[f32; 2]; MAX_TERMS]>,
     /// Words that occur nowhere, each with the word that was searched for instead.
     pub corrections: Vec<(String, String)>,
+    /// One bit for each term that is rare enough to make a hit among words that occur nowhere.
+    telling: u32,
+    /// Passages that have only the commonest terms were not looked at, though some could have been hits.
+    pub skipped_common: bool,
+    /// The query has more terms than are used.
+    pub dropped_terms: bool,
 }
 
 impl Matches {
     /// Whether none of the query's words occurs anywhere.
     pub fn knows_no_word(&self) -> bool {
         self.terms.iter().all(|term| term.passages == 0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.passages.is_empty()
+    }
+
+    /// The share of the query's weight that lies in words which occur somewhere.
+    pub fn known_share(&self) -> f32 {
+        self.terms.iter().filter(|term| term.passages > 0).map(|term| term.share).sum()
+    }
+
+    /// Whether a passage with these terms has enough of the query to be a hit.
+    pub(crate) fn are_enough(&self, terms: u32) -> bool {
+        let share = self.share_of(terms);
+        share >= LEAST_COVERAGE || (terms & self.telling != 0 && share >= self.known_share() / 2.0)
     }
 }
 
@@ -147,6 +173,7 @@ impl Searcher {
             matches.terms.push(WeighedTerm { term, weight, share, required, passages });
         }
         matches.terms.sort_by_key(|term| (!term.required, term.passages == 0, term.passages));
+        matches.dropped_terms = matches.terms.get(MAX_TERMS).is_some_and(|term| term.passages > 0);
         matches.terms.truncate(MAX_TERMS);
         let total: f32 = matches.terms.iter().map(|term| term.share).sum();
         matches.weight = total;
@@ -158,6 +185,13 @@ impl Searcher {
         let totals = [self.count(&Term::from_field_u64(CLASS, 0))?, self.count(&Term::from_field_u64(CLASS, 1))?];
         let mut matches = Matches::default();
         self.weigh(query, totals, effort.forgiving, &mut matches)?;
+        // What is copied, such as an error or a name, is not found by a part of it.
+        if effort.lenient && !query.is_literal() {
+            let rare = 1..=RARE_AT_MOST.max((totals[0] + totals[1]) / RARE_ONE_IN);
+            for (at, term) in matches.terms.iter().enumerate() {
+                matches.telling |= u32::from(rare.contains(&term.passages)) << at;
+            }
+        }
         let mut norms = [[0.0; 256]; 2];
         for ((field, total), norms) in [PROSE, TOOL].into_iter().zip(totals).zip(&mut norms) {
             let tokens: u64 = self
@@ -182,6 +216,8 @@ impl Searcher {
                 || (is_filtered && share >= least_share)
         };
         let opening = (0..matches.terms.len()).take_while(opens).count().max(1);
+        let unopened = matches.terms.iter().skip(opening).filter(|term| term.passages > 0);
+        matches.skipped_common = unopened.map(|term| term.share).sum::<f32>() >= LEAST_COVERAGE;
         for segment in &self.segments {
             score_segment(segment, filter, &norms, opening, &mut matches)?;
         }

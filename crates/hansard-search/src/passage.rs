@@ -7,8 +7,8 @@ use hansard_model::{Kind, Seq, Time};
 
 const PROSE_BYTES: usize = 800;
 const TOOL_BYTES: usize = 2400;
-/// Of a longer text, only this much of each end is indexed. The record keeps all of it.
-const INDEXED_END_BYTES: usize = 512 << 10;
+/// A longer text has longer passages in proportion, so that all of it fits the 4,096 parts that a [`Key`] can number.
+const USUAL_TEXT_BYTES: usize = 1 << 20;
 
 /// A passage: the number of its event or note, and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,11 +79,10 @@ impl Filter {
 
 /// Cuts at the best boundary in the second half of each stretch: a paragraph, a line, a sentence or a word.
 pub fn passages(text: &str, kind: Kind) -> impl Iterator<Item = Range<usize>> {
-    let (size, mut start) = (if kind.is_tool() { TOOL_BYTES } else { PROSE_BYTES }, 0);
+    let usual_size = if kind.is_tool() { TOOL_BYTES } else { PROSE_BYTES };
+    let size = usual_size.max(PROSE_BYTES * text.len().div_ceil(USUAL_TEXT_BYTES));
+    let mut start = 0;
     std::iter::from_fn(move || {
-        if start >= INDEXED_END_BYTES {
-            start = start.max(text.ceil_char_boundary(text.len().saturating_sub(INDEXED_END_BYTES)));
-        }
         let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
         let mut end = rest.len();
         if end > size + size / 4 {
@@ -94,4 +93,20 @@ pub fn passages(text: &str, kind: Kind) -> impl Iterator<Item = Range<usize>> {
         start += end;
         Some(start - end..start)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_passages_of_any_text_cover_it_and_can_be_numbered() {
+        // A boundary just past the middle of each stretch makes the shortest passages.
+        for (bytes, period) in [(1 << 20, 402), (3 << 20, 1202), (40 << 20, 16_002)] {
+            let text = ("x".repeat(period - 1) + "\n").repeat(bytes / period);
+            let ranges: Vec<_> = passages(&text, Kind::Prompt).collect();
+            assert!(ranges.len() <= 1 << Key::PART_BITS);
+            assert_eq!(ranges.iter().map(Range::len).sum::<usize>(), text.len());
+        }
+    }
 }

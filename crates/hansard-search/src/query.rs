@@ -35,6 +35,7 @@ pub struct Query {
     pub(crate) phrases: Vec<Vec<String>>,
     /// The phrase was not asked for: the query is one flag, path or identifier.
     is_one_name: bool,
+    is_cut: bool,
     pub(crate) period: Option<Period>,
     /// From 0 for a sentence to 1 for code, a path or a pasted error.
     pub(crate) literalness: f32,
@@ -42,6 +43,7 @@ pub struct Query {
 
 impl Query {
     pub fn new(text: &str, now: Time) -> Self {
+        let is_cut = text.trim().len() > MAX_BYTES;
         let text = head(text.trim(), MAX_BYTES);
         let is_stop_word =
             |word: &str| word.len() < 8 && STOP_WORDS.split(' ').any(|stop| stop.eq_ignore_ascii_case(word));
@@ -51,6 +53,7 @@ impl Query {
             sequence: terms(text),
             phrases: phrases(text),
             is_one_name: false,
+            is_cut,
             period: Period::in_text(text, now),
             literalness: 0.0,
         };
@@ -97,6 +100,11 @@ impl Query {
     /// False for a query of punctuation or symbols alone, which no index can answer.
     pub fn has_words(&self) -> bool {
         !self.terms.is_empty()
+    }
+
+    /// Whether its end was ignored.
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
     }
 
     /// Whether it looks like something copied rather than described.

@@ -1,12 +1,14 @@
 //! The one ranker. It adds normalised scores rather than fusing ranks, which would forget how sure an exact match is.
 //! `docs/search.md` gives the reasons for each part, and what it measures.
 
+mod finds;
+
 use std::collections::BinaryHeap;
 
-use foldhash::HashMap;
-use hansard_model::{Kind, Time};
+use hansard_model::{Kind, Seq, Time};
 use serde::Serialize;
 
+use self::finds::Finds;
 use crate::matching::{MAX_TERMS, Match, Matches, rarity};
 use crate::snippet::{Order, has_phrases};
 use crate::{Key, Near, Place, Query, passages};
@@ -154,36 +156,78 @@ fn kind_weight(kind: Kind, query: &Query) -> f32 {
     }
 }
 
-/// The best `limit` sessions and notes, or with `per_event` the best events. The text of at least `pool` is read.
+/// How much of the ranking to work out.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub count: usize,
+    /// How many hits are read and compared for the top places. The order depends on this, and never on `count`.
+    pub first_batch: usize,
+    /// A hit for each event, not for each session.
+    pub per_event: bool,
+    /// Events numbered above this are left out.
+    pub as_of: Option<Seq>,
+}
+
+#[derive(Default)]
+pub struct Ranking {
+    pub hits: Vec<Ranked>,
+    /// The search for a phrase gave up before it had read every passage that has its words.
+    pub gave_up: bool,
+}
+
+/// The best sessions and notes, or the best events.
+///
+/// A hit's final score takes its text, so hits are read and put in order a batch at a time, each batch twice as large as
+/// the last. Asking for more only adds batches, and so a longer ranking starts with the shorter one.
 pub fn rank<C: Corpus>(
     query: &Query,
     matches: &Matches,
     near: &[Near],
-    per_event: bool,
-    (limit, pool): (usize, usize),
+    wanted: Wanted,
     now: Time,
     corpus: &mut C,
-) -> Result<Vec<Ranked>, C::Error> {
-    let wanted = limit.max(pool);
-    let shortlist = if query.phrases.is_empty() { 3 * wanted } else { usize::MAX };
+) -> Result<Ranking, C::Error> {
     let shares = session_shares(matches, corpus.size().0);
-    let mut groups = gather(query, matches, near, &shares, per_event, shortlist);
-    for group in &mut groups {
-        weigh(group, query, matches, &shares, now, corpus)?;
-    }
-    groups.sort_by(|a, b| b.evidence.score().total_cmp(&a.evidence.score()));
-    let (mut ranked, mut reads) = (Vec::new(), 0);
-    for group in groups {
-        if ranked.len() == wanted || reads >= MOST_PHRASE_READS {
+    let finds = Finds::new(query, matches, near, wanted);
+    let mut unweighed = finds.rough_order(&shares).into_iter();
+    let mut weighed: Vec<Group> = Vec::new();
+    let mut ranking = Ranking::default();
+    let mut reads = Reads { left: if query.phrases.is_empty() { usize::MAX } else { MOST_PHRASE_READS } };
+    let mut batch_size = wanted.first_batch.max(1);
+    while ranking.hits.len() < wanted.count && reads.left > 0 {
+        let shortlist = if query.phrases.is_empty() { 3 * batch_size } else { usize::MAX };
+        let next: Vec<i64> = unweighed.by_ref().take(shortlist - weighed.len()).collect();
+        for mut group in finds.groups(&next) {
+            weigh(&mut group, query, matches, &shares, now, corpus)?;
+            weighed.push(group);
+        }
+        if weighed.is_empty() {
             break;
         }
-        // Each read decompresses a block, so only the contenders for the top get several.
-        let most = if ranked.len() < CONTENDERS { 3 } else { 1 };
-        ranked.extend(read(group, most, query, matches, &mut reads, corpus)?);
+        weighed.sort_by(|a, b| b.evidence.score().total_cmp(&a.evidence.score()));
+        let mut best_first = weighed.into_iter();
+        let mut batch = Vec::new();
+        while batch.len() < batch_size
+            && let Some(group) = best_first.next()
+        {
+            // Each read decompresses a block, so only the contenders for the top get several.
+            let most = if ranking.hits.len() + batch.len() < CONTENDERS { 3 } else { 1 };
+            batch.extend(read(group, most, query, matches, &mut reads, corpus)?);
+        }
+        weighed = best_first.collect();
+        batch.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.place.key.cmp(&a.place.key)));
+        let ceiling = ranking.hits.last().map_or(f32::MAX, |last| last.score);
+        ranking.hits.extend(batch.into_iter().map(|hit| Ranked { score: hit.score.min(ceiling), ..hit }));
+        batch_size *= 2;
     }
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.place.key.cmp(&a.place.key)));
-    ranked.truncate(limit);
-    Ok(ranked)
+    ranking.gave_up = reads.left == 0;
+    ranking.hits.truncate(wanted.count);
+    Ok(ranking)
+}
+
+/// How many more passages may be read.
+struct Reads {
+    left: usize,
 }
 
 /// Each term's share of the query, half by its rarity among sessions and half by that among passages.
@@ -207,77 +251,6 @@ fn session_score(counts: &[[f32; 2]; MAX_TERMS], shares: &[f32], tool_weight: f3
 
 fn session_tool_weight(query: &Query) -> f32 {
     0.1 + 0.3 * query.literalness
-}
-
-/// Joins the two kinds of match, and keeps the `shortlist` groups that look best without reading the record.
-fn gather<'a>(
-    query: &Query,
-    matches: &'a Matches,
-    near: &'a [Near],
-    shares: &[f32],
-    per_event: bool,
-    shortlist: usize,
-) -> Vec<Group<'a>> {
-    let is_alone = |kind: Kind| per_event || kind == Kind::Note;
-    let group_of = |place: &Place| if is_alone(place.kind) { -place.key.seq() } else { i64::from(place.session) };
-    let group_of_match = |found: &Match| match is_alone(found.kind) {
-        true => group_of(&found.place(&matches.columns)),
-        false => i64::from(found.session),
-    };
-    let required = matches
-        .terms
-        .iter()
-        .enumerate()
-        .fold(0, |bits, (at, term)| bits | u32::from(term.required && !query.phrases.is_empty()) << at);
-    // A session's passages are mostly adjacent, so its group is looked up once for each run of them.
-    let by_words = || {
-        let runs = matches.passages.chunk_by(|a, b| !is_alone(a.kind) && !is_alone(b.kind) && a.session == b.session);
-        runs.map(|run| (group_of_match(&run[0]), run.iter().filter(|found| found.terms & required == required)))
-    };
-    let near = if required == 0 { near } else { &[] };
-    let mut best: HashMap<i64, [f32; 2]> = HashMap::default();
-    let weights: Vec<f32> = (0..).map_while(Kind::from_repr).map(|kind| kind_weight(kind, query)).collect();
-    let words = |found: &Match| found.score * weights[found.kind as usize];
-    for (group, run) in by_words() {
-        if let Some(most) = run.map(words).reduce(f32::max) {
-            let best = &mut best.entry(group).or_default()[0];
-            *best = best.max(most);
-        }
-    }
-    for found in near {
-        let meaning = &mut best.entry(group_of(&found.place)).or_default()[1];
-        *meaning = meaning.max(found.cosine);
-    }
-    let tool_weight = session_tool_weight(query);
-    let whole = |group: i64| {
-        u32::try_from(group)
-            .ok()
-            .and_then(|id| matches.sessions.get(&id))
-            .map(|counts| session_score(counts, shares, tool_weight, 1.0))
-    };
-    let mut order: Vec<(f32, i64)> = best
-        .into_iter()
-        .map(|(group, [words, meaning])| (words + 2.0 * meaning + whole(group).unwrap_or(words), group))
-        .collect();
-    order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-    order.truncate(shortlist);
-
-    let mut groups: HashMap<i64, Group> = order.iter().map(|(_, group)| (*group, Group::default())).collect();
-    for (group, run) in by_words() {
-        if let Some(Group { candidates, .. }) = groups.get_mut(&group) {
-            candidates.extend(run.map(|found| {
-                let (key, kind, words, terms) = (found.key(&matches.columns), found.kind, words(found), found.terms);
-                Candidate { found: Found::ByWord(found), key, kind, words, terms, meaning: 0.0, context: words }
-            }));
-        }
-    }
-    for found in near {
-        if let Some(Group { candidates, .. }) = groups.get_mut(&group_of(&found.place)) {
-            let (Place { key, kind, .. }, meaning, found) = (found.place, found.cosine, Found::ByMeaning(found));
-            candidates.push(Candidate { found, key, kind, words: 0.0, terms: 0, meaning, context: 0.0 });
-        }
-    }
-    order.iter().filter_map(|(_, group)| groups.remove(group)).collect()
 }
 
 /// Fills in the evidence that needs no text.
@@ -354,17 +327,15 @@ fn read<C: Corpus>(
     most: usize,
     query: &Query,
     matches: &Matches,
-    reads: &mut usize,
+    reads: &mut Reads,
     corpus: &mut C,
 ) -> Result<Option<Ranked>, C::Error> {
     let Group { candidates, mut evidence } = group;
     let (mut read, mut spared) = (Vec::<(f32, Candidate, usize, String)>::new(), 0);
-    let is_enough = |candidate: &&Candidate| {
-        candidate.meaning >= LEAST_MEANING || matches.share_of(candidate.terms) >= LEAST_COVERAGE
-    };
+    let is_enough = |candidate: &&Candidate| candidate.meaning >= LEAST_MEANING || matches.are_enough(candidate.terms);
     let mut left: BinaryHeap<_> = candidates.iter().map(|candidate| candidate.merit(query)).zip(0_usize..).collect();
     for candidate in std::iter::from_fn(|| left.pop()).map(|(_, at)| &candidates[at]).filter(is_enough) {
-        if read.len() + spared == most || *reads >= MOST_PHRASE_READS {
+        if read.len() + spared == most || reads.left == 0 {
             break;
         }
         // A passage that could add nothing, whatever the order of its words, is not worth its block.
@@ -378,7 +349,7 @@ fn read<C: Corpus>(
             spared += 1;
             continue;
         }
-        *reads += 1;
+        reads.left -= 1;
         let Some(text) = corpus.text(&candidate.place(matches))? else { continue };
         let passage = passages(text, candidate.kind).nth(candidate.key.part()).map(|range| (range.start, &text[range]));
         let Some((offset, passage)) = passage.filter(|(_, passage)| has_phrases(passage, query)) else { continue };

@@ -4,6 +4,7 @@
 
 mod attached;
 mod discover;
+mod file;
 mod formats;
 mod json;
 mod lines;
@@ -18,6 +19,7 @@ use hansard_model::{Batch, Cursor};
 
 pub use attached::attached_files;
 pub use discover::{Found, Places, Stamp, recognise, scan, walk};
+pub use file::{check_is_regular, read_text};
 pub use formats::{DOCUMENTS, Database, SOURCES};
 pub use json::{Loose, mended as mended_json};
 pub use lines::MAX_RECORD_BYTES;

@@ -37,6 +37,7 @@ const WRITERS: &[&str] = &[
     "create",
     "delete",
 ];
+const OUR_TOOLS: &[&str] = &["search", "show", "ask", "handoff", "notes", "remember", "graph"];
 /// Programs that only feed another or trim what it prints.
 const FILTERS: &[&str] = &["echo", "printf", "head", "tail", "grep", "rg", "jq", "sort", "wc", "true"];
 /// A list's name stands before each of its items, so a long one is cut.
@@ -52,15 +53,38 @@ pub enum Keep {
 }
 
 pub fn keep(tool: &str, text: &str, details: &Details) -> Keep {
-    let mut words = tool.split(['_', '-', '.', ':']).filter(|word| !word.is_empty());
+    let name = tool.to_ascii_lowercase();
+    let mut words: Vec<&str> = name.split(['_', '-', '.', ':']).filter(|word| !word.is_empty()).collect();
+    // Each client has its own way to put a server's name in front of its tools.
+    while words.first().is_some_and(|word| matches!(*word, "mcp" | "plugin" | "user")) {
+        words.remove(0);
+    }
     let by_command = details.command.as_deref().map_or(Keep::Both, keep_of_command);
-    if words.clone().any(|word| word == "hansard") || (tool == "exec" && text.contains("mcp__hansard__")) {
+    if is_our_tool(&words) || (tool == "exec" && text.contains("mcp__hansard__")) {
         Keep::Neither
-    } else if by_command == Keep::Both && words.any(|word| matches!(word, "recall" | "memory" | "memories")) {
+    } else if by_command == Keep::Both && is_memory_tool(&name, &words) {
         Keep::CallOnly
     } else {
         by_command
     }
+}
+
+/// Parliaments have a Hansard too, and tools that search it.
+fn is_our_tool(words: &[&str]) -> bool {
+    matches!(words, ["hansard", tool] | ["hansard", "hansard", tool] if OUR_TOOLS.contains(tool))
+}
+
+/// Most tools with such a word in their name are about RAM or statistics, and in doubt a result is kept.
+fn is_memory_tool(name: &str, words: &[&str]) -> bool {
+    let parts: Vec<&str> = name.split("__").collect();
+    let server = if let ["mcp", server, _] = parts[..] { server } else { "" };
+    let own_name = parts.last().copied().unwrap_or_default();
+    matches!(server, "memory" | "memories")
+        || matches!(own_name, "memory" | "recall")
+        || words.contains(&"memories")
+        || words
+            .windows(2)
+            .any(|pair| matches!(pair, ["memory", "recall" | "search"] | ["recall", "memory" | "search"]))
 }
 
 /// Our own output cannot be told from the rest of a command's, so all of it goes.

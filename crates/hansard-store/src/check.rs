@@ -17,10 +17,24 @@ const INVARIANTS: &[(&str, &str)] = &[
     ),
     ("a thread belongs to no session", "SELECT count(*) FROM threads WHERE session NOT IN (SELECT id FROM sessions)"),
     ("a session belongs to no project", "SELECT count(*) FROM sessions WHERE project NOT IN (SELECT id FROM projects)"),
+    ("the size of an event is wrong", "SELECT (SELECT coalesce(sum(len), 0) FROM events) != bytes FROM totals"),
+    (
+        "an event is outside its block",
+        "SELECT count(*) FROM events e JOIN blocks b ON b.id = e.block WHERE e.seq NOT BETWEEN b.first AND b.last",
+    ),
+    (
+        "an event is wrongly marked as a fork's",
+        "SELECT count(*) FROM members m JOIN events e USING (seq) WHERE m.shared != (m.thread != e.thread)",
+    ),
+    (
+        "a session's count of events is wrong",
+        "SELECT count(*) FROM sessions s
+         WHERE events != (SELECT count(*) FROM threads t JOIN members m ON m.thread = t.id WHERE t.session = s.id)",
+    ),
 ];
 
 impl Record {
-    /// What is wrong with the record: its pages, its counts, and the checksum of every block and note.
+    /// What is wrong with the record: its pages, its counts, and the checksum of every table, block and note.
     pub fn faults(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         match self.verify(&mut faults) {
@@ -37,6 +51,10 @@ impl Record {
             if self.value::<i64>(sql, [])?.is_some_and(|count| count > 0) {
                 faults.push((*fault).to_owned());
             }
+        }
+        if !self.awaits_upgrade() {
+            let tables = self.tables_that_fail_their_checksums()?;
+            faults.extend(tables.iter().map(|table| format!("the table `{table}` fails its checksum")));
         }
         self.events().try_for_each(|event| event.map(drop))?;
         self.revisions_after(0).try_for_each(|revision| revision.map(drop))

@@ -24,17 +24,27 @@ impl Record {
         paged(after, |(seq, _)| *seq, |after| self.facts_where("seq > ? ORDER BY seq LIMIT 500", [after]))
     }
 
-    /// A page of the facts whose subject or object is one of `names` (in lower case), oldest first.
-    pub fn facts_about(&self, names: &[String], after: Option<(Time, Seq)>, limit: usize) -> Result<Vec<(Seq, Fact)>> {
-        let (time, seq) = after.unwrap_or((Time(i64::MIN), 0));
-        let condition = format!("{NAMED} AND (valid_from, seq) > (?2, ?3) ORDER BY valid_from, seq LIMIT ?4");
-        self.facts_where(&condition, (serde_json::to_string(names)?, time.0, seq, limit))
+    /// The facts whose subject or object is one of `names` (in lower case), oldest first, from after a time and number.
+    pub fn facts_about(
+        &self,
+        names: &[String],
+        after: Option<(Time, Seq)>,
+    ) -> impl Iterator<Item = Result<(Seq, Fact)>> {
+        let condition = format!("{NAMED} AND (valid_from, seq) > (?2, ?3) ORDER BY valid_from, seq LIMIT 1000");
+        let fetch =
+            move |(time, seq): (Time, Seq)| self.facts_where(&condition, (serde_json::to_string(names)?, time.0, seq));
+        paged(after.unwrap_or((Time(i64::MIN), 0)), |(seq, last): &(Seq, Fact)| (last.valid_from, *seq), fetch)
     }
 
-    /// The latest of those facts that have this predicate.
-    pub fn facts_with(&self, names: &[String], predicate: &str) -> Result<Vec<(Seq, Fact)>> {
-        let condition = format!("{NAMED} AND body ->> 'predicate' = ?2 ORDER BY valid_from DESC LIMIT 1000");
-        self.facts_where(&condition, (serde_json::to_string(names)?, predicate))
+    /// All of those facts that have this predicate, oldest first.
+    pub fn facts_with(&self, names: &[String], predicate: &str) -> impl Iterator<Item = Result<(Seq, Fact)>> {
+        let condition = format!(
+            "{NAMED} AND body ->> 'predicate' = ?2 AND (valid_from, seq) > (?3, ?4) ORDER BY valid_from, seq LIMIT 5000"
+        );
+        let fetch = move |(time, seq): (i64, Seq)| {
+            self.facts_where(&condition, (serde_json::to_string(names)?, predicate, time, seq))
+        };
+        paged((i64::MIN, 0), |(seq, last): &(Seq, Fact)| (last.valid_from.0, *seq), fetch)
     }
 
     pub fn facts_from(&self, event: Uid) -> Result<Vec<Fact>> {
@@ -62,12 +72,12 @@ impl Tx<'_> {
 
     /// Stores the fact as it is given, over any with its id.
     pub fn reword_fact(&self, fact: &Fact) -> Result<()> {
-        let project =
-            fact.project.as_deref().map(|key| self.ensure_project(key)).transpose()?.map(|project| project.id);
+        let address =
+            fact.project.as_deref().map(|key| self.ensure_address(key)).transpose()?.map(|address| address.id);
         let body = serde_json::to_string(&Fact { project: None, ..fact.clone() })?;
         let (subject, object, source) =
             (fact.subject.to_lowercase(), fact.object.to_lowercase(), fact.source.map(|event| event.0));
-        let values = (self.next_seq(), fact.id.0, subject, object, project, fact.valid_from.0, source, body);
+        let values = (self.next_seq(), fact.id.0, subject, object, address, fact.valid_from.0, source, body);
         self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 

@@ -35,20 +35,20 @@ impl Record {
         self.all(sql, (since.0, QUARTER_HOUR, not_agent), |row| Ok((time(row, 0)?, row.get(1)?, row.get(2)?)))
     }
 
-    /// The busiest agents or projects, over the sessions that went on after `since`.
-    pub fn sums(&self, by: Grouping, since: Time, not_agent: &str, limit: usize) -> Result<Vec<Sums>> {
+    /// The agents or projects, busiest first, over the sessions that went on after `since`.
+    pub fn sums(&self, by: Grouping, since: Time, not_agent: &str) -> Result<Vec<Sums>> {
         let group = match by {
             Grouping::Agent => "s.agent, s.agent",
-            Grouping::Project => "p.name, p.key",
+            Grouping::Project => "coalesce(j.name, p.name), coalesce(j.key, p.key)",
         };
         let tokens = ["input", "cached", "output"]
             .map(|column| format!("total((SELECT total({column}) FROM threads WHERE session = s.id))"))
             .join(", ");
         let sql = format!(
             "SELECT {group}, count(*), sum(s.events), {tokens} FROM sessions s CROSS JOIN projects p ON p.id = s.project
-             WHERE s.ended >= ? AND s.agent != ? GROUP BY 2 ORDER BY 4 DESC LIMIT ?"
+             LEFT JOIN ties j ON j.address = p.id WHERE s.ended >= ? AND s.agent != ? GROUP BY 2 ORDER BY 4 DESC"
         );
-        self.all(&sql, (since.0, not_agent, limit), |row| {
+        self.all(&sql, (since.0, not_agent), |row| {
             let tokens: [f64; 3] = [row.get(4)?, row.get(5)?, row.get(6)?];
             let tokens = tokens.map(|sum| sum as u64);
             Ok(Sums { name: row.get(0)?, key: row.get(1)?, sessions: row.get(2)?, events: row.get(3)?, tokens })

@@ -9,10 +9,21 @@ use crate::{Direction, Record, Result, SessionId, StoredEvent, StoredNote};
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
     pub seq: Seq,
-    /// The event or note that was edited or deleted. Zero if the session moved to another project.
+    /// The event or note that was edited or deleted, or else [`Change::MOVED`] or [`Change::REGROUPED`].
     pub target: Seq,
     /// The session that held it. None for a note.
     pub session: Option<SessionId>,
+}
+
+impl Change {
+    /// The session moved to another address.
+    pub const MOVED: Seq = 0;
+    /// The session stayed where it was, but its project has another id or name, or its checkout another top.
+    pub const REGROUPED: Seq = -1;
+
+    pub fn is_of_an_item(&self) -> bool {
+        self.target > 0
+    }
 }
 
 /// A bounded step forward. Drop what was derived from `changes`, then add the events and notes.

@@ -12,9 +12,9 @@ pub enum JobKind {
     /// Summarise a session and distil its notes. The subject is the session.
     #[default]
     Session,
-    /// Merge a project's near-duplicate notes. The subject is the project.
+    /// Merge a project's near-duplicate notes. The subject is one of its addresses.
     Consolidate,
-    /// Draft a skill from a project's recurring commands. The subject is the project.
+    /// Draft a skill from a project's recurring commands. The subject is one of its addresses.
     Skill,
 }
 
@@ -123,10 +123,15 @@ impl Tx<'_> {
         self.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", values).map(drop)
     }
 
+    /// Dates the calls that seem to lie in the future to now, as they do after the clock was set back.
+    pub fn rewind_calls(&self, now: Time) -> Result<()> {
+        self.run("UPDATE calls SET started = ?1, ended = min(ended, ?1) WHERE started > ?1", [now.0]).map(drop)
+    }
+
     /// Enters a call in the ledger at its estimated cost, before it starts.
-    pub fn begin_call(&self, job: &Job, now: Time, input: u64, output: u64) -> Result<i64> {
+    pub fn begin_call(&self, kind: &str, subject: u32, now: Time, input: u64, output: u64) -> Result<i64> {
         let sql = "INSERT INTO calls (kind, subject, started, input, output) VALUES (?, ?, ?, ?, ?)";
-        self.run(sql, (job.kind.name(), job.subject, now.0, input, output))?;
+        self.run(sql, (kind, subject, now.0, input, output))?;
         Ok(self.connection.last_insert_rowid())
     }
 

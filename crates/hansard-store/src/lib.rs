@@ -6,6 +6,8 @@
 mod append;
 mod block;
 mod check;
+mod checksums;
+mod clues;
 mod confine;
 mod events;
 mod facts;
@@ -21,19 +23,22 @@ mod remove;
 mod sessions;
 mod sharing;
 mod sql;
+mod transaction;
 
 pub use append::Appended;
 pub use block::Packed;
+pub use clues::{Checkout, Clue, Decision, RemoteMark};
 pub use events::{Direction, EventRow, StoredEvent};
 pub use figures::{Grouping, Sums};
 pub use files::{FileState, UnreadRecord};
 pub use follow::{Change, Delta};
 pub use jobs::{Call, Job, JobKind, Spent};
-pub use notes::{NoteOrder, StoredNote};
-pub use projects::{Folder, Project, ProjectId};
-pub use record::{FORMAT, Record, Totals, Tx};
+pub use notes::StoredNote;
+pub use projects::{Address, AddressId, Folder, Project, ProjectId, Tie, name_of};
+pub use record::{FORMAT, Record};
 pub use remove::{Erasure, Tombstone};
 pub use sessions::{Session, SessionFilter, SessionId, Thread, ThreadId};
+pub use transaction::{Totals, Tx};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -47,8 +52,6 @@ pub enum Error {
     Full,
     #[error("this store has format {0}, which a newer Hansard wrote; upgrade Hansard to open it")]
     Newer(u32),
-    #[error("this store has format {0}; run `hansard ingest` to upgrade it")]
-    Older(u32),
 }
 
 impl From<rusqlite::Error> for Error {

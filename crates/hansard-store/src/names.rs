@@ -1,10 +1,10 @@
 //! Rewriting the names by which projects, folders and transcripts are known, for when a part of one is forgotten.
 
-use crate::{Erasure, Result, Tx};
+use crate::{Change, Decision, Erasure, Result, Tx, name_of};
 
 impl Tx<'_> {
     /// Gives every name the spelling that `reword` returns, except the paths that `kept_source` has read, which must
-    /// still lead to their files. Returns whether any changed.
+    /// still lead to their files. Returns whether any changed. The ties are then stale, and hold the old names.
     pub fn reword_names(&self, kept_source: &str, reword: impl Fn(&str) -> String) -> Result<bool> {
         let renamings = |sql: &str, parameters: &[&dyn rusqlite::ToSql]| -> Result<Vec<(String, String)>> {
             let each = self.all(sql, parameters, |row| {
@@ -16,7 +16,16 @@ impl Tx<'_> {
         };
         let projects = renamings("SELECT key FROM projects", &[])?;
         for (old, new) in &projects {
-            self.rename_project(old, new)?;
+            self.rename_address(old, new)?;
+        }
+        let mut has_renamed_project = false;
+        for (number, decision) in self.decisions()? {
+            if let Decision::Rename { address, name } = decision
+                && reword(&name) != name
+            {
+                self.put_decision(Some(number), &Decision::Rename { address, name: reword(&name) })?;
+                has_renamed_project = true;
+            }
         }
         let folders = renamings("SELECT path FROM folders", &[])?;
         for (old, new) in &folders {
@@ -40,16 +49,18 @@ impl Tx<'_> {
                 self.erasures.take();
             }
         }
-        Ok(projects.len() + folders.len() + files.len() > 0)
+        Ok(has_renamed_project || projects.len() + folders.len() + files.len() > 0)
     }
 
-    fn rename_project(&self, old: &str, new: &str) -> Result<()> {
-        let Some(project) = self.project_by_key(old)? else { return Ok(()) };
-        if let Some(twin) = self.project_by_key(new)? {
-            return self.merge_project(&project, &twin, None);
+    fn rename_address(&self, old: &str, new: &str) -> Result<()> {
+        let Some(address) = self.address(old)? else { return Ok(()) };
+        if let Some(twin) = self.address(new)? {
+            return self.merge_address(&address, &twin);
         }
-        let name = crate::projects::name_of(new);
-        self.run("UPDATE projects SET key = ?, name = ? WHERE id = ?", (new, name, project.id))?;
-        if name != project.name { self.log_changes_in(project.id) } else { Ok(()) }
+        self.run("UPDATE projects SET key = ?, name = ? WHERE id = ?", (new, name_of(new), address.id))?;
+        if name_of(new) != name_of(old) {
+            self.log_changes_at(address.id, Change::MOVED)?;
+        }
+        self.mark_ties_stale()
     }
 }

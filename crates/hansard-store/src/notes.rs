@@ -3,6 +3,7 @@
 use hansard_model::{Note, NoteKind, NoteState, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
+use crate::projects::addresses_in;
 use crate::sql::{damaged, list, paged, uid};
 use crate::{ProjectId, Record, Result, Tx};
 
@@ -11,16 +12,6 @@ pub struct StoredNote {
     pub seq: Seq,
     pub project: Option<ProjectId>,
     pub note: Note,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum NoteOrder {
-    /// The notes that belong in injected context, of one project or the global ones: pinned, tasks, then by importance.
-    Standing(Option<ProjectId>),
-    /// The same, without those that a teammate wrote or last edited.
-    OwnStanding(Option<ProjectId>),
-    /// All of them, latest first, from before this time and number.
-    Latest(Option<(Time, Seq)>),
 }
 
 fn read(row: &Row) -> Result<StoredNote> {
@@ -50,7 +41,8 @@ fn rank(note: &Note) -> u8 {
 impl Record {
     fn notes_where(&self, condition: &str, parameters: impl Params) -> Result<Vec<StoredNote>> {
         let sql = format!(
-            "SELECT seq, project, p.key, body, checksum FROM revisions LEFT JOIN projects p ON p.id = project WHERE {condition}"
+            "SELECT seq, coalesce(t.project, r.project), p.key, body, checksum FROM revisions r
+             LEFT JOIN projects p ON p.id = r.project LEFT JOIN ties t ON t.address = r.project WHERE {condition}"
         );
         self.all(&sql, parameters, read)
     }
@@ -63,6 +55,10 @@ impl Record {
     /// The revision with this number, if it is still current.
     pub fn note_at(&self, seq: Seq) -> Result<Option<StoredNote>> {
         Ok(self.notes_where("seq = ? AND current", [seq])?.pop())
+    }
+
+    pub fn revision(&self, revision: Uid) -> Result<Option<StoredNote>> {
+        Ok(self.notes_where("revision = ?", [revision.0])?.pop())
     }
 
     /// Every revision of a note, oldest first.
@@ -79,24 +75,37 @@ impl Record {
         Ok(revisions)
     }
 
-    pub fn notes(&self, order: NoteOrder, limit: usize) -> Result<Vec<StoredNote>> {
-        match order {
-            NoteOrder::Standing(project) => self.notes_where(
-                "current AND project IS ? AND rank > 0 ORDER BY rank DESC, time DESC LIMIT ?",
-                (project, limit),
-            ),
-            NoteOrder::OwnStanding(project) => self.notes_where(
-                "current AND project IS ? AND rank > 0 AND body ->> 'author' IS NULL ORDER BY rank DESC, time DESC LIMIT ?",
-                (project, limit),
-            ),
-            NoteOrder::Latest(before) => {
-                let (time, seq) = before.unwrap_or((Time(i64::MAX), 0));
-                self.notes_where(
-                    "current AND (time, seq) < (?, ?) ORDER BY time DESC, seq DESC LIMIT ?",
-                    (time.0, seq, limit),
-                )
-            }
-        }
+    /// The notes that may belong in injected context, of one project or the global ones: pinned, tasks, then by
+    /// importance. Some may have expired.
+    pub fn ranked_notes(
+        &self,
+        project: Option<ProjectId>,
+        with_teammates: bool,
+    ) -> impl Iterator<Item = Result<StoredNote>> {
+        let authors = if with_teammates { "" } else { "AND body ->> 'author' IS NULL" };
+        let within = project.map_or("IS NULL".to_owned(), |project| format!("IN {}", addresses_in(&[project])));
+        let condition = format!(
+            "current AND r.project {within} AND rank > 0 {authors} AND (rank, time, seq) < (?, ?, ?)
+             ORDER BY rank DESC, time DESC, seq DESC LIMIT 64"
+        );
+        let key = |last: &StoredNote| (rank(&last.note), last.note.time.0, last.seq);
+        paged((u8::MAX, 0, 0), key, move |before| self.notes_where(&condition, before))
+    }
+
+    /// Every note, latest first, from before this time and number.
+    pub fn latest_notes(&self, before: Option<(Time, Seq)>) -> impl Iterator<Item = Result<StoredNote>> {
+        let condition = "current AND (time, seq) < (?, ?) ORDER BY time DESC, seq DESC LIMIT 200";
+        let start = before.map_or((i64::MAX, 0), |(time, seq)| (time.0, seq));
+        paged(
+            start,
+            |last: &StoredNote| (last.note.time.0, last.seq),
+            move |before| self.notes_where(condition, before),
+        )
+    }
+
+    /// The notes that stand replaced by this one.
+    pub fn superseded_by(&self, successor: Uid) -> Result<Vec<StoredNote>> {
+        self.notes_where("current AND rank = 0 AND body ->> 'superseded_by' = ?", [successor.to_string()])
     }
 
     /// Current revisions numbered above `after` and up to `until`.
@@ -114,12 +123,12 @@ impl Record {
         paged(after, |last: &StoredNote| last.seq, |after| self.notes_where("seq > ? ORDER BY seq LIMIT 200", [after]))
     }
 
-    /// A project's and the global notes that are never injected, such as the rejected ones, latest first.
-    pub fn retired_notes(&self, project: ProjectId, limit: usize) -> Result<Vec<StoredNote>> {
-        self.notes_where(
-            "current AND (project = ? OR project IS NULL) AND rank = 0 ORDER BY time DESC LIMIT ?",
-            (project, limit),
-        )
+    /// A project's and the global notes, whether or not they still hold.
+    pub fn notes_of(&self, project: ProjectId) -> impl Iterator<Item = Result<StoredNote>> {
+        let within = addresses_in(&[project]);
+        let condition =
+            format!("seq > ? AND +current AND (+r.project IN {within} OR +r.project IS NULL) ORDER BY seq LIMIT 200");
+        paged(0, |last: &StoredNote| last.seq, move |after| self.notes_where(&condition, [after]))
     }
 
     /// The notes that cite an event in any revision.
@@ -147,11 +156,11 @@ impl Tx<'_> {
         {
             return Ok(false);
         }
-        let project =
-            note.project.as_deref().map(|key| self.ensure_project(key)).transpose()?.map(|project| project.id);
+        let address =
+            note.project.as_deref().map(|key| self.ensure_address(key)).transpose()?.map(|address| address.id);
         let (seq, body) = (self.next_seq(), serde_json::to_string(&Note { project: None, ..note.clone() })?);
         let values =
-            (seq, note.revision.0, note.id.0, project, rank(note), note.time.0, &body, Uid::of(&[&body]).number());
+            (seq, note.revision.0, note.id.0, address, rank(note), note.time.0, &body, Uid::of(&[&body]).number());
         self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?)", values)?;
         for event in &note.sources {
             self.run("INSERT OR IGNORE INTO citations VALUES (?, ?)", (event.0, note.id.0))?;

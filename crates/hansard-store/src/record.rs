@@ -1,42 +1,41 @@
-//! Opening the record, upgrading it, and transactions.
+//! Opening the record, upgrading it, copying it and closing it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use hansard_model::{Seq, fault};
+use hansard_model::fault;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
+use crate::checksums::Tally;
 use crate::sql::damaged;
-use crate::{Error, Result};
+use crate::transaction::turnstile;
+use crate::{Error, Result, Totals};
 
 /// Each takes the format from its index to the next. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    concat!(include_str!("migrations/2.sql"), include_str!("migrations/2-rows.sql")),
+];
+/// The tables that a record of format 1 lacks.
+const TABLES_SINCE_FORMAT_1: &str = include_str!("migrations/2.sql");
 pub const FORMAT: u32 = MIGRATIONS.len() as u32;
 
 const BUSY_WAIT: Duration = Duration::from_secs(30);
-const BUSY_POLL: Duration = Duration::from_millis(1);
-/// The longest that bulk work gives way to a small write, which may belong to a suspended process.
-const GIVE_WAY: Duration = Duration::from_secs(1);
+pub(crate) const BUSY_POLL: Duration = Duration::from_millis(1);
+/// How long a writer that is closing waits for readers to let go of the log. An ordinary read takes a few milliseconds.
+const CLOSING_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct Record {
     pub(crate) connection: Connection,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     /// The last block that was read. A block's id is never reused, so this cannot go stale.
     pub(crate) block: RefCell<(i64, Vec<u8>)>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
-    pub seq: Seq,
-    pub events: i64,
-    /// Sessions and documents.
-    pub sessions: i64,
-    /// Of event text, before compression.
-    pub bytes: i64,
+    /// It is there from the first write on.
+    pub(crate) tally: OnceCell<Tally>,
+    has_stand_ins: Cell<bool>,
 }
 
 impl Record {
@@ -49,11 +48,26 @@ impl Record {
     pub fn refreshed(self) -> Result<Self> {
         self.block.take();
         match self.format()? {
-            FORMAT => Ok(self),
             0 => Err(damaged("the file is empty")),
-            older if older < FORMAT => Err(Error::Older(older)),
+            FORMAT if self.awaits_upgrade() => Self::open_to_read(&self.path),
+            FORMAT => Ok(self),
+            older if older < FORMAT => self.add_stand_ins().map(|()| self),
             newer => Err(Error::Newer(newer)),
         }
+    }
+
+    /// Readers never migrate, so until a writer has, they see the newer tables as empty.
+    fn add_stand_ins(&self) -> Result<()> {
+        if !self.has_stand_ins.replace(true) {
+            let tables = TABLES_SINCE_FORMAT_1.replace("CREATE TABLE", "CREATE TEMP TABLE");
+            self.connection.execute_batch(&format!("PRAGMA temp_store = MEMORY; {tables}"))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the record had an older format when this connection opened it.
+    pub fn awaits_upgrade(&self) -> bool {
+        self.has_stand_ins.get()
     }
 
     /// Opens for reading whatever can still be read, even of a file that was cut short.
@@ -61,6 +75,9 @@ impl Record {
         let record = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         record.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
         record.value::<i64>("SELECT count(*) FROM sqlite_schema", [])?;
+        if record.format()? < FORMAT {
+            record.add_stand_ins()?;
+        }
         Ok(record)
     }
 
@@ -75,6 +92,10 @@ impl Record {
         let sql = "SELECT count(*) = 5 FROM sqlite_schema WHERE name IN ('totals', 'commits', 'blocks', 'members', 'erasures')";
         let has_our_tables = Self::open_damaged(path).and_then(|record| record.value(sql, []));
         Ok(matches!(has_our_tables, Ok(Some(true))))
+    }
+
+    pub fn is_writable(path: &Path) -> Result<bool> {
+        Ok(!Self::connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?.connection.is_readonly(rusqlite::MAIN_DB)?)
     }
 
     /// A record with nothing in it, which stands in for a store that does not exist yet.
@@ -104,13 +125,23 @@ impl Record {
         )?;
         match record.format()? {
             newer if newer as usize > migrations.len() => return Err(Error::Newer(newer)),
-            older if (older as usize) < migrations.len() => {
-                record.copy_to(&path.with_extension(format!("format-{older}.backup")), |_| Ok::<_, Error>(()))?;
-                record.migrate(migrations)?;
-            }
+            older if (older as usize) < migrations.len() => record.upgrade(migrations)?,
             _ => {}
         }
         Ok(record)
+    }
+
+    /// Takes a backup and migrates, unless another process is first.
+    fn upgrade(&self, migrations: &[&str]) -> Result<()> {
+        let turnstile = turnstile(&self.path)?;
+        turnstile.lock()?;
+        let format = self.format()?;
+        if (format as usize) < migrations.len() {
+            self.copy_to(&self.path.with_extension(format!("format-{format}.backup")), |_| Ok::<_, Error>(()))?;
+            self.migrate(migrations)?;
+            self.checkpoint()?;
+        }
+        Ok(())
     }
 
     /// Builds the record under another name, so that a file at `path` is always whole.
@@ -144,7 +175,13 @@ impl Record {
         connection.set_prepared_statement_cache_capacity(64);
         // This keeps `-wal` and `-shm` in place, without which a sandboxed agent could not open the record at all.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        Ok(Self { connection, path: path.to_owned(), block: RefCell::default() })
+        Ok(Self {
+            connection,
+            path: path.to_owned(),
+            block: RefCell::default(),
+            tally: OnceCell::new(),
+            has_stand_ins: Cell::new(false),
+        })
     }
 
     fn format(&self) -> Result<u32> {
@@ -156,7 +193,9 @@ impl Record {
             rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Immediate)?;
         for (done, migration) in migrations.iter().enumerate().skip(self.format()? as usize) {
             transaction.execute_batch(&format!("{migration}; PRAGMA user_version = {}", done + 1))?;
+            fault::point()?;
         }
+        self.reset_checksums()?;
         fault::point()?;
         Ok(transaction.commit()?)
     }
@@ -180,8 +219,9 @@ impl Record {
     pub fn replace_with(&mut self, other: &Self) -> Result<()> {
         fault::point()?;
         self.block.take();
-        match rusqlite::backup::Backup::new(&other.connection, &mut self.connection)?.step(-1)? {
-            rusqlite::backup::StepResult::Done => Ok(()),
+        let outcome = rusqlite::backup::Backup::new(&other.connection, &mut self.connection)?.step(-1)?;
+        match outcome {
+            rusqlite::backup::StepResult::Done => self.checkpoint(),
             _ => Err(std::io::Error::from(std::io::ErrorKind::ResourceBusy).into()),
         }
     }
@@ -215,34 +255,6 @@ impl Record {
         read()
     }
 
-    /// A short transaction that someone is waiting for. Bulk work gives way to it.
-    pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Tx) -> Result<T, E>) -> Result<T, E> {
-        let waiting = turnstile(&self.path).map_err(Error::from)?;
-        let _ = waiting.try_lock_shared();
-        self.transact(work)
-    }
-
-    /// One of a series of transactions. SQLite's own lock is not fair, and would starve small writes.
-    pub fn write_bulk<T, E: From<Error>>(&self, work: impl FnOnce(&Tx) -> Result<T, E>) -> Result<T, E> {
-        let (waiting, since) = (turnstile(&self.path).map_err(Error::from)?, Instant::now());
-        while waiting.try_lock().is_err() && since.elapsed() < GIVE_WAY {
-            std::thread::sleep(BUSY_POLL);
-        }
-        drop(waiting);
-        self.transact(work)
-    }
-
-    fn transact<T, E: From<Error>>(&self, work: impl FnOnce(&Tx) -> Result<T, E>) -> Result<T, E> {
-        let transaction =
-            rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Immediate)
-                .map_err(Error::from)?;
-        let before = self.totals()?;
-        let tx = Tx { record: self, totals: Cell::new(before), erasures: Default::default() };
-        // A block id from a transaction that rolled back will be given out again.
-        let result = work(&tx).and_then(|result| Ok(tx.commit(before, transaction).map(|()| result)?));
-        result.inspect_err(|_| drop(self.block.take()))
-    }
-
     pub fn log_bytes(&self) -> u64 {
         self.path.with_extension("db-wal").metadata().map_or(0, |metadata| metadata.len())
     }
@@ -255,6 +267,28 @@ impl Record {
         Ok(impatient.value::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(false))
     }
 
+    /// Copies what has been committed from the log into the record's own file. It never waits for another writer.
+    fn checkpoint(&self) -> Result<()> {
+        let copy = || -> Result<(i64, i64)> {
+            let frames = self.first("PRAGMA wal_checkpoint(PASSIVE)", [], |row| Ok((row.get(1)?, row.get(2)?)))?;
+            Ok(frames.unwrap_or_default())
+        };
+        let since = Instant::now();
+        let mut committed = i64::MAX;
+        while since.elapsed() < CLOSING_PATIENCE {
+            // Both are negative while another process is copying.
+            let (logged, copied) = copy()?;
+            if logged >= 0 {
+                committed = committed.min(logged);
+            }
+            if copied >= committed {
+                break;
+            }
+            std::thread::sleep(BUSY_POLL);
+        }
+        Ok(())
+    }
+
     /// Returns free pages to the file system, a few megabytes at a time.
     pub fn shrink(&self) -> Result<()> {
         let free = || self.value::<u64>("PRAGMA freelist_count", []);
@@ -265,61 +299,19 @@ impl Record {
     }
 }
 
+/// Someone who copies `hansard.db` alone, once no process is left, must get every write.
+impl Drop for Record {
+    fn drop(&mut self) {
+        if self.tally.get().is_some() {
+            // If this fails, the writes are still safe in the log.
+            let _ = self.checkpoint();
+        }
+    }
+}
+
 fn keep_waiting(tries: i32) -> bool {
     std::thread::sleep(BUSY_POLL);
     BUSY_POLL * tries.unsigned_abs() < BUSY_WAIT
-}
-
-/// The file on which small writers hold a shared lock while they wait.
-fn turnstile(record: &Path) -> std::io::Result<File> {
-    File::options().create(true).append(true).read(true).open(record.with_file_name("writers.lock"))
-}
-
-/// An open write transaction. Reads through it see its own changes.
-pub struct Tx<'a> {
-    record: &'a Record,
-    totals: Cell<Totals>,
-    pub(crate) erasures: RefCell<Option<std::rc::Rc<[crate::Erasure]>>>,
-}
-
-impl Deref for Tx<'_> {
-    type Target = Record;
-
-    fn deref(&self) -> &Record {
-        self.record
-    }
-}
-
-impl Tx<'_> {
-    pub(crate) fn adjust(&self, change: impl FnOnce(&mut Totals)) -> Totals {
-        let mut totals = self.totals.get();
-        change(&mut totals);
-        self.totals.set(totals);
-        totals
-    }
-
-    /// The totals with this transaction's changes so far.
-    pub fn running_totals(&self) -> Totals {
-        self.totals.get()
-    }
-
-    pub(crate) fn next_seq(&self) -> Seq {
-        self.adjust(|totals| totals.seq += 1).seq
-    }
-
-    pub fn set(&self, key: &str, value: &str) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value)).map(drop)
-    }
-
-    fn commit(&self, before: Totals, transaction: rusqlite::Transaction) -> Result<()> {
-        let Totals { seq, events, sessions, bytes } = self.totals.get();
-        if self.totals.get() != before {
-            self.run("UPDATE totals SET seq = ?, events = ?, sessions = ?, bytes = ?", (seq, events, sessions, bytes))?;
-            self.run("INSERT OR IGNORE INTO commits VALUES (?, ?)", (seq, fastrand::i64(1..)))?;
-        }
-        fault::point()?;
-        Ok(transaction.commit()?)
-    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use hansard_model::{Event, Seq, Time, Uid};
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{json, list, paged, uid};
-use crate::{EventRow, Packed, ProjectId, Record, Result, Session, SessionId, ThreadId, Tx};
+use crate::{AddressId, EventRow, Packed, Record, Result, Session, SessionId, ThreadId, Tx};
 
 /// The name under which imported rules and tombstones are marked as having come from elsewhere.
 const IMPORTED: &str = "import";
@@ -17,7 +17,7 @@ const IMPORTED: &str = "import";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Erasure {
-    /// Events from `since` up to `until`, in one session, one project, or all.
+    /// Events from `since` up to `until`, in one session, at one address of a project, or everywhere.
     Span { session: Option<Uid>, project: Option<String>, since: Time, until: Time },
     /// A string, known only by its length and two hashes: a weak one to find it and a strong one to confirm it.
     Literal { len: usize, rolling: u16, hash: Uid },
@@ -41,7 +41,7 @@ impl Erasure {
     }
 
     pub fn covers(&self, of: &Session, time: Time) -> bool {
-        self.covers_item(Some(of.uid), Some(&of.project.key), time)
+        self.covers_item(Some(of.uid), Some(&of.address.key), time)
     }
 
     /// A note or a fact has no session, and a global one no project.
@@ -57,7 +57,7 @@ impl Erasure {
 pub struct Tombstone {
     pub seq: Seq,
     pub uid: Uid,
-    /// The key of the project that the item was in.
+    /// The key of the address that the item was at.
     pub project: Option<String>,
     /// Made by retention, which concerns this machine alone.
     pub local: bool,
@@ -166,10 +166,10 @@ impl Tx<'_> {
     }
 
     /// What retention dropped can still be forgotten, and then it goes from other machines too.
-    pub fn bury(&self, uid: Uid, project: Option<ProjectId>, local: bool) -> Result<()> {
+    pub fn bury(&self, uid: Uid, address: Option<AddressId>, local: bool) -> Result<()> {
         let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT (uid) DO UPDATE SET seq = ?1, project = ?3, local = ?4 WHERE local AND NOT ?4";
-        if self.run(sql, (self.running_totals().seq + 1, uid.0, project, local))? > 0 {
+        if self.run(sql, (self.running_totals().seq + 1, uid.0, address, local))? > 0 {
             self.next_seq();
         }
         Ok(())

@@ -3,16 +3,18 @@
 use hansard_model::{Ref, RefKind, Seq, SessionInfo, Time, Tokens, Uid};
 use rusqlite::Row;
 
-use crate::sql::{time, uid};
-use crate::{Project, ProjectId, Record, Result, Tx};
+use crate::projects::{addresses_in, project_at};
+use crate::sql::{paged, time, uid};
+use crate::{Address, AddressId, Project, ProjectId, Record, Result, Tx};
 
 pub type SessionId = u32;
 pub type ThreadId = u32;
 
 const SELECT: &str =
-    "SELECT s.id, s.uid, agent, native, p.id, p.key, p.name, cwd, root, branch, model, title, forked_from, automated,
-    author, started, ended, last_seq, events, prompts, answers, prose_bytes, tool_bytes
-    FROM sessions s CROSS JOIN projects p ON p.id = s.project";
+    "SELECT s.id, s.uid, agent, native, coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name), cwd,
+    root, branch, model, title, forked_from, automated, author, started, ended, last_seq, events, prompts, answers,
+    prose_bytes, tool_bytes, p.id, p.key
+    FROM sessions s CROSS JOIN projects p ON p.id = s.project LEFT JOIN ties t ON t.address = p.id";
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -22,6 +24,8 @@ pub struct Session {
     /// The agent's own id.
     pub native: String,
     pub project: Project,
+    /// Where it was recorded, which decides who may see it.
+    pub address: Address,
     pub cwd: Option<String>,
     /// The top of the checkout that it ran in.
     pub root: Option<String>,
@@ -59,15 +63,17 @@ pub struct SessionFilter {
     pub author: Option<String>,
     pub since: Option<Time>,
     pub until: Option<Time>,
+    /// Only those with a prompt and an answer.
+    pub is_answered: bool,
 }
 
 impl SessionFilter {
     fn sql(&self) -> String {
-        let projects = self.projects.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+        let answered = if self.is_answered { "AND prompts > 0 AND answers > 0" } else { "" };
         format!(
             "{} (?1 IS NULL OR agent = ?1) AND agent IS NOT ?2 AND (?3 IS NULL OR coalesce(author, '') = ?3 COLLATE NOCASE)
-             AND ended >= ?4 AND started < ?5",
-            if projects.is_empty() { String::new() } else { format!("s.project IN ({projects}) AND") }
+             AND ended >= ?4 AND started < ?5 {answered}",
+            if self.projects.is_empty() { String::new() } else { format!("s.project IN {} AND", addresses_in(&self.projects)) }
         )
     }
 
@@ -86,6 +92,11 @@ impl SessionFilter {
 impl Session {
     pub fn reference(&self) -> Ref {
         Ref::new(RefKind::Session, self.uid)
+    }
+
+    /// Every descriptive string that came from a transcript.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.cwd, &mut self.root, &mut self.branch, &mut self.model, &mut self.title].into_iter().flatten()
     }
 
     /// The session as a source would describe one of its threads.
@@ -114,7 +125,8 @@ impl Session {
             uid: uid(row, 1)?,
             agent: row.get(2)?,
             native: row.get(3)?,
-            project: Project { id: row.get(4)?, key: row.get(5)?, name: row.get(6)? },
+            project: project_at(row, 4)?,
+            address: Address { id: row.get(23)?, key: row.get(24)? },
             cwd: row.get(7)?,
             root: row.get(8)?,
             branch: row.get(9)?,
@@ -166,6 +178,11 @@ impl Record {
         self.all(&sql, rusqlite::params_from_iter(parameters), Session::read)
     }
 
+    /// Every session that passes the filter, latest first.
+    pub fn latest_sessions(&self, filter: &SessionFilter) -> impl Iterator<Item = Result<Session>> {
+        paged(None, |last: &Session| Some((last.ended, last.id)), |before| self.sessions(filter, before, 16))
+    }
+
     pub fn session_ids(&self, filter: &SessionFilter) -> Result<Vec<SessionId>> {
         self.column(
             &format!("SELECT id FROM sessions s WHERE {}", filter.sql()),
@@ -215,10 +232,10 @@ impl Record {
 
 impl Tx<'_> {
     /// Adds a session, which [`Tx::append`] removes again if it stays empty.
-    pub fn add_session(&self, info: &SessionInfo, project: ProjectId, root: Option<&str>) -> Result<SessionId> {
+    pub fn add_session(&self, info: &SessionInfo, address: AddressId, root: Option<&str>) -> Result<SessionId> {
         self.run(
             "INSERT INTO sessions (uid, agent, native, project, cwd, root, automated, author) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (info.uid().0, &info.agent, &info.id, project, &info.cwd, root, info.automated, &info.author),
+            (info.uid().0, &info.agent, &info.id, address, &info.cwd, root, info.automated, &info.author),
         )?;
         self.adjust(|totals| totals.sessions += 1);
         Ok(self.connection.last_insert_rowid() as SessionId)

@@ -6,8 +6,8 @@ use hansard_model::{Event, Seq, Time, Uid};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::sql::{json, time};
-use crate::{Packed, ProjectId, Record, Result, SessionId, Tx};
+use crate::sql::{json, paged, time, uid};
+use crate::{AddressId, Packed, Record, Result, SessionId, Tx};
 
 impl Record {
     pub fn sharing<T: DeserializeOwned>(&self, space: &str, key: &str) -> Result<Option<T>> {
@@ -25,17 +25,17 @@ impl Record {
         Ok(self.value(sql, (space, seq))?.unwrap_or(false))
     }
 
-    /// The teammates' sessions in a project, each with the number of its last event.
-    pub fn others_sessions(&self, project: ProjectId) -> Result<Vec<(SessionId, Seq)>> {
+    /// The teammates' sessions at an address, each with the number of its last event.
+    pub fn others_sessions(&self, address: AddressId) -> Result<Vec<(SessionId, Seq)>> {
         let sql = "SELECT id, last_seq FROM sessions WHERE project = ? AND author NOT NULL";
-        self.all(sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.all(sql, [address], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    /// The owner's sessions in a project that have an event above `seq` or an id above `session`, oldest first.
-    pub fn own_sessions_after(&self, project: ProjectId, seq: Seq, session: SessionId) -> Result<Vec<SessionId>> {
+    /// The owner's sessions at an address that have an event above `seq` or an id above `session`, oldest first.
+    pub fn own_sessions_after(&self, address: AddressId, seq: Seq, session: SessionId) -> Result<Vec<SessionId>> {
         let sql =
             "SELECT id FROM sessions WHERE project = ? AND author IS NULL AND (last_seq > ? OR id > ?) ORDER BY id";
-        self.column(sql, (project, seq, session))
+        self.column(sql, (address, seq, session))
     }
 
     pub fn last_session_id(&self) -> Result<SessionId> {
@@ -55,6 +55,23 @@ impl Record {
     pub fn retracted(&self, author: &str, uid: Uid) -> Result<Vec<Range<Time>>> {
         let sql = "SELECT since, until FROM retractions WHERE author = ? AND uid = ?";
         self.all(sql, (author, uid.0), |row| Ok(time(row, 0)?..time(row, 1)?))
+    }
+
+    /// All that teammates have taken back: each author, item or session, and times.
+    pub fn retractions(&self) -> impl Iterator<Item = Result<(String, Uid, Range<Time>)>> {
+        let page =
+            "SELECT * FROM retractions WHERE (author, uid, since, until) > (?, ?, ?, ?) ORDER BY 1, 2, 3, 4 LIMIT 2000";
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, uid(row, 1)?, time(row, 2)?..time(row, 3)?));
+        let key =
+            |(author, uid, times): &(String, Uid, Range<Time>)| (author.clone(), uid.0, times.start.0, times.end.0);
+        paged(Default::default(), key, move |after| self.all(page, after, read))
+    }
+
+    /// What teammates have cut strings out of, each with how many cuts it then had.
+    pub fn cuts(&self) -> impl Iterator<Item = Result<(Uid, usize)>> {
+        let page = "SELECT uid, count FROM cuts WHERE uid > ? ORDER BY uid LIMIT 2000";
+        let read = |row: &rusqlite::Row| Ok((uid(row, 0)?, row.get(1)?));
+        paged(Uid::default(), |(last, _): &(Uid, usize)| *last, move |after| self.all(page, [after.0], read))
     }
 
     pub fn fact_end(&self, uid: Uid) -> Result<Option<Time>> {
@@ -88,6 +105,11 @@ impl Tx<'_> {
     pub fn add_retraction(&self, author: &str, uid: Uid, times: &Range<Time>) -> Result<()> {
         let values = (author, uid.0, times.start.0, times.end.0);
         self.run("INSERT OR IGNORE INTO retractions VALUES (?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn add_cut(&self, uid: Uid, count: usize) -> Result<()> {
+        self.run("INSERT INTO cuts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET count = max(count, ?2)", (uid.0, count))
+            .map(drop)
     }
 
     /// The earliest end wins.

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use hansard_model::{Run, SessionInfo, Time, Uid};
 use hansard_sources::DOCUMENTS;
-use hansard_store::{Appended, Packed, Session, Tx};
+use hansard_store::{Appended, Clue, Packed, Session, Tx};
 
 use super::read::Prepared;
 use super::{Ingested, Writer};
-use crate::project::Place;
+use crate::project::{self, Place};
 use crate::redact::Redactor;
 use crate::{curate, forget};
 
@@ -26,6 +26,7 @@ pub struct ReadyRun {
     pub off_the_record: Vec<Uid>,
     /// Events that the user hid from the model.
     hidden: Vec<Uid>,
+    clues: Vec<Clue>,
 }
 
 impl ReadyRun {
@@ -35,7 +36,8 @@ impl ReadyRun {
         redactor.clean_all(info.texts_mut().chain([&mut place.checkout]));
         redactor.clean_events(&mut events);
         let only = replaces.then(|| events.iter().map(|event| event.uid).collect());
-        Ok(Self { info, place, blocks: Packed::all(events)?, revises, only, off_the_record: Vec::new(), hidden })
+        let clues = info.cwd.as_deref().map(|cwd| project::clues_in(&events, cwd)).unwrap_or_default();
+        Ok(Self { info, place, blocks: Packed::all(events)?, revises, only, off_the_record: Vec::new(), hidden, clues })
     }
 
     pub fn bytes(&self) -> usize {
@@ -45,7 +47,7 @@ impl ReadyRun {
 
 /// Returns the session as it was before, and what it gained. None if the run had nothing to store.
 pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> {
-    let ReadyRun { info, place, mut blocks, revises, only, off_the_record, hidden } = run;
+    let ReadyRun { info, place, mut blocks, revises, only, off_the_record, hidden, clues } = run;
     for event in off_the_record {
         tx.keep_out(event)?;
     }
@@ -56,8 +58,8 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
         Some(session) => session,
         None if blocks.is_empty() => return Ok(None),
         None => {
-            let (project, checkout) = place.settle(tx)?;
-            let id = tx.add_session(&info, project.id, Some(checkout.as_str()).filter(|top| !top.is_empty()))?;
+            let (address, checkout) = place.settle(tx)?;
+            let id = tx.add_session(&info, address.id, Some(checkout.as_str()).filter(|top| !top.is_empty()))?;
             tx.session(id)?.context("a new session is missing")?
         }
     };
@@ -70,6 +72,9 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
         }
     }
     let gained = tx.append(&session, &info, blocks, revises)?;
+    if gained.new > 0 && info.cwd == session.cwd {
+        project::note_clues(tx, &session, &clues)?;
+    }
     // A restore or a fork can bring a session here without its having lost the event here.
     if gained.met_forgotten && session.title.as_deref() != Some("") {
         forget::sparing_copies(tx, || forget::untitle(tx, session.id))?;
@@ -111,7 +116,7 @@ impl Writer<'_> {
                 summary.unread += batch.unread.len() as u64;
                 summary.failures.extend(failure);
             }
-            Ok(())
+            project::regroup(tx)
         })
     }
 

@@ -28,7 +28,7 @@ use crate::config::Config;
 use crate::derive::words::{Follower, Signal};
 use crate::home::{Flag, Home, Lock};
 use crate::spool::Hint;
-use crate::{Progress, Step, curate, forget, graph, off_record};
+use crate::{Progress, Step, curate, forget, graph, off_record, project};
 
 /// Above this, bulk writes wait for whichever reader pins the log. The transcripts can wait; notes still get in.
 const LOG_LIMIT: u64 = 56 << 20;
@@ -106,16 +106,25 @@ impl<'a> Writer<'a> {
             self.backfill(&reader, tasks.into(), index, hinted, &mut summary)
         });
         match &outcome {
-            Ok(()) => [Flag::Trouble, Flag::Crashes].into_iter().for_each(|flag| self.home.lower(flag)),
+            Ok(()) => {
+                [Flag::Trouble, Flag::Crashes, Flag::BadConfig].into_iter().for_each(|flag| self.home.lower(flag))
+            }
             Err(error) => self.home.report(Flag::Trouble, error),
         }
         outcome.map(|()| summary)
     }
 
-    /// Runs `write` with the word index and the graph following the record, then empties the log.
+    /// Runs `write` with the word index and the graph following the record, then settles the projects and empties the log.
     pub fn with_index<T>(&self, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
         let outcome = Follower::run(self, |index| {
-            graph::keep_up_during(self, || write(index).inspect(|_| index.send(Signal::Finish)))
+            graph::keep_up_during(self, || {
+                let written = write(index)?;
+                // Git can take seconds over a large repository, for which a search should not wait.
+                index.send(Signal::Commit);
+                project::survey(&self.record, &self.home.places.home)?;
+                index.send(Signal::Finish);
+                Ok(written)
+            })
         });
         self.home.lower(Flag::Activity);
         self.record.empty_log(Duration::from_millis(20))?;

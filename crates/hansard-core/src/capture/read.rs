@@ -137,7 +137,10 @@ impl<'a> Reader<'a> {
             stopped = delivered.err();
             if stopped.is_some() { Err(Error::Stopped) } else { Ok(()) }
         };
-        let outcome = catch_unwind(AssertUnwindSafe(|| (source.read)(path, start, &mut each)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            hansard_sources::check_is_regular(path)?;
+            (source.read)(path, start, &mut each)
+        }));
         let reason = match (stopped, outcome) {
             (Some(error), _) => return Err(error),
             (None, Ok(Ok(()))) => return Ok(()),

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use hansard_model::text::{clip, one_line};
 use hansard_model::{Note, Origin, Time, Uid};
-use hansard_store::{Job, NoteOrder, Tx};
+use hansard_store::{Job, Tx};
 use serde::Deserialize;
 
 use super::schedule::DAY;
 use super::session::is_own;
-use super::{Task, decode};
+use super::{Task, decode, schema};
 use crate::Hansard;
 use crate::notes::{self, similarity, titled};
 use crate::redact::Redactor;
@@ -16,6 +16,8 @@ use crate::sync::Trust;
 
 const NOTES: usize = 120;
 const PAIRS: usize = 8;
+/// The most that a pair takes of a prompt.
+const PAIR_BYTES: usize = 3100;
 /// Notes that share less of their words than this are about different things.
 const RELATED: f32 = 0.3;
 const REMEMBERED_PAIRS: usize = 500;
@@ -40,19 +42,33 @@ fn key((older, newer): &(Note, Note)) -> Uid {
     Uid::of(&[&older.revision.to_string(), &newer.revision.to_string()])
 }
 
-pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
-    let trust = Trust::of(&store.home, &store.record, store.record.project(job.subject)?.as_ref())?;
+pub fn task(store: &Hansard, job: &Job, room: usize) -> Result<Option<Task>> {
+    let Some(address) = store.record.address_by_id(job.subject)?.filter(|_| store.config.curate.notes) else {
+        return Ok(None);
+    };
+    let Some(project) = store.record.project(address.id)? else { return Ok(None) };
+    let trust = Trust::of(&store.home, &store.record, Some(&project))?;
     let mut standing = Vec::new();
-    for stored in store.record.notes(NoteOrder::Standing(Some(job.subject)), NOTES)? {
-        if trust.covers_note(&store.record, &stored)? {
+    for stored in store.record.ranked_notes(Some(project.id), !trust.has_no_teammates()) {
+        let stored = stored?;
+        // A merge takes text from one note into another, and the project's other addresses may be shared differently.
+        let is_here = stored.note.project.as_ref() == Some(&address.key);
+        if is_here
+            && stored.note.status.is_none()
+            && stored.note.stands(Time::now())
+            && trust.covers_note(&store.record, &stored)?
+        {
             standing.push(stored.note);
         }
+        if standing.len() == NOTES {
+            break;
+        }
     }
-    standing.retain(|note| store.config.curate.notes && note.status.is_none());
+    let most_pairs = (room.saturating_sub(INSTRUCTIONS.len()) / PAIR_BYTES).clamp(1, PAIRS);
     standing.sort_by_key(|note| note.time);
     let (texts, mut pairs) = (standing.iter().map(|note| one_line(&note.text(), 1500)).collect::<Vec<_>>(), Vec::new());
     for (at, older) in standing.iter().enumerate() {
-        if pairs.len() < PAIRS && is_own(&store.record, older.id)? {
+        if pairs.len() < most_pairs && is_own(&store.record, older.id)? {
             let related = (at + 1..standing.len()).filter(|other| similarity(&texts[at], &texts[*other]) >= RELATED);
             pairs.extend(
                 related
@@ -100,5 +116,12 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         (job.due, job.not_before) = (None, now + DAY);
         Ok(Some(()))
     };
-    Ok(Some(Task { prompt: format!("{listed}# Your reply\n{INSTRUCTIONS}\n"), apply: Box::new(apply) }))
+    let verdict = schema::object([
+        ("pair", schema::number()),
+        ("action", schema::one_of(&["merge", "replace", "keep"])),
+        ("title", schema::or_null(schema::text())),
+        ("body", schema::or_null(schema::text())),
+    ]);
+    let schema = schema::object([("pairs", schema::list(verdict))]);
+    Ok(Some(Task { prompt: format!("{listed}# Your reply\n{INSTRUCTIONS}\n"), schema, apply: Box::new(apply) }))
 }

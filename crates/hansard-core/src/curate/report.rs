@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::schedule::{DAY, Pause, over_budget};
-use super::{OUTPUT_TOKENS, estimated_tokens, prepare};
+use super::{Quirks, estimated_tokens, prepare};
 use crate::home::Lock;
 use crate::recall::Paging;
-use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
+use crate::{Hansard, Page, Refusal};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct JobView {
@@ -31,6 +31,9 @@ pub struct Jobs {
     /// Why no job can run now.
     pub held: Option<String>,
     pub jobs: Page<JobView>,
+    /// After `curate`, why some of what it was asked for has not been done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -61,13 +64,18 @@ fn job_id(kind: &str, subject: u32) -> String {
 impl Hansard {
     pub fn jobs(&self, paging: &Paging) -> Result<Jobs> {
         let (now, pause) = (Time::now(), Pause::of(&self.record)?);
-        let window = paging.window(30)?;
-        let waiting = self.record.jobs(window.needs())?;
+        let id = |job: &Job| i64::from(job.subject) << 8 | job.kind as i64;
+        let waiting = paging.by_rank(30, 0, |count, _| Ok(self.record.jobs(count.min(u32::MAX as usize))?), id)?;
         // A job that cannot be prepared says so itself.
-        let next = waiting.first().and_then(|job| prepare(self, job).ok()?).map(|task| estimated_tokens(&task.prompt));
+        let next = self
+            .record
+            .jobs(1)?
+            .first()
+            .and_then(|job| prepare(self, job).ok()?)
+            .map(|task| estimated_tokens(&task.prompt));
         let running =
             self.record.calls(None, 1)?.pop().filter(|call| call.ended.is_none() && self.home.is_locked(Lock::Curator));
-        let held = match over_budget(self, next.unwrap_or(OUTPUT_TOKENS) + OUTPUT_TOKENS, now)? {
+        let held = match over_budget(self, next.unwrap_or(0) + self.config.curate.output_tokens, now)? {
             _ if self.config.curate.provider.is_none() => Some("no provider is named in config.toml".to_owned()),
             _ if running.is_some() => Some("a call is in flight".to_owned()),
             Some(room) => Some(format!("the daily budget is spent until {}", room.minute())),
@@ -83,7 +91,7 @@ impl Hansard {
                 running.as_ref().is_some_and(|call| call.kind == job.kind.name() && call.subject == job.subject);
             let why = match job.due.unwrap_or(now) {
                 _ if is_running => "running",
-                _ if job.parked => "parked after failing again and again; `hansard jobs retry` tries once more",
+                _ if job.parked => "parked after failing; `hansard jobs retry` tries once more",
                 _ if job.not_before > now && job.attempts > 0 => "backing off after a failure",
                 _ if job.not_before > now => "cooling down after its last run",
                 due if due > now => "waiting for things to go quiet",
@@ -102,7 +110,7 @@ impl Hansard {
                 failure: job.failure.filter(|_| !is_running),
             })
         };
-        Ok(Jobs { held, jobs: window.page(waiting, view)? })
+        Ok(Jobs { held, jobs: waiting.try_map(view)?, failed: None })
     }
 
     /// Makes one job, or with None all, due now; or with `cancel` takes them off the queue. Returns how many.
@@ -124,6 +132,8 @@ impl Hansard {
             }
             if !cancel {
                 Pause::default().save(tx)?;
+                // The user may have given the model a larger window.
+                Quirks::forget(tx)?;
             }
             anyhow::Ok(jobs.len())
         })?;
@@ -135,9 +145,9 @@ impl Hansard {
     }
 
     pub fn usage(&self, paging: &Paging) -> Result<Usage> {
-        let (spent, curate, limit) =
-            (self.record.spent_since(Time::now() - DAY)?, &self.config.curate, page_size(paging.limit, 20));
-        let calls = self.record.calls(cursor_numbers(paging.cursor.as_deref())?.map(|[id]| id), limit + 1)?;
+        let spent = self.record.spent_since(Time::now() - DAY)?;
+        let curate = &self.config.curate;
+        let fetch = |before: Option<[i64; 1]>, count| Ok(self.record.calls(before.map(|[id]| id), count)?);
         let view = |call: hansard_store::Call| {
             let (job, started, ended) = (job_id(&call.kind, call.subject), call.started, call.ended);
             Ok(CallView {
@@ -155,7 +165,7 @@ impl Hansard {
             tokens: spent.tokens,
             daily_calls: curate.daily_calls,
             daily_tokens: curate.daily_tokens,
-            ledger: Page::of(calls, limit, |last| last.id.to_string(), view)?,
+            ledger: paging.by_key(20, fetch, |last| [last.id])?.try_map(view)?,
         })
     }
 }

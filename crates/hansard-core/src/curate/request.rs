@@ -1,20 +1,26 @@
 //! Curation that the user asks for, and what it would take.
 
-use anyhow::Result;
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow, ensure};
 use hansard_model::Time;
 use hansard_store::{Job, JobKind, Session};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::provider::{self, Question, Quirks};
 use super::session::{self, Material};
-use super::{Jobs, OUTPUT_TOKENS, estimated_tokens};
+use super::{Jobs, USUAL_OUTPUT_TOKENS, estimated_tokens, schedule, schema};
+use crate::config::Curate;
 use crate::home::Lock;
 use crate::recall::{Paging, Scope};
+use crate::redact::Redactor;
 use crate::worker::Due;
 use crate::{Hansard, Refusal};
 
 /// What the summary so far and the nearest notes typically add to a prompt.
 const CONTEXT_TOKENS: u64 = 1200;
+const ALL: usize = u32::MAX as usize;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Estimate {
@@ -35,10 +41,12 @@ impl Hansard {
         scope: &Scope,
         mut visit: impl FnMut(Job, Vec<u64>) -> Result<()>,
     ) -> Result<()> {
+        let room = session::room_for_material(Quirks::of(&self.record, &self.config.curate)?.prompt_bytes(), 0);
         let mut one = |session: Session| {
             let job = self.record.job(JobKind::Session, session.id)?;
             let (mut after, mut calls) = (Some(job.done_through), Vec::new());
-            while let Some(material) = after.map(|after| Material::after(self, &session, after)).transpose()?.flatten()
+            while let Some(material) =
+                after.map(|after| Material::after(self, &session, after, room)).transpose()?.flatten()
             {
                 calls
                     .push(estimated_tokens(&session::prompt(&self.config.curate, &material, "", &[])) + CONTEXT_TOKENS);
@@ -61,7 +69,7 @@ impl Hansard {
             estimate.input_tokens += calls.iter().sum::<u64>();
             Ok(())
         })?;
-        let (curate, tokens) = (&self.config.curate, estimate.input_tokens + estimate.calls * OUTPUT_TOKENS / 3);
+        let (curate, tokens) = (&self.config.curate, estimate.input_tokens + estimate.calls * USUAL_OUTPUT_TOKENS);
         Ok(Estimate {
             days: estimate.calls.div_ceil(curate.daily_calls.max(1)).max(tokens.div_ceil(curate.daily_tokens.max(1))),
             ..estimate
@@ -77,9 +85,11 @@ impl Hansard {
             )));
         }
         let (record, now) = (self.writable()?, Time::now());
+        let mut asked_for = HashSet::new();
         self.each_uncurated(session, scope, |job, calls| match calls.is_empty() {
             true => Ok(()),
             false => record.write(|tx| {
+                asked_for.insert((job.kind.name(), job.subject));
                 Ok(tx.put_job(&Job {
                     due: Some(now),
                     not_before: now,
@@ -93,14 +103,33 @@ impl Hansard {
         let _lock = self.home.lock(Lock::Curator)?;
         while super::step(&self.home)? == Due::Now {}
         // The user is waiting, so a project's notes and skills are looked over now and not in an hour.
-        for job in
-            record.jobs(crate::MAX_LIMIT)?.into_iter().filter(|job| job.kind != JobKind::Session && job.attempts == 0)
-        {
+        for job in record.jobs(ALL)?.into_iter().filter(|job| job.kind != JobKind::Session && job.attempts == 0) {
+            asked_for.insert((job.kind.name(), job.subject));
             record.write(|tx| tx.put_job(&Job { due: Some(now), not_before: now, ..job }))?;
         }
         crate::capture::Writer::acquire(&self.home, &self.config, &|_| {})?.catch_up()?;
         while super::step(&self.home)? == Due::Now {}
         self.home.nudge();
-        self.jobs(&Paging::default())
+        let mut unfinished =
+            record.jobs(ALL)?.into_iter().filter(|job| asked_for.contains(&(job.kind.name(), job.subject)));
+        Ok(Jobs { failed: unfinished.find_map(|job| job.failure), ..self.jobs(&Paging::default())? })
+    }
+
+    /// Makes one small call with settings that are about to be switched on, and fails if it is not answered.
+    pub fn try_provider(&self, curate: &Curate) -> Result<()> {
+        const PROMPT: &str = r#"This is a test of the connection. Reply with {"state": "ready"}."#;
+        let _lock = self.home.lock(Lock::Curator)?;
+        let most = (estimated_tokens(PROMPT), curate.output_tokens);
+        ensure!(schedule::over_budget(self, most.0 + most.1, Time::now())?.is_none(), "the daily budget is spent");
+        let record = self.writable()?;
+        let call = record.write(|tx| tx.begin_call("trial", 0, Time::now(), most.0, most.1))?;
+        let question = Question { prompt: PROMPT, schema: &schema::object([("state", schema::text())]) };
+        let (usage, failure) = match provider::ask(&self.home, curate, &question, &mut Quirks::of(&record, curate)?) {
+            Ok(answer) => (answer.usage, answer.text.trim().is_empty().then(|| "the answer was empty".to_owned())),
+            Err(failure) => (failure.usage, Some(Redactor::default().cleaned(&failure.reason))),
+        };
+        let (input, output) = usage.unwrap_or((most.0, 0));
+        record.write(|tx| tx.end_call(call, Time::now(), input, output, failure.as_deref()))?;
+        failure.map_or(Ok(()), |reason| Err(anyhow!(reason)))
     }
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use hansard_model::text::{clip, head, one_line};
 use hansard_model::{Details, Event, Fact, Kind, Note, NoteKind, NoteState, Origin, Seq, Time, Uid};
-use hansard_store::{Direction, Job, JobKind, NoteOrder, Packed, Record, Session, StoredEvent, Thread, Tx};
+use hansard_store::{Direction, Job, JobKind, Packed, Record, Session, StoredEvent, Thread, Tx};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Task, decode, summary_id};
+use super::{Task, decode, schema, summary_id};
 use crate::config::Curate;
 use crate::gate::Outbound;
 use crate::notes::{self, NEAR_DUPLICATE, similarity, titled};
@@ -26,8 +26,9 @@ const SUMMARY_BYTES: usize = 3000;
 const MOST_NOTES: usize = 5;
 const MOST_FACTS: usize = 8;
 const NEAREST_NOTES: usize = 8;
-/// A new note is compared with this many that stand, and as many that do not.
-const COMPARED: usize = 1000;
+const NOTE_BYTES: usize = 400;
+/// Where a model's window is small, a call still takes this much conversation.
+const LEAST_MATERIAL_BYTES: usize = 600;
 /// A project's notes are looked over this long after its last session was curated.
 const LOOK_OVER_AFTER: Duration = Duration::from_secs(3600);
 
@@ -49,7 +50,7 @@ pub struct Material {
 impl Material {
     /// Tool output is left out, and of tool calls only what was changed or run. So is work in another project, since
     /// what the model writes becomes part of this one.
-    pub fn after(store: &Hansard, session: &Session, mut after: Seq) -> Result<Option<Self>> {
+    pub fn after(store: &Hansard, session: &Session, mut after: Seq, room: usize) -> Result<Option<Self>> {
         let record = &store.record;
         let mut outbound = Outbound::new(&store.home, &store.config, record, Default::default())?;
         let is_worth_it = session.author.is_none()
@@ -91,14 +92,14 @@ impl Material {
                         })
                         .unwrap_or_default(),
                 };
-                if material.text.len() + line.len() > MATERIAL_BYTES && !material.events.is_empty() {
+                if material.text.len() + line.len() > room && !material.events.is_empty() {
                     material.has_more = true;
                     break 'read;
                 }
                 (after, material.through) = (row.seq, row.seq);
                 if !line.is_empty() && !material.text.trim_end().ends_with(&line) {
                     material.events.push(row.uid);
-                    writeln!(material.text, "E{} {}", material.events.len(), clip(&line, 2100))?;
+                    writeln!(material.text, "E{} {}", material.events.len(), clip(&line, room.min(2100)))?;
                     said += if row.kind == Kind::ToolCall { 0 } else { event.text.len() };
                     material.prompts.extend((row.kind == Kind::Prompt).then(|| one_line(&event.text, 300) + "\n"));
                 }
@@ -116,12 +117,63 @@ fn labelled<'a, T>(items: &'a [T], label: &str, letter: char) -> Option<&'a T> {
     items.get(label.trim().strip_prefix(letter)?.parse::<usize>().ok()?.checked_sub(1)?)
 }
 
+/// How much conversation fits a prompt of `room` bytes, of which the summary so far takes some and the notes a fifth.
+pub fn room_for_material(room: usize, summary_bytes: usize) -> usize {
+    let instructions = SUMMARY_FIELD.len() + NOTE_FIELDS.len() + 150;
+    (room - room / 5).saturating_sub(instructions + summary_bytes).clamp(LEAST_MATERIAL_BYTES, MATERIAL_BYTES)
+}
+
+fn reply_schema(config: &Curate) -> Value {
+    let note = schema::object([
+        ("action", schema::one_of(&["add", "update", "supersede"])),
+        ("target", schema::or_null(schema::text())),
+        ("kind", schema::one_of(&["decision", "preference", "fact", "fix", "pattern"])),
+        ("title", schema::text()),
+        ("body", schema::text()),
+        ("cites", schema::list(schema::text())),
+    ]);
+    let fact = schema::object(["subject", "predicate", "object", "cite"].map(|name| (name, schema::text())));
+    let mut fields = Vec::new();
+    if config.summaries {
+        fields.push(("summary", schema::text()));
+    }
+    if config.notes {
+        fields.extend([("notes", schema::list(note)), ("facts", schema::list(fact))]);
+    }
+    schema::object(fields)
+}
+
+/// The notes that the model is shown, within `room` bytes: those like the conversation, and the most important.
+fn nearest_notes(store: &Hansard, session: &Session, material: &Material, mut room: usize) -> Result<Vec<Note>> {
+    let trust = Trust::of(&store.home, &store.record, Some(&session.project))?;
+    let mut candidates = store.similar_notes(&material.prompts, Some(&session.address.key), NEAREST_NOTES)?;
+    let mut standing = store.standing_notes(&[(session.project.id, trust.clone())], Time::now())?;
+    standing.retain(|note| note.project.as_ref() == Some(&session.address.key));
+    candidates.extend(standing.into_iter().take(NEAREST_NOTES / 2));
+    let mut nearest: Vec<Note> = Vec::new();
+    for note in candidates {
+        // What the model writes is shared with this address, and another of the project's may be private.
+        let is_here = note.project.as_ref().is_none_or(|key| *key == session.address.key);
+        // The model could pass a teammate's words on as a note of its own, which is injected.
+        let Some(stored) = store.record.note(note.id)? else { continue };
+        let is_trusted = trust.covers_note(&store.record, &stored)?;
+        let bytes = note.text().len().min(NOTE_BYTES) + 5;
+        if is_here && is_trusted && bytes <= room && nearest.iter().all(|near| near.id != note.id) {
+            room -= bytes;
+            nearest.push(note);
+        }
+    }
+    Ok(nearest)
+}
+
 pub fn prompt(config: &Curate, material: &Material, summary: &str, nearest: &[Note]) -> String {
     let fields = [(config.summaries, SUMMARY_FIELD), (config.notes, NOTE_FIELDS)]
         .map(|(is_on, field)| if is_on { field } else { "" })
         .join("\n");
-    let notes: String =
-        (1..).zip(nearest).map(|(number, note)| format!("N{number} {}\n", one_line(&note.text(), 400))).collect();
+    let notes: String = (1..)
+        .zip(nearest)
+        .map(|(number, note)| format!("N{number} {}\n", one_line(&note.text(), NOTE_BYTES)))
+        .collect();
     format!(
         "# Summary so far\n{summary}\n\n# Existing notes\n{notes}\n# New events\n{}\n# Your reply\nA JSON object with these fields:\n{fields}\n",
         material.text
@@ -155,35 +207,16 @@ struct Claim {
     cite: String,
 }
 
-pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
+pub fn task(store: &Hansard, job: &Job, room: usize) -> Result<Option<Task>> {
     let config = store.config.curate.clone();
     let Some(session) = store.record.session(job.subject)?.filter(|_| config.summaries || config.notes) else {
         return Ok(None);
     };
-    let Some(material) = Material::after(store, &session, job.done_through)? else { return Ok(None) };
     let earlier = store.record.event_by_uid(summary_id(session.uid))?.map(|summary| summary.event.text);
-    let mut nearest = if config.notes {
-        store.similar_notes(&material.prompts, Some(&session.project.key), NEAREST_NOTES)?
-    } else {
-        Vec::new()
-    };
-    let latest = store
-        .record
-        .notes(NoteOrder::Standing(Some(session.project.id)), NEAREST_NOTES / 2)?
-        .into_iter()
-        .map(|stored| stored.note);
-    nearest.extend(
-        latest.filter(|note| config.notes && !nearest.iter().any(|near| near.id == note.id)).collect::<Vec<_>>(),
-    );
-    // The model could pass a teammate's words on as a note of its own, which is injected.
-    let trust = Trust::of(&store.home, &store.record, Some(&session.project))?;
-    for note in std::mem::take(&mut nearest) {
-        if store.record.note(note.id)?.map(|stored| trust.covers_note(&store.record, &stored)).transpose()?
-            == Some(true)
-        {
-            nearest.push(note);
-        }
-    }
+    let for_material = room_for_material(room, earlier.as_ref().map_or(0, String::len));
+    let Some(material) = Material::after(store, &session, job.done_through, for_material)? else { return Ok(None) };
+    let nearest = if config.notes { nearest_notes(store, &session, &material, room / 5)? } else { Vec::new() };
+    let schema = reply_schema(&config);
     let (prompt, started_from) =
         (prompt(&config, &material, earlier.as_deref().unwrap_or_default(), &nearest), job.done_through);
     let apply = move |tx: &Tx, answer: &str, job: &mut Job, now: Time| {
@@ -216,7 +249,7 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
             .into_iter()
             .filter_map(|(is_on, kind)| is_on.then_some(kind))
         {
-            let other = tx.job(kind, session.project.id)?;
+            let other = tx.job(kind, session.address.id)?;
             tx.put_job(&Job { due: other.due.or(Some(now + LOOK_OVER_AFTER)), ..other })?;
         }
         job.done_through = material.through;
@@ -227,7 +260,7 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         }
         Ok(Some(()))
     };
-    Ok(Some(Task { prompt, apply: Box::new(apply) }))
+    Ok(Some(Task { prompt, schema, apply: Box::new(apply) }))
 }
 
 fn save_summary(tx: &Tx, session: &Session, summary: &str) -> Result<()> {
@@ -280,13 +313,20 @@ fn save_note(
         title,
         body,
         importance: 2,
-        project: Some(session.project.key.clone()),
+        project: Some(session.address.key.clone()),
         sources,
         ..Note::default()
     };
-    let retired = tx.retired_notes(session.project.id, COMPARED)?;
-    if retired.iter().any(|other| other.note.state == NoteState::Rejected && says_the_same(&note, &other.note)) {
-        return Ok(());
+    // Superseded notes count too, or an agent that repeats one would bring it back.
+    let mut is_known = false;
+    for other in tx.notes_of(session.project.id) {
+        let other = other?.note;
+        if says_the_same(&note, &other) {
+            if other.state == NoteState::Rejected {
+                return Ok(());
+            }
+            is_known = true;
+        }
     }
     let target = proposal.target.filter(|_| proposal.action != "add").and_then(|label| labelled(nearest, &label, 'N'));
     if let Some(old) = target.map(|old| tx.note(old.id)).transpose()?.flatten().map(|stored| stored.note) {
@@ -300,10 +340,7 @@ fn save_note(
             return notes::supersede(tx, old.id, notes::save(tx, note, Origin::Curator, now)?.id, Origin::Curator, now);
         }
     }
-    // Superseded notes count too, or an agent that repeats one would bring it back.
-    let standing = [Some(session.project.id), None].map(|project| tx.notes(NoteOrder::Standing(project), COMPARED));
-    let standing = standing.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
-    if !standing.iter().chain(&retired).any(|other| says_the_same(&note, &other.note)) {
+    if !is_known {
         notes::save(tx, note, Origin::Curator, now)?;
     }
     Ok(())
@@ -326,7 +363,7 @@ fn save_fact(
     else {
         return Ok(());
     };
-    let project = Some(session.project.key.clone());
+    let project = Some(session.address.key.clone());
     let fact = Fact {
         subject,
         predicate,

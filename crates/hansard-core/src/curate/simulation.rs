@@ -78,8 +78,10 @@ impl World {
 
     /// Runs the scheduler until it has to wait. A panic in `provider` is the worker being killed.
     fn work(&self, provider: &mut dyn FnMut(&str) -> Result<Answer, Failure>) {
-        while catch_unwind(AssertUnwindSafe(|| schedule::step(&self.store, &|| self.now.get(), provider).unwrap()))
-            .map_or(true, |due| due == Due::Now)
+        while catch_unwind(AssertUnwindSafe(|| {
+            schedule::step(&self.store, &|| self.now.get(), &mut |question, _| provider(question.prompt)).unwrap()
+        }))
+        .map_or(true, |due| due == Due::Now)
         {}
     }
 }
@@ -91,7 +93,7 @@ fn summary(prompt: &str) -> Result<Answer, Failure> {
 }
 
 fn refusal(retry_after: Option<Duration>) -> Result<Answer, Failure> {
-    Err(Failure { reason: "logged out".into(), retry_after })
+    Err(Failure { reason: "logged out".into(), retry_after, ..Failure::default() })
 }
 
 #[test]

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::schedule::DAY;
-use super::{Task, decode};
+use super::{Task, decode, schema};
 use crate::gate::Outbound;
 use crate::notes::{self, NoteFilter};
 use crate::recall::Paging;
@@ -22,6 +22,7 @@ use crate::{Hansard, Page, Refusal, graph};
 
 /// A command must have worked in this many sessions.
 const SESSIONS: usize = 3;
+const LINE_BYTES: usize = 300;
 
 const INSTRUCTIONS: &str = r#"A JSON object with the field "skill". If these sessions follow one procedure of several steps that is worth writing down, it is {"name": a few lower-case words joined by hyphens, "description": one sentence on when to use it, "steps": the procedure as a Markdown list, with the real commands}. Otherwise it is null."#;
 
@@ -72,10 +73,11 @@ impl Skill {
     }
 }
 
-pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
-    let Some(project) = store.record.project(job.subject)?.filter(|_| store.config.curate.skills) else {
+pub fn task(store: &Hansard, job: &Job, room: usize) -> Result<Option<Task>> {
+    let Some(address) = store.record.address_by_id(job.subject)?.filter(|_| store.config.curate.skills) else {
         return Ok(None);
     };
+    let Some(project) = store.record.project(address.id)? else { return Ok(None) };
     let key = |command: &str| Uid::of(&[&graph::task(command)]);
     let is_new = |command: &str| graph::changes_things(command) && !job.asked.contains(&key(command));
     let recurring = store
@@ -87,12 +89,23 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
     let (mut prompt, mut sources, mut covered) = (String::new(), Vec::new(), vec![key(&command.name)]);
     let trust = Trust::of(&store.home, &store.record, Some(&project))?;
     let mut outbound = Outbound::new(&store.home, &store.config, &store.record, Default::default())?;
-    for (number, pass) in (1..).zip(passes.into_iter().take(SESSIONS)) {
+    let room_per_session = room.saturating_sub(INSTRUCTIONS.len()) / SESSIONS;
+    let mut number = 0;
+    for pass in passes {
+        if number == SESSIONS {
+            break;
+        }
         let Some(row) = store.record.event_row(pass)? else { continue };
         let Some(session) = store.record.session(row.session)? else { continue };
-        if !trust.covers_session(&store.record, &session)? || outbound.bars_session(&session) {
+        // The skill is shared with this address, and another of the project's may be private.
+        if session.address != address
+            || !trust.covers_session(&store.record, &session)?
+            || outbound.bars_session(&session)
+        {
             continue;
         }
+        number += 1;
+        let start = prompt.len();
         let around =
             |direction, kind, count| store.record.thread_events(row.thread, row.seq, direction, &[kind], count);
         let calls = around(Direction::Backward, Kind::ToolCall, 12)?.into_iter().rev().chain(around(
@@ -102,13 +115,13 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         )?);
         writeln!(prompt, "# Session {number}")?;
         for stored in around(Direction::Backward, Kind::Prompt, 1)?.into_iter().chain(calls) {
-            if outbound.bars(&session, &stored)? {
+            if outbound.bars(&session, &stored)? || prompt.len() - start + LINE_BYTES > room_per_session {
                 continue;
             }
             let line = match stored.event.details.command.filter(|command| graph::changes_things(command)) {
                 Some(command) => {
                     covered.push(key(&command));
-                    format!("ran: {}", one_line(&command, 300))
+                    format!("ran: {}", one_line(&command, LINE_BYTES))
                 }
                 None if stored.row.kind == Kind::Prompt => format!("developer: {}", one_line(&stored.event.text, 600)),
                 None => continue,
@@ -141,7 +154,7 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
                     title,
                     body,
                     importance: 2,
-                    project: Some(project.key),
+                    project: Some(address.key),
                     sources,
                     ..Note::default()
                 },
@@ -155,14 +168,17 @@ pub fn task(store: &Hansard, job: &Job) -> Result<Option<Task>> {
         (job.due, job.not_before) = (None, now + DAY);
         Ok(Some(()))
     };
-    Ok(Some(Task { prompt: format!("{prompt}\n# Your reply\n{INSTRUCTIONS}\n"), apply: Box::new(apply) }))
+    let draft = schema::object(["name", "description", "steps"].map(|name| (name, schema::text())));
+    let schema = schema::object([("skill", schema::or_null(draft))]);
+    Ok(Some(Task { prompt: format!("{prompt}\n# Your reply\n{INSTRUCTIONS}\n"), schema, apply: Box::new(apply) }))
 }
 
 impl Hansard {
     pub fn skills(&self, paging: &Paging) -> Result<Page<Skill>> {
         let drafts =
             self.notes(&NoteFilter { all: true, kind: Some(NoteKind::Skill), ..NoteFilter::default() }, paging)?;
-        Ok(Page { items: drafts.items.iter().map(|view| Skill::of(&view.note)).collect(), next: drafts.next })
+        // That there are other notes is no news here.
+        Page { notice: None, ..drafts }.try_map(|view| Ok(Skill::of(&view.note)))
     }
 
     pub fn skill(&self, reference: &str) -> Result<Skill> {

@@ -82,7 +82,7 @@ pub fn refreshed(record: &Record, folder: &std::path::Path) -> Result<Vectors> {
     let (Coverage { mark, mut gaps }, head) = (vectors.coverage().clone(), record.totals()?.seq);
     if head > mark.seq {
         let changes = if mark.seq > 0 { record.changes_between(mark.seq, head)? } else { Vec::new() };
-        let changed = changes.iter().map(|change| change.target).filter(|target| *target > 0);
+        let changed = changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target);
         gaps.extend(changed.clone().map(|target| (target - 1, target)).chain([(mark.seq, head)]));
         gaps.sort_unstable();
         gaps.dedup_by(|next, last| (next.0 <= last.1).then(|| last.1 = last.1.max(next.1)).is_some());

@@ -169,7 +169,7 @@ fn follow(
                 None => writer.insert(index.writer(threads)?),
             };
             let changed: BTreeSet<Seq> =
-                delta.changes.iter().map(|change| change.target).filter(|seq| *seq != 0).collect();
+                delta.changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target).collect();
             writer.remove(&changed)?;
             for seq in record.still_there(changed.range(..=mark.seq).copied())? {
                 writer.add(entry(&record, seq)?)?;

@@ -66,7 +66,7 @@ pub fn erase_item(tx: &Tx, id: Uid, forgotten: &mut Forgotten) -> Result<()> {
     }
     let (note, fact) =
         (tx.note(id)?.and_then(|stored| stored.note.project), tx.fact(id)?.and_then(|fact| fact.project));
-    let project = note.or(fact).map(|key| tx.ensure_project(&key)).transpose()?.map(|project| project.id);
+    let project = note.or(fact).map(|key| tx.ensure_address(&key)).transpose()?.map(|address| address.id);
     let (notes, facts) = (u64::from(tx.delete_note(id)?), u64::from(tx.delete_fact(id)?));
     (forgotten.notes, forgotten.facts) = (forgotten.notes + notes, forgotten.facts + facts);
     tx.bury(id, project, false)?;
@@ -80,7 +80,7 @@ pub fn erase_rows(tx: &Tx, rows: &[EventRow], forgotten: &mut Forgotten) -> Resu
     for row in rows {
         holders.extend(tx.forks_holding(row.seq)?.into_iter().map(|(_, session)| session));
     }
-    let projects = holders.iter().map(|holder| Ok(tx.session(*holder)?.map(|session| session.project.id)));
+    let projects = holders.iter().map(|holder| Ok(tx.session(*holder)?.map(|session| session.address.id)));
     let projects: HashSet<Option<u32>> = projects.collect::<Result<_>>()?;
     // A fork may have been shared under another project, and a tombstone without one goes to every space.
     let project = projects.iter().next().copied().flatten().filter(|_| projects.len() == 1);
@@ -188,7 +188,7 @@ impl<'a> Eraser<'a> {
             for (session, thread, seqs) in self.waiting.drain(..) {
                 // Another thread may just have handed an event on to this one, so the rows are read only now.
                 let sole = tx.release(session.id, thread, tx.event_rows(seqs)?)?;
-                erase_events(tx, &sole, Some(session.project.id), self.cause, &mut self.forgotten)?;
+                erase_events(tx, &sole, Some(session.address.id), self.cause, &mut self.forgotten)?;
                 if self.cause != Cause::Retention {
                     drop_retellings(tx, session.id)?;
                 }

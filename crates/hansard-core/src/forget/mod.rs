@@ -8,6 +8,7 @@ mod purge;
 mod retention;
 mod scrub;
 mod span;
+mod taken_back;
 mod target;
 
 use anyhow::{Result, ensure};
@@ -22,6 +23,10 @@ pub(crate) use self::ledger::{carry_over, carry_over_ledger};
 use self::purge::{copies, unpurged};
 pub(crate) use self::purge::{mark_expired, mark_unpurged, purge, spare_copies, sparing_copies};
 pub(crate) use self::retention::apply as apply_retention;
+use self::span::Span;
+pub(crate) use self::taken_back::{
+    count_cuts, note_cuts, note_retraction, take_back_again, take_back_edits, take_back_span,
+};
 pub use self::target::ForgetRequest;
 use self::target::Target;
 use crate::access::Actor;
@@ -50,6 +55,10 @@ pub struct Forgotten {
     /// In a preview, the key of the project that was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+    /// In a preview, all of that project's addresses.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub addresses: Vec<String>,
     /// In a preview, how many copies of the record go too, which a restore or an upgrade left in the store's folder.
     pub copies: usize,
 }
@@ -78,9 +87,9 @@ impl Hansard {
         let found = match target {
             Target::Item(id) => erase::preview_item(&store.record, id)?,
             Target::Text(rules) => scrub::scrub(&store.record, &Redactor::only(rules), None)?,
-            Target::Span(rule) => {
-                let project = if let Erasure::Span { project, .. } = &rule { project.clone() } else { None };
-                Forgotten { project, ..span::preview(&store.record, &rule)? }
+            Target::Span(span) => {
+                let addresses = span.addresses();
+                Forgotten { project: addresses.first().cloned(), addresses, ..span::preview(&store.record, &span)? }
             }
         };
         ensure!(
@@ -107,9 +116,9 @@ impl Hansard {
                 // The log and the copies of the record can hold the string even if the record does not.
                 writer.record.write(|tx| mark_unpurged(tx).and_then(|()| count_as_enforced(tx)))?;
             }
-            Target::Span(rule) => {
-                writer.record.write(|tx| tx.renew_erasure(&ending_now(&rule)))?;
-                forgotten = span::erase(&writer, &rule, Cause::Forgetting)?;
+            Target::Span(span) => {
+                writer.record.write(|tx| span.0.iter().try_for_each(|rule| tx.renew_erasure(&ending_now(rule))))?;
+                forgotten = span::erase(&writer, &span, Cause::Forgetting)?;
                 writer.record.write(count_as_enforced)?;
             }
         }
@@ -162,9 +171,9 @@ pub(crate) fn enforce(writer: &Writer) -> Result<()> {
         match rule {
             Erasure::Literal { .. } => scrub::scrub(record, &Redactor::only(vec![rule]), Some(writer))?,
             Erasure::Span { session: Some(_), .. } if record.came_from_a_space(seq)? => {
-                span::erase(writer, &rule, Cause::PulledRule)?
+                span::erase(writer, &Span(vec![rule]), Cause::PulledRule)?
             }
-            Erasure::Span { .. } => span::erase(writer, &rule, Cause::Forgetting)?,
+            Erasure::Span { .. } => span::erase(writer, &Span(vec![rule]), Cause::Forgetting)?,
         };
         record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
     }

@@ -9,8 +9,8 @@ use hansard_store::{Direction, Record, SessionFilter, Tx};
 
 use super::{Forgotten, mark_expired, mark_unpurged};
 use crate::capture::Writer;
-use crate::notes;
 use crate::redact::Redactor;
+use crate::{notes, project};
 
 /// Counts what changes, and with a writer also changes it, a page per transaction.
 pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> Result<Forgotten> {
@@ -40,8 +40,7 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
         }
     }
     record.each_session(&SessionFilter::default(), |mut session| {
-        let texts = [&mut session.cwd, &mut session.root, &mut session.branch, &mut session.model, &mut session.title];
-        if redactor.clean_all(texts.into_iter().flatten()) {
+        if redactor.clean_all(session.texts_mut()) {
             sessions.insert(session.id);
             change(&|tx| tx.reword_session(&session))?;
         }
@@ -67,6 +66,7 @@ pub fn scrub(record: &Record, redactor: &Redactor, writer: Option<&Writer>) -> R
             // A cursor that an earlier release wrote has its parser's state in the clear.
             let is_dropped = tx.drop_cursors(|cursor| cursor.contains(r#""state":"{"#))?;
             if is_renamed {
+                project::regroup(tx)?;
                 mark_unpurged(tx)
             } else if is_dropped {
                 mark_expired(tx)

@@ -1,42 +1,75 @@
 //! What a span of time covers in a session, a project or the whole record: first to count it, and then to delete it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use anyhow::Result;
-use hansard_model::{Note, Origin, Uid};
-use hansard_store::{Erasure, EventRow, Record, Session, SessionFilter, StoredNote};
+use hansard_model::{Note, Origin, Time, Uid};
+use hansard_store::{Erasure, EventRow, Record, Session, SessionFilter, SessionId, StoredNote};
 
 use super::Forgotten;
 use super::erase::{Cause, Eraser, erase_item};
 use crate::capture::Writer;
 
-/// Visits the sessions that a span can reach.
-fn each_session(record: &Record, span: &Erasure, mut visit: impl FnMut(Session) -> Result<()>) -> Result<()> {
-    let Erasure::Span { session, project, .. } = span else { return Ok(()) };
-    let times = span.times();
-    let mut filter = SessionFilter { since: Some(times.start), until: Some(times.end), ..SessionFilter::default() };
-    match (session, project.as_deref().map(|key| record.project_by_key(key)).transpose()?) {
-        (Some(uid), _) => return record.session_by_uid(*uid)?.into_iter().try_for_each(visit),
-        (None, Some(None)) => return Ok(()),
-        (None, project) => filter.projects.extend(project.flatten().map(|project| project.id)),
+/// Rules for one stretch of time. A project has one for each of its addresses, so that no later merge extends them.
+pub struct Span(pub Vec<Erasure>);
+
+impl Span {
+    fn times(&self) -> Range<Time> {
+        self.0.first().map_or(Time::MIN..Time::MIN, Erasure::times)
     }
-    // In the order in which they were recorded, so that each transaction changes few pages.
-    let mut ids = record.session_ids(&filter)?;
-    ids.sort_unstable();
+
+    fn covers(&self, session: &Session, time: Time) -> bool {
+        self.0.iter().any(|rule| rule.covers(session, time))
+    }
+
+    /// For a note or a fact.
+    fn covers_item(&self, address: Option<&str>, time: Time) -> bool {
+        self.0.iter().any(|rule| rule.covers_item(None, address, time))
+    }
+
+    /// The keys of the addresses that it is limited to.
+    pub fn addresses(&self) -> Vec<String> {
+        let address = |rule: &Erasure| if let Erasure::Span { project, .. } = rule { project.clone() } else { None };
+        self.0.iter().filter_map(address).collect()
+    }
+
+    pub fn is_whole_project(&self) -> bool {
+        matches!(self.0.first(), Some(Erasure::Span { project: Some(_), since: Time::MIN, until: Time::MAX, .. }))
+    }
+}
+
+/// Visits the sessions that a span can reach, in the order in which they were recorded, so that each transaction changes
+/// few pages.
+fn each_session(record: &Record, span: &Span, mut visit: impl FnMut(Session) -> Result<()>) -> Result<()> {
+    if let [Erasure::Span { session: Some(uid), .. }] = &span.0[..] {
+        return record.session_by_uid(*uid)?.into_iter().try_for_each(visit);
+    }
+    let times = span.times();
+    let addresses = span.addresses();
+    let mut filter = SessionFilter { since: Some(times.start), until: Some(times.end), ..SessionFilter::default() };
+    for key in &addresses {
+        filter.projects.extend(record.project_by_key(key)?.map(|project| project.id));
+    }
+    if filter.projects.is_empty() && !addresses.is_empty() {
+        return Ok(());
+    }
+    let ids: BTreeSet<SessionId> = record.session_ids(&filter)?.into_iter().collect();
     for id in ids {
-        record.session(id)?.map_or(Ok(()), &mut visit)?;
+        let is_reached = |session: &Session| addresses.is_empty() || addresses.contains(&session.address.key);
+        record.session(id)?.filter(is_reached).map_or(Ok(()), &mut visit)?;
     }
     Ok(())
 }
 
 /// The notes and facts that were written within a span, which for a single session are none.
-pub fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
+pub fn written_within(record: &Record, span: &Span) -> Result<(HashSet<Uid>, HashSet<Uid>)> {
     let mut notes = HashSet::new();
     let mut facts = HashSet::new();
-    if !matches!(span, Erasure::Span { session: None, .. }) {
+    if !matches!(span.0.first(), Some(Erasure::Span { session: None, .. })) {
         return Ok((notes, facts));
     }
-    let covers = |note: &Note| span.covers_item(None, note.project.as_deref(), note.time);
+    let covers = |note: &Note| span.covers_item(note.project.as_deref(), note.time);
     for stored in record.revisions_after(0) {
         let note = stored?.note;
         // Pinning an old note or finishing its task writes nothing.
@@ -49,7 +82,7 @@ pub fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, 
     }
     for found in record.facts_after(0) {
         let (_, fact) = found?;
-        if span.covers_item(None, fact.project.as_deref(), fact.valid_from) {
+        if span.covers_item(fact.project.as_deref(), fact.valid_from) {
             facts.insert(fact.id);
         }
     }
@@ -57,7 +90,7 @@ pub fn written_within(record: &Record, span: &Erasure) -> Result<(HashSet<Uid>, 
 }
 
 /// The sessions that hold an event, the first one first, each with whether the span covers the event there.
-fn holders(record: &Record, span: &Erasure, row: &EventRow) -> Result<Vec<(u32, bool)>> {
+fn holders(record: &Record, span: &Span, row: &EventRow) -> Result<Vec<(u32, bool)>> {
     let forks = record.forks_holding(row.seq)?.into_iter().map(|(_, fork)| fork);
     let mut holders = Vec::new();
     for id in [row.session].into_iter().chain(forks) {
@@ -67,7 +100,7 @@ fn holders(record: &Record, span: &Erasure, row: &EventRow) -> Result<Vec<(u32, 
 }
 
 /// Counts a session's events that go, and those that a fork keeps. One that several hold is counted in the first.
-fn count_events(record: &Record, span: &Erasure, session: &Session, found: &mut Forgotten) -> Result<()> {
+fn count_events(record: &Record, span: &Span, session: &Session, found: &mut Forgotten) -> Result<()> {
     let unshared = record.count_unshared(session.id, &span.times())?;
     let shared = record.shared_rows(session.id, &span.times())?;
     found.events += unshared;
@@ -85,7 +118,7 @@ fn count_events(record: &Record, span: &Erasure, session: &Session, found: &mut 
     Ok(())
 }
 
-fn count_all_events(record: &Record, span: &Erasure) -> Result<Forgotten> {
+fn count_all_events(record: &Record, span: &Span) -> Result<Forgotten> {
     let mut found = Forgotten::default();
     // Outside a transaction, each of the many small reads would take and release the file's locks.
     record.snapshot(|| each_session(record, span, |session| count_events(record, span, &session, &mut found)))?;
@@ -93,7 +126,7 @@ fn count_all_events(record: &Record, span: &Erasure) -> Result<Forgotten> {
 }
 
 /// Whether the span takes one of these events, and leaves none of them.
-fn takes_all_of(record: &Record, span: &Erasure, events: impl Iterator<Item = Uid>) -> Result<bool> {
+fn takes_all_of(record: &Record, span: &Span, events: impl Iterator<Item = Uid>) -> Result<bool> {
     let mut takes_any = false;
     for event in events {
         let Some(row) = record.event_row_by_uid(event)? else { continue };
@@ -105,7 +138,7 @@ fn takes_all_of(record: &Record, span: &Erasure, events: impl Iterator<Item = Ui
     Ok(takes_any)
 }
 
-pub fn preview(record: &Record, span: &Erasure) -> Result<Forgotten> {
+pub fn preview(record: &Record, span: &Span) -> Result<Forgotten> {
     let (mut notes, mut facts) = written_within(record, span)?;
     for stored in record.notes_after(0) {
         let note = stored?.note;
@@ -127,7 +160,7 @@ pub fn preview(record: &Record, span: &Erasure) -> Result<Forgotten> {
     Ok(Forgotten { notes: notes.len() as u64, facts: facts.len() as u64, ..count_all_events(record, span)? })
 }
 
-pub fn erase(writer: &Writer, span: &Erasure, cause: Cause) -> Result<Forgotten> {
+pub fn erase(writer: &Writer, span: &Span, cause: Cause) -> Result<Forgotten> {
     let record = &writer.record;
     let kept_by_forks = count_all_events(record, span)?.kept_by_forks;
     let mut eraser = Eraser::new(writer, cause);

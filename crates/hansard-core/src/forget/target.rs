@@ -6,7 +6,7 @@ use hansard_store::Erasure;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::span::written_within;
+use super::span::{Span, written_within};
 use crate::access::Actor;
 use crate::redact::{REDACTED, Redactor};
 use crate::when::{self, Edge};
@@ -42,7 +42,7 @@ pub enum Target {
     /// The rules for a string.
     Text(Vec<Erasure>),
     /// Its end is open unless the user gave one, since a wrong clock can have dated events in the future.
-    Span(Erasure),
+    Span(Span),
 }
 
 impl ForgetRequest {
@@ -66,13 +66,15 @@ impl Hansard {
             (Some(name), None, false) => self.named_target(name),
             (None, Some(text), false) => self.text_target(text),
             (None, None, true) => {
-                let project = request.project.as_deref().map(|name| self.existing_project(name)).transpose()?;
-                Ok(Target::Span(Erasure::Span {
+                let rule = |address: Option<String>| Erasure::Span {
                     session: None,
-                    project: project.map(|project| project.key),
+                    project: address,
                     since: since.unwrap_or(Time::MIN),
                     until: until.unwrap_or(Time::MAX),
-                }))
+                };
+                let Some(name) = &request.project else { return Ok(Target::Span(Span(vec![rule(None)]))) };
+                let addresses = self.record.addresses_of(&self.existing_project(name)?)?;
+                Ok(Target::Span(Span(addresses.into_iter().map(|address| rule(Some(address.key))).collect())))
             }
             _ => Err(Refusal::invalid("name one thing to forget: a ref, a string, or a project and times")),
         }
@@ -83,7 +85,12 @@ impl Hansard {
         match name.parse::<Ref>().map(|reference| reference.kind) {
             Ok(RefKind::Session) | Err(_) => {
                 let session = Some(self.session_called(name)?.uid);
-                Ok(Target::Span(Erasure::Span { session, project: None, since: Time::MIN, until: Time::MAX }))
+                Ok(Target::Span(Span(vec![Erasure::Span {
+                    session,
+                    project: None,
+                    since: Time::MIN,
+                    until: Time::MAX,
+                }])))
             }
             Ok(kind) => Ok(Target::Item(self.resolve(name, kind)?)),
         }
@@ -115,8 +122,8 @@ impl Hansard {
                 return Ok(true);
             }
         }
-        for folder in self.record.folders() {
-            let key = folder?.project.key;
+        for address in self.record.addresses() {
+            let key = address?.0.key;
             if !key.starts_with('/') && key.contains(text) {
                 return Ok(true);
             }
@@ -127,8 +134,7 @@ impl Hansard {
     /// Refuses a target that would change a standing rule, unless the actor may do that.
     pub(super) fn check_rules_are_safe(&self, target: &Target, actor: Actor) -> Result<()> {
         // A project's rules end with the project, which a script may clear away whole.
-        let is_whole_project =
-            matches!(target, Target::Span(Erasure::Span { project: Some(_), since: Time::MIN, until: Time::MAX, .. }));
+        let is_whole_project = matches!(target, Target::Span(span) if span.is_whole_project());
         if actor == Actor::Person || (actor == Actor::Script && is_whole_project) {
             return Ok(());
         }

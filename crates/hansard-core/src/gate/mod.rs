@@ -15,3 +15,4 @@ mod touched;
 pub use self::outbound::Outbound;
 pub use self::rules::Gate;
 pub use self::sieve::Sieve;
+pub use self::touched::working_folders;

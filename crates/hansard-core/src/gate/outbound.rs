@@ -39,7 +39,7 @@ pub struct Outbound<'a> {
     record: &'a Record,
     user: &'a Path,
     redactor: Redactor,
-    /// The keys of the other projects whose work may go along.
+    /// The keys of the other addresses whose work may go along.
     allowed: HashSet<String>,
     folders: HashMap<String, Surroundings>,
     calls: HashMap<(Uid, Uid), bool>,
@@ -59,7 +59,7 @@ impl<'a> Outbound<'a> {
     }
 
     pub fn bars_session(&self, session: &Session) -> bool {
-        self.gate.bars_project(&session.project.key)
+        self.gate.bars_project(&session.address.key)
             || session.cwd.as_deref().is_some_and(|cwd| self.gate.bars_path(cwd))
     }
 
@@ -125,7 +125,7 @@ impl<'a> Outbound<'a> {
     }
 
     fn belongs(&self, session: &Session, root: &str, around: &Surroundings) -> bool {
-        around.key == session.project.key || around.checkout == root || self.allowed.contains(&around.key)
+        around.key == session.address.key || around.checkout == root || self.allowed.contains(&around.key)
     }
 
     fn surroundings(&mut self, folder: &str) -> Result<Surroundings> {
@@ -138,7 +138,7 @@ impl<'a> Outbound<'a> {
             Path::new(&place.main).strip_prefix(self.user).is_ok_and(|below| below.to_string_lossy().starts_with('.'));
         let is_installed = is_hidden || INSTALLED.iter().any(|prefix| place.main.starts_with(prefix));
         let is_catch_all = key.starts_with('/') && (!can_contain(&key) || Path::new(&key) == self.user);
-        let is_known = !is_catch_all && self.record.project_by_key(&key)?.is_some();
+        let is_known = !is_catch_all && self.record.address(&key)?.is_some();
         let is_project = is_known || (place.certain && !is_installed && !is_catch_all);
         let found = Surroundings { key, checkout: self.redactor.cleaned(&place.checkout), is_project };
         self.folders.insert(folder.to_owned(), found.clone());

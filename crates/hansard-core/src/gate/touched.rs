@@ -150,7 +150,7 @@ fn named_by_call(call: &Event) -> Vec<Named> {
 }
 
 /// The folders in which a call's arguments tell it to work.
-fn working_folders(call: &Event) -> Vec<String> {
+pub fn working_folders(call: &Event) -> Vec<String> {
     const MOST: usize = 8;
     static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
         let keys = "workdir|cwd|dir_path|directory|working_directory|workingDirectory";

@@ -1,5 +1,7 @@
 //! Asserted facts: subject, predicate, object, and the window in which it held.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use hansard_model::{Fact, Origin, Ref, RefKind, Time, Uid};
 use hansard_store::{Record, Tx};
@@ -10,10 +12,9 @@ use crate::access::Actor;
 use crate::recall::Paging;
 use crate::redact::Redactor;
 use crate::when::{self, Edge};
-use crate::{Hansard, MAX_LIMIT, Page, Refusal, cursor_numbers, page_size};
+use crate::{Hansard, Page, Refusal};
 
 const MAX_PART_BYTES: usize = 500;
-const MAX_NAMES: usize = 32;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
@@ -57,19 +58,19 @@ impl From<Fact> for FactView {
 
 /// A name and its aliases, in lower case.
 fn names(record: &Record, name: &str) -> Result<Vec<String>> {
-    let (mut names, mut known) = (vec![name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()], 0);
-    while known < names.len() && names.len() < MAX_NAMES {
-        known = names.len();
-        for (_, fact) in
-            record.facts_with(&names, Fact::ALIAS)?.into_iter().filter(|(_, fact)| fact.valid_until.is_none())
-        {
-            names.extend(
-                [fact.subject, fact.object]
-                    .map(|name| name.to_lowercase())
-                    .into_iter()
-                    .filter(|name| !names.contains(name))
-                    .collect::<Vec<_>>(),
-            );
+    let mut names = vec![name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()];
+    let mut known: HashSet<String> = names.iter().cloned().collect();
+    let mut followed = 0;
+    while followed < names.len() {
+        let unfollowed = names[followed..].to_vec();
+        followed = names.len();
+        for found in record.facts_with(&unfollowed, Fact::ALIAS) {
+            let (_, fact) = found?;
+            for name in [fact.subject.to_lowercase(), fact.object.to_lowercase()] {
+                if fact.valid_until.is_none() && known.insert(name.clone()) {
+                    names.push(name);
+                }
+            }
         }
     }
     Ok(names)
@@ -88,13 +89,20 @@ pub(crate) fn assert(tx: &Tx, mut fact: Fact, supersede: bool) -> Result<Fact> {
         return Err(Refusal::invalid("a fact must begin before it ends; give its start with --from"));
     }
     let (subjects, object) = (names(tx, &fact.subject)?, fact.object.to_lowercase());
-    let rivals = tx.facts_with(&subjects, &fact.predicate)?.into_iter().map(|(_, other)| other);
-    let mut same = None;
-    for other in rivals.filter(|other| {
-        subjects.contains(&other.subject.to_lowercase())
-            && other.project == fact.project
+    let project_of = |fact: &Fact| fact.project.as_deref().map(|key| tx.project_by_key(key)).transpose();
+    let project = project_of(&fact)?;
+    let mut rivals = Vec::new();
+    for found in tx.facts_with(&subjects, &fact.predicate) {
+        let (_, other) = found?;
+        if subjects.contains(&other.subject.to_lowercase())
             && other.holds_at(fact.valid_from)
-    }) {
+            && project_of(&other)? == project
+        {
+            rivals.push(other);
+        }
+    }
+    let mut same = None;
+    for other in rivals {
         if other.object.to_lowercase() == object && other.valid_until == fact.valid_until {
             same = Some(other);
         } else if supersede && (fact.origin != Origin::Curator || other.origin == Origin::Curator) {
@@ -127,11 +135,11 @@ impl Hansard {
         let valid_from = when::parse_optional(request.from.as_deref(), Edge::Start)?.unwrap_or_else(Time::now);
         let valid_until = when::parse_optional(request.until.as_deref(), Edge::End)?;
         let source = request.source.as_deref().map(|source| self.resolve(source, RefKind::Event)).transpose()?;
-        self.writable()?.write(|tx| {
+        self.keep(|tx| {
             let project = (!request.global)
                 .then(|| self.place("".as_ref()).settle(tx))
                 .transpose()?
-                .map(|(project, _)| project.key);
+                .map(|(address, _)| address.key);
             let fact = Fact {
                 subject,
                 predicate,
@@ -151,7 +159,7 @@ impl Hansard {
     pub fn invalidate_fact(&self, reference: &str, at: Option<&str>) -> Result<FactView> {
         let (id, end) =
             (self.resolve(reference, RefKind::Fact)?, when::parse_optional(at, Edge::Start)?.unwrap_or_else(Time::now));
-        self.writable()?.write(|tx| {
+        self.keep(|tx| {
             let fact = tx.fact(id)?.context("the fact has just been forgotten")?;
             tx.put_fact(&Fact { valid_until: Some(end.max(fact.valid_from)), ..fact })?;
             Ok(tx.fact(id)?.context("the fact is missing")?.into())
@@ -169,23 +177,20 @@ impl Hansard {
     ) -> Result<Page<FactView>> {
         // A day's end is the first instant of the next.
         let as_of = when::parse_optional(as_of, Edge::End)?.map(|time| Time(time.0 - 1));
-        let projects = project.map(|name| self.projects_called(name)).transpose()?;
-        let (names, limit, mut found) = (names(&self.record, entity)?, page_size(paging.limit, 30), Vec::new());
-        let mut after = cursor_numbers(paging.cursor.as_deref())?.map(|[time, seq]| (Time(time), seq));
-        while found.len() <= limit {
-            let page = self.record.facts_about(&names, after, MAX_LIMIT)?;
-            let Some((seq, last)) = page.last() else { break };
-            after = Some((last.valid_from, *seq));
-            let is_here = |fact: &Fact| {
-                fact.project
-                    .as_ref()
-                    .zip(projects.as_ref())
-                    .is_none_or(|(key, wanted)| wanted.iter().any(|project| project.key == *key))
-            };
-            found.extend(
-                page.into_iter().filter(|(_, fact)| is_here(fact) && as_of.is_none_or(|time| fact.holds_at(time))),
-            );
+        let mut addresses = Vec::new();
+        for project in project.map(|name| self.projects_called(name)).transpose()?.iter().flatten() {
+            addresses.extend(self.record.addresses_of(project)?.into_iter().map(|address| address.key));
         }
-        Page::of(found, limit, |(seq, last)| format!("{}_{seq}", last.valid_from.0), |(_, fact)| Ok(fact.into()))
+        let is_wanted = |fact: &Fact| {
+            (project.is_none() || fact.project.as_ref().is_none_or(|key| addresses.contains(key)))
+                && as_of.is_none_or(|time| fact.holds_at(time))
+        };
+        let names = names(&self.record, entity)?;
+        let fetch = |after: Option<[i64; 2]>, count| {
+            let all = self.record.facts_about(&names, after.map(|[time, seq]| (Time(time), seq)));
+            let wanted = all.filter(|found| found.as_ref().map_or(true, |(_, fact)| is_wanted(fact)));
+            Ok(wanted.take(count).collect::<Result<_, _>>()?)
+        };
+        paging.by_key(30, fetch, |(seq, last)| [last.valid_from.0, *seq])?.try_map(|(_, fact)| Ok(fact.into()))
     }
 }

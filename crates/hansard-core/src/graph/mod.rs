@@ -13,7 +13,8 @@ mod walk;
 use std::time::Duration;
 
 use anyhow::Result;
-use hansard_store::Record;
+use hansard_model::{Kind, Seq};
+use hansard_store::{Direction, Record};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -35,6 +36,8 @@ const LIVE: &str = "graph";
 const NEXT: &str = "graph.next";
 /// How often the graph catches up while the record is being written.
 const FOLLOW_EVERY: Duration = Duration::from_millis(500);
+/// Fewer events than this beyond the graph's watermark are the turn in progress.
+const BEHIND: Seq = 200;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct GraphStats {
@@ -123,13 +126,25 @@ impl Hansard {
         graph.map_or_else(Graph::empty, Ok)
     }
 
+    /// Why an answer from the graph may lack something, if it may.
+    pub(crate) fn graph_notice(&self) -> Result<Option<String>> {
+        let graph = self.graph()?;
+        let head = self.record.totals()?.seq;
+        let is_behind = head - graph.state.mark.seq > BEHIND
+            && !self
+                .record
+                .events_between(graph.state.mark.seq, head, Direction::Backward, &[Kind::ToolCall])?
+                .is_empty();
+        Ok(graph.notice().or_else(|| is_behind.then(|| "the graph is catching up with the record".to_owned())))
+    }
+
     pub fn graph_stats(&self) -> Result<GraphStats> {
         let graph = self.graph()?;
         Ok(GraphStats {
             nodes: graph.state.nodes,
             edges: graph.state.edges,
             facts: self.record.fact_count()?,
-            notice: graph.notice(),
+            notice: self.graph_notice()?,
         })
     }
 

@@ -1,6 +1,5 @@
 //! Lists over the graph. Each has a cursor and reads through an index.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -12,11 +11,7 @@ use serde::Serialize;
 
 use super::store::{EDGE, Edge, Graph, NODE, Node, NodeKind, Relation, term};
 use crate::recall::Paging;
-use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
-
-/// Files that change together are counted over this many of the latest sessions, and this many files of each.
-const CO_CHANGE_SESSIONS: usize = 200;
-const CO_CHANGE_FILES: usize = 200;
+use crate::{Hansard, Page, Refusal};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NodeView {
@@ -129,14 +124,16 @@ impl Hansard {
         let candidates = match name.strip_prefix('#').and_then(|id| id.parse::<i64>().ok()) {
             Some(id) => graph.nodes_where("id = ?", [id])?,
             None if name.is_empty() => Vec::new(),
-            None => graph.find(&name, None, &within(None), 0, 200)?,
+            None => graph.find(&name, None, &within(None), 0, u32::MAX as usize)?,
         };
         let current = if candidates.len() > 1 { self.current_project()?.map(|project| project.id) } else { None };
         let best = candidates
             .into_iter()
             .max_by_key(|node| (node.name.eq_ignore_ascii_case(&name), Some(node.project) == current, node.degree));
         best.ok_or_else(|| {
-            Refusal::not_found(format!("no node is called `{name}`; `hansard graph find` matches the start of a name"))
+            let advice =
+                graph.notice().unwrap_or_else(|| "`hansard graph find` matches the start of a name".to_owned());
+            Refusal::not_found(format!("no node is called `{name}`; {advice}"))
         })
     }
 
@@ -148,59 +145,56 @@ impl Hansard {
         paging: &Paging,
     ) -> Result<Page<NodeView>> {
         let within = within(project.map(|name| self.projects_called(name)).transpose()?);
-        let (after, limit) =
-            (cursor_numbers(paging.cursor.as_deref())?.map_or(0, |[id]| id), page_size(paging.limit, 20));
-        Page::of(
-            self.graph()?.find(name.trim(), kind, &within, after, limit + 1)?,
-            limit,
-            |last| last.id.to_string(),
-            |node| self.node_view(node),
-        )
+        let fetch = |after: Option<[i64; 1]>, count| {
+            self.graph()?.find(name.trim(), kind, &within, after.map_or(0, |[id]| id), count)
+        };
+        self.node_page(paging.by_key(20, fetch, |last| [last.id])?)
+    }
+
+    fn node_page(&self, page: Page<Node>) -> Result<Page<NodeView>> {
+        page.with_notice(self.graph_notice()?).try_map(|node| self.node_view(node))
     }
 
     pub fn neighbours(&self, name: &str, paging: &Paging) -> Result<Page<EdgeView>> {
-        let (graph, limit) = (self.graph()?, page_size(paging.limit, 30));
+        let graph = self.graph()?;
         let node = self.node_called(&graph, name)?;
-        let edges = graph.around(node.id, cursor_numbers(paging.cursor.as_deref())?, limit + 1)?;
-        let cursor = |(edge, _): &(Edge, Node)| cursor_of(node.id, edge).map(|number| number.to_string()).join("_");
-        Page::of(edges, limit, cursor, |(edge, other)| self.edge_view(&edge, node.clone(), other))
+        let page = paging.by_key(
+            30,
+            |after, count| graph.around(node.id, after, count),
+            |(edge, _)| cursor_of(node.id, edge),
+        )?;
+        page.with_notice(self.graph_notice()?).try_map(|(edge, other)| self.edge_view(&edge, node.clone(), other))
     }
 
     /// The most connected nodes, down to those with three edges.
     pub fn top_nodes(&self, kind: Option<NodeKind>, project: Option<&str>, paging: &Paging) -> Result<Page<NodeView>> {
         let within = within(project.map(|name| self.projects_called(name)).transpose()?);
-        let ([degree, id], limit) =
-            (cursor_numbers(paging.cursor.as_deref())?.unwrap_or([i64::MAX, 0]), page_size(paging.limit, 20));
         let condition = format!(
             "{within} AND degree > 2 AND (degree, id) < (?, ?) AND (?3 IS NULL OR +kind = ?3) ORDER BY degree DESC, id DESC LIMIT ?4"
         );
-        let nodes = self.graph()?.nodes_where(&condition, (degree, id, kind.map(|kind| kind as u8), limit + 1))?;
-        Page::of(nodes, limit, |last| format!("{}_{}", last.degree, last.id), |node| self.node_view(node))
+        let fetch = |before: Option<[i64; 2]>, count| {
+            let [degree, id] = before.unwrap_or([i64::MAX, 0]);
+            self.graph()?.nodes_where(&condition, (degree, id, kind.map(|kind| kind as u8), count))
+        };
+        self.node_page(paging.by_key(20, fetch, |last| [last.degree, last.id])?)
     }
 
     /// The files that were changed in the same sessions as this one, most often first.
     pub fn changed_together(&self, file: &str, paging: &Paging) -> Result<Page<NodeView>> {
-        let (graph, mut counts) = (self.graph()?, BTreeMap::<i64, i64>::new());
+        let graph = self.graph()?;
         let file = self.node_called(&graph, file)?;
-        for session in graph.edges_into(file.id, &[Relation::Edited])?.iter().take(CO_CHANGE_SESSIONS) {
-            let others =
-                "SELECT dst FROM edges WHERE src = ? AND relation = ? AND dst != ? AND count > failures LIMIT ?";
-            let others = graph
-                .all(others, (session.src, Relation::Edited as u8, file.id, CO_CHANGE_FILES), |row| Ok(row.get(0)?))?;
-            others.into_iter().for_each(|other| *counts.entry(other).or_default() += 1);
-        }
-        let mut ranked: Vec<(i64, i64)> = counts.into_iter().map(|(id, count)| (-count, id)).collect();
-        ranked.sort_unstable();
-        let after = cursor_numbers(paging.cursor.as_deref())?.map_or((i64::MIN, 0), |[count, id]| (count, id));
-        ranked.retain(|entry| *entry > after);
-        Page::of(
-            ranked,
-            page_size(paging.limit, 20),
-            |(count, id)| format!("{count}_{id}"),
-            |(count, id)| {
-                Ok(NodeView { weight: -count, ..self.node_view(self.node_called(&graph, &format!("#{id}"))?)? })
-            },
-        )
+        let sql = format!(
+            "SELECT n.id, n.kind, n.project, n.name, count(*) FROM edges own
+             CROSS JOIN edges e ON e.src = own.src AND e.relation = own.relation CROSS JOIN nodes n ON n.id = e.dst
+             WHERE own.dst = ?1 AND own.relation = {} AND e.dst != ?1 AND e.count > e.failures
+             GROUP BY n.id HAVING (-count(*), n.id) > (?2, ?3) ORDER BY 5 DESC, 1 LIMIT ?4",
+            Relation::Edited as u8
+        );
+        let fetch = |after: Option<[i64; 2]>, count| {
+            let [sessions, id] = after.unwrap_or([i64::MIN, 0]);
+            graph.all(&sql, (file.id, sessions, id, count), |row| Node::read(row, 0))
+        };
+        self.node_page(paging.by_key(20, fetch, |last| [-last.degree, last.id])?)
     }
 
     /// Writes every node, each followed by the edges that leave it.

@@ -15,8 +15,6 @@ use serde::{Deserialize, Serialize};
 /// Raise this with any change to what is derived: graphs are then rebuilt.
 const VERSION: u32 = 1;
 const TERM_BYTES: usize = 20;
-/// The most edges or namesakes that one question reads.
-const MOST_ROWS: usize = 5000;
 
 pub(super) const EDGE: &str =
     "e.src, e.relation, e.dst, e.owner, e.count, e.failures, e.last, e.passed, e.failed, e.time";
@@ -25,11 +23,13 @@ pub(super) const NODE: &str = "n.id, n.kind, n.project, n.name, n.degree";
 macro_rules! stored_enum {
     ($name:ident { $($variants:tt)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-        #[derive(strum::Display, strum::EnumString, strum::FromRepr)]
+        #[derive(strum::Display, strum::VariantArray, strum::FromRepr)]
         #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        #[strum(serialize_all = "snake_case")]
         #[repr(u8)]
         pub enum $name { $($variants)* }
+
+        hansard_model::read_as_word!($name);
     };
 }
 
@@ -209,12 +209,12 @@ impl Graph {
 
     /// Files whose last part starts like that of `path`.
     pub fn files_named(&self, path: &str) -> Result<Vec<Node>> {
-        self.nodes_where("term = ? AND +kind = ? LIMIT ?", (term(path, true), NodeKind::File as u8, MOST_ROWS))
+        self.nodes_where("term = ? AND +kind = ?", (term(path, true), NodeKind::File as u8))
     }
 
     pub fn edges_into(&self, node: i64, relations: &[Relation]) -> Result<Vec<Edge>> {
-        let sql = format!("SELECT {EDGE} FROM edges e WHERE dst = ? AND relation = ? ORDER BY src DESC LIMIT ?");
-        let edges = relations.iter().map(|relation| self.all(&sql, (node, *relation as u8, MOST_ROWS), Edge::read));
+        let sql = format!("SELECT {EDGE} FROM edges e WHERE dst = ? AND relation = ? ORDER BY src DESC");
+        let edges = relations.iter().map(|relation| self.all(&sql, (node, *relation as u8), Edge::read));
         Ok(edges.collect::<Result<Vec<_>>>()?.concat())
     }
 

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{EventView, SessionView};
-use crate::{Hansard, MAX_LIMIT, Refusal, cursor_numbers, page_size};
+use crate::paging::{page_size, read_cursor};
+use crate::{Hansard, Refusal};
 
 /// The most text that [`Hansard::event`] gives at once.
 const PART_BYTES: usize = 256 << 10;
@@ -65,9 +66,7 @@ impl Hansard {
     /// A session's subagents, in the order in which they started.
     pub fn subagents(&self, session: &str) -> Result<Vec<Subagent>> {
         let mut subagents = Vec::new();
-        for Thread { id, name, .. } in
-            self.record.threads(self.session_called(session)?.id)?.into_iter().skip(1).take(MAX_LIMIT)
-        {
+        for Thread { id, name, .. } in self.record.threads(self.session_called(session)?.id)?.into_iter().skip(1) {
             let first = self.record.thread_events(id, 0, Direction::Forward, &[], 1)?.pop();
             subagents.extend(first.map(|first| Subagent {
                 thread: name,
@@ -104,7 +103,8 @@ impl Hansard {
             events.sort_by_key(|stored| stored.row.seq);
             Ok(events)
         };
-        let (before, after) = (cursor_numbers(request.before.as_deref())?, cursor_numbers(request.after.as_deref())?);
+        let before: Option<[Seq; 1]> = read_cursor(request.before.as_deref())?;
+        let after: Option<[Seq; 1]> = read_cursor(request.after.as_deref())?;
         let events = match (before.or(request.end.then_some([Seq::MAX])), after, focus) {
             (Some(_), Some(_), _) => return Err(Refusal::invalid("give one of `before`, `after` and `end`")),
             (Some([before]), ..) => read(before, Direction::Backward, limit)?,

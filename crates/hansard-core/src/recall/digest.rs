@@ -2,7 +2,7 @@
 //! the graph, which grow as events arrive, so a digest costs the same however long the session is.
 
 use anyhow::Result;
-use hansard_model::text::{clip, one_line};
+use hansard_model::text::{clip, count, one_line};
 use hansard_model::{Kind, Ref, RefKind, Time};
 use hansard_store::{Direction, Session, SessionFilter, StoredEvent};
 use schemars::JsonSchema;
@@ -16,6 +16,17 @@ use crate::sync::Trust;
 use crate::{Hansard, Refusal, curate};
 
 const LISTED: usize = 12;
+/// Behind this many automated sessions, those of people are too old to be called the latest.
+const LONGEST_RUN_OF_AUTOMATED: usize = 500;
+
+/// Cuts a list to `most` items, and notes in `cuts` what it has left out.
+fn shortened<T>(mut list: Vec<T>, most: usize, noun: &str, cuts: &mut Vec<String>) -> Vec<T> {
+    if list.len() > most {
+        cuts.push(format!("{} not listed", count(list.len() - most, &format!("more {noun}"))));
+        list.truncate(most);
+    }
+    list
+}
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CommandRun {
@@ -56,6 +67,8 @@ pub struct Handoff {
     pub latest: Vec<EventView>,
     /// The project's pinned notes and open tasks.
     pub notes: Vec<NoteView>,
+    /// There are more of those than are listed.
+    pub has_more_notes: bool,
     pub resume: Option<String>,
 }
 
@@ -91,16 +104,21 @@ impl Hansard {
             projects: vec![project],
             not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()),
             author: trust.has_no_teammates().then(String::new),
+            is_answered: true,
             ..SessionFilter::default()
         };
         let mut sessions = Vec::new();
-        for session in self.record.sessions(&filter, None, count + 8)? {
-            if trust.covers_session(&self.record, &session)? {
+        let mut of_people = 0;
+        for session in self.record.latest_sessions(&filter) {
+            let session = session?;
+            if Some(session.native.as_str()) != except && trust.covers_session(&self.record, &session)? {
+                of_people += usize::from(!super::is_automated(&session));
                 sessions.push(session);
             }
+            if of_people == count || sessions.len() == LONGEST_RUN_OF_AUTOMATED {
+                break;
+            }
         }
-        sessions
-            .retain(|session| Some(session.native.as_str()) != except && session.answers > 0 && session.prompts > 0);
         let latest = sessions.first().map(|session| session.id);
         sessions.sort_by_key(|session| super::is_automated(session) && Some(session.id) != latest);
         sessions.truncate(count);
@@ -111,14 +129,10 @@ impl Hansard {
         let text = |stored: &StoredEvent| clip(stored.event.text.trim(), 600).into_owned();
         let last = self.end_of(session, Direction::Backward, &[Kind::Prompt, Kind::Answer], 3)?;
         let graph = self.graph()?;
-        let latest = |relation| -> Result<Vec<(Edge, Node)>> { graph.latest_of_session(session.id, relation, 400) };
+        let latest = |relation| graph.latest_of_session(session.id, relation, u32::MAX as usize);
         let names = |relation| -> Result<Vec<String>> {
-            Ok(latest(relation)?
-                .into_iter()
-                .filter(|(edge, _)| edge.count > edge.failures)
-                .take(4 * LISTED)
-                .map(|(_, node)| node.name)
-                .collect())
+            let succeeded = latest(relation)?.into_iter().filter(|(edge, _)| edge.count > edge.failures);
+            Ok(succeeded.map(|(_, node)| node.name).collect())
         };
         let mut ran = latest(Relation::Ran)?;
         ran.retain(|(edge, node)| edge.failures > 0 || (edge.passed > 0 && crate::graph::is_check(&node.name)));
@@ -131,25 +145,24 @@ impl Hansard {
             Some(seq) => self.record.event(seq)?.and_then(|call| call.event.details.todo).unwrap_or_default(),
             None => Vec::new(),
         };
-        open.extend(
-            graph.still_failing(session.id)?.into_iter().take(3).map(|command| format!("still failing: {command}")),
-        );
+        open.extend(graph.still_failing(session.id)?.into_iter().map(|command| format!("still failing: {command}")));
         open.extend(
             last.first()
                 .filter(|last| last.row.kind == Kind::Prompt)
                 .map(|prompt| format!("unanswered: {}", prompt.event.text)),
         );
+        let mut notices = Vec::from_iter(self.graph_notice()?);
         Ok(Digest {
             session: self.session_view(session)?,
             asked: self.end_of(session, Direction::Forward, &[Kind::Prompt], 1)?.first().map(text),
             outcome: last.iter().find(|stored| stored.row.kind == Kind::Answer).map(text),
             summary: self.record.event_by_uid(curate::summary_id(session.uid))?.map(|summary| summary.event.text),
-            files_changed: names(Relation::Edited)?,
-            commands: ran.into_iter().take(LISTED).map(run).collect::<Result<_>>()?,
-            commits: names(Relation::Committed)?,
-            pull_requests: names(Relation::Opened)?,
-            open: open.iter().take(LISTED).map(|item| one_line(item, 200)).collect(),
-            notice: graph.notice(),
+            files_changed: shortened(names(Relation::Edited)?, 4 * LISTED, "file", &mut notices),
+            commands: shortened(ran, LISTED, "command", &mut notices).into_iter().map(run).collect::<Result<_>>()?,
+            commits: shortened(names(Relation::Committed)?, 4 * LISTED, "commit", &mut notices),
+            pull_requests: shortened(names(Relation::Opened)?, 4 * LISTED, "pull request", &mut notices),
+            open: shortened(open, LISTED, "open item", &mut notices).iter().map(|item| one_line(item, 200)).collect(),
+            notice: Some(notices.join("; ")).filter(|notice| !notice.is_empty()),
         })
     }
 
@@ -158,14 +171,16 @@ impl Hansard {
         let session = self.session_or_latest(session)?;
         let latest = self.end_of(&session, Direction::Backward, &[Kind::Prompt, Kind::Answer], 4)?;
         let trust = Trust::of(&self.home, &self.record, Some(&session.project))?;
-        let standing = self.standing_notes(Some(session.project.id), &trust, Time::now())?.into_iter();
-        let notes =
-            standing.filter(|note| note.pinned || note.status.is_some()).take(LISTED).map(|note| self.note_view(note));
+        let mut standing = self.standing_notes(&[(session.project.id, trust)], Time::now())?;
+        standing.retain(|note| note.pinned || note.status.is_some());
+        let has_more_notes = standing.len() > LISTED;
+        let notes = standing.into_iter().take(LISTED).map(|note| self.note_view(note));
         self.note_opened(&Ref::new(RefKind::Session, session.uid).to_string());
         Ok(Handoff {
             digest: self.digest_of(&session)?,
             latest: latest.into_iter().rev().map(|stored| EventView::new(stored, "", 0, 900)).collect(),
             notes: notes.collect::<Result<_>>()?,
+            has_more_notes,
             resume: resume_command(&session),
         })
     }

@@ -110,20 +110,27 @@ impl Hansard {
 
     /// What was injected in the last 30 days, latest first.
     pub fn recalls(&self, paging: &Paging) -> Result<Page<Recall>> {
-        let window = paging.window(30)?;
-        let opened: Vec<(Ref, Time)> = lines(&self.home.recalls().join(OPENED));
-        let mut recalls: Vec<Recall> = Vec::new();
-        for (last_entry, path) in self.home.recall_files() {
-            if recalls.get(window.needs() - 1).is_some_and(|oldest| oldest.time > last_entry + Duration::from_secs(1)) {
-                break;
+        let key = |recall: &Recall| {
+            let id =
+                Uid::of(&[&recall.agent, &recall.session, &recall.reference.to_string(), &recall.moment.to_string()]);
+            [-recall.time.0, id.number() >> 32]
+        };
+        let fetch = |after: Option<[i64; 2]>, count: usize| {
+            let mut recalls: Vec<Recall> = Vec::new();
+            for (last_entry, path) in self.home.recall_files() {
+                if recalls.get(count - 1).is_some_and(|oldest| oldest.time > last_entry + Duration::from_secs(1)) {
+                    break;
+                }
+                recalls.extend(lines(&path).into_iter().filter(|recall| Some(key(recall)) > after));
+                recalls.sort_by_cached_key(key);
+                recalls.truncate(count);
             }
-            recalls.extend(lines(&path));
-            recalls.sort_by_key(|recall| std::cmp::Reverse(recall.time));
-            recalls.truncate(window.needs());
-        }
+            Ok(recalls)
+        };
+        let opened: Vec<(Ref, Time)> = lines(&self.home.recalls().join(OPENED));
         let was_opened = |recall: &Recall| {
             opened.iter().any(|(reference, time)| *reference == recall.reference && *time >= recall.time)
         };
-        window.page(recalls, |recall| Ok(Recall { opened: was_opened(&recall), ..recall }))
+        paging.by_key(30, fetch, key)?.try_map(|recall| Ok(Recall { opened: was_opened(&recall), ..recall }))
     }
 }

@@ -1,5 +1,6 @@
 //! Handing the record back: search, reading, digests, the questions that developers ask, and injected context.
 
+mod blame;
 mod context;
 mod conversation;
 mod corpus;
@@ -12,15 +13,16 @@ mod search;
 mod sessions;
 mod show;
 
+pub use blame::Blame;
 pub use context::{Injection, Moment};
 pub use conversation::{Conversation, ConversationRequest, Subagent};
 pub(crate) use corpus::is_automated;
 pub use digest::{CommandRun, Digest, Handoff};
 pub use ledger::Recall;
-pub use questions::{Blame, Fix, How, Question};
+pub use questions::{Fix, How, Question};
 pub use request::{Hit, Results, SearchRequest};
 pub use scope::Scope;
-pub use sessions::{ProjectView, SessionView};
+pub use sessions::SessionView;
 pub use show::{EventView, ShowRequest, Shown};
 
 pub use crate::paging::Paging;

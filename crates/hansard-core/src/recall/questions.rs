@@ -1,21 +1,25 @@
-//! Questions that developers really ask: who touched this file, how did this error go away, how is that done here.
+//! Questions that developers really ask: how did this error go away, and how is that done here.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 use hansard_model::text::{clip, one_line};
-use hansard_model::{Kind, Ref, Seq, Time};
+use hansard_model::{Kind, Ref, Seq, Time, Uid};
 use hansard_store::{Direction, EventRow, SessionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Hit, Paging, Scope, SearchRequest, SessionView};
-use crate::graph::{self, Edge, NodeKind, Relation};
-use crate::project::{relative, slashed};
+use super::{Hit, Paging, Scope, SearchRequest};
+use crate::graph::{self, NodeKind};
 use crate::{Hansard, Page};
 
 /// A sighting must have this share of the error's words, by weight.
 const SAME_ERROR: f32 = 0.7;
+/// A command must have this share of the words.
+const SAME_COMMAND: f32 = 0.5;
+/// How many of the best hits are compared for `fix`, and for `how`.
+const SIGHTINGS: usize = 40;
+const CALLS: usize = 80;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
@@ -32,22 +36,6 @@ pub struct Question {
     #[command(flatten)]
     #[serde(flatten)]
     pub paging: Paging,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Blame {
-    pub session: SessionView,
-    pub file: String,
-    pub changed: bool,
-    pub times: u32,
-    /// The last call that touched it.
-    #[serde(rename = "ref")]
-    pub reference: Ref,
-    pub time: Time,
-    /// The prompt before that call.
-    pub asked: Option<String>,
-    /// The answer before it.
-    pub said: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -87,57 +75,10 @@ impl Question {
             ..Scope::default()
         }
     }
-
-    /// Pages through a short list that was computed whole.
-    fn page<S, T>(&self, all: Vec<S>, view: impl FnMut(S) -> Result<T>) -> Result<Page<T>> {
-        self.paging.window(8)?.page(all, view)
-    }
 }
 
 impl Hansard {
-    /// The latest edge from each session to the files that `path` names, an edit counting before a read.
-    fn touches(&self, path: &str, projects: Option<&[u32]>) -> Result<Vec<(SessionId, String, Edge)>> {
-        let (graph, given) = (self.graph()?, self.home.cwd.join(path));
-        let place =
-            self.place(given.parent().filter(|_| std::path::Path::new(path).is_absolute()).unwrap_or(&self.home.cwd));
-        let (exact, ending) = (
-            relative(&given.to_string_lossy(), None, Some(&place.checkout)),
-            format!("/{}", slashed(path).trim_start_matches("./")),
-        );
-        let mut files = graph.files_named(path)?;
-        files.retain(|file| projects.is_none_or(|projects| projects.contains(&file.project)));
-        let is_exact = files.iter().any(|file| file.name == exact);
-        files.retain(|file| {
-            if is_exact {
-                file.name == exact
-            } else {
-                format!("/{}", file.name).ends_with(&ending)
-                    || (!file.name.starts_with('/')
-                        && exact.starts_with('/')
-                        && exact.ends_with(&format!("/{}", file.name)))
-            }
-        });
-        let mut touches = Vec::new();
-        for file in files {
-            for edge in graph
-                .edges_into(file.id, &[Relation::Edited, Relation::Read])?
-                .into_iter()
-                .filter(|edge| edge.count > edge.failures)
-            {
-                touches.extend(self.record.event_row(edge.last)?.map(|row| (row.session, file.name.clone(), edge)));
-            }
-        }
-        let mut seen = HashSet::new();
-        touches.sort_by_key(|(_, _, edge)| (edge.relation != Relation::Edited, std::cmp::Reverse(edge.time)));
-        touches.retain(|(session, file, _)| seen.insert((*session, file.clone())));
-        Ok(touches)
-    }
-
-    pub(crate) fn sessions_touching(&self, path: &str) -> Result<Vec<SessionId>> {
-        Ok(self.touches(path, None)?.into_iter().map(|(session, ..)| session).collect())
-    }
-
-    fn said(&self, from: &EventRow, direction: Direction, kind: Kind) -> Result<Option<String>> {
+    pub(super) fn said(&self, from: &EventRow, direction: Direction, kind: Kind) -> Result<Option<String>> {
         Ok(self
             .record
             .thread_events(from.thread, from.seq, direction, &[kind], 1)?
@@ -145,35 +86,20 @@ impl Hansard {
             .map(|stored| one_line(&stored.event.text, 300)))
     }
 
-    /// The sessions that changed a file, latest first, and then those that only read it.
-    pub fn blame(&self, question: &Question) -> Result<Page<Blame>> {
-        let mut scope = question.scope();
-        if std::path::Path::new(&question.about).is_absolute() && question.project.is_none() {
-            scope.project = scope
-                .project
-                .and(std::path::Path::new(&question.about).parent().map(|folder| folder.display().to_string()));
-        }
-        let projects = self.session_filter(&scope)?.map(|filter| filter.projects).unwrap_or_default();
-        question.page(self.touches(&question.about, (!question.all).then_some(&projects))?, |(session, file, edge)| {
-            let gone = || anyhow::anyhow!("the session has just been forgotten");
-            let (row, session) =
-                (self.record.event_row(edge.last)?.ok_or_else(gone)?, self.record.session(session)?.ok_or_else(gone)?);
-            Ok(Blame {
-                session: self.session_view(&session)?,
-                file,
-                changed: edge.relation == Relation::Edited,
-                times: edge.count - edge.failures,
-                reference: row.reference(),
-                time: row.time,
-                asked: self.said(&row, Direction::Backward, Kind::Prompt)?,
-                said: self.said(&row, Direction::Backward, Kind::Answer)?,
-            })
-        })
+    /// A page of answers that were picked from the best hits of a search. With `is_cut`, further hits would have given more.
+    fn answers<T>(&self, question: &Question, all: Vec<T>, is_cut: bool, reference: fn(&T) -> Ref) -> Result<Page<T>> {
+        let page =
+            question.paging.by_rank(8, 0, |_, _| Ok(all), |item| Uid::of(&[&reference(item).to_string()]).number())?;
+        let notice = (is_cut && page.next.is_none())
+            .then(|| "these are from the closest matches only; a search lists them all".to_owned());
+        Ok(page.with_notice(self.graph_notice()?).with_notice(notice))
     }
 
     /// Where an error was seen before, first where it then went away, and then where a command gave it.
     pub fn fix(&self, question: &Question) -> Result<Page<Fix>> {
-        question.page(self.fixes(&question.about, question.scope(), None, 20)?, Ok)
+        let fixes = self.fixes(&question.about, question.scope(), None, SIGHTINGS)?;
+        let is_cut = fixes.len() == SIGHTINGS;
+        self.answers(question, fixes, is_cut, |fix| fix.seen.reference)
     }
 
     pub(crate) fn fixes(
@@ -232,14 +158,16 @@ impl Hansard {
             query,
             scope: question.scope(),
             kinds,
-            limit: Some(80),
+            limit: Some(CALLS),
             lexical: true,
             per_event: true,
             explain: true,
             ..SearchRequest::default()
         };
         let (graph, mut seen, mut found) = (self.graph()?, HashSet::new(), Vec::new());
-        for hit in self.search_quietly(&request)?.hits {
+        let results = self.search_quietly(&request)?;
+        let is_cut = results.next.is_some() && results.hits.last().is_some_and(|last| last.coverage >= SAME_COMMAND);
+        for hit in results.hits {
             let Some(call) = self.record.event(hit.seq)? else { continue };
             let Some(command) =
                 call.event.details.command.filter(|command| seen.insert(without_paging(command).to_owned()))
@@ -254,7 +182,7 @@ impl Hansard {
                 .map(|edge| edge.count.saturating_sub(edge.failures).max(1))
                 .sum();
             let evidence = hit.explain.unwrap_or_default();
-            if successes > 0 && evidence.coverage >= 0.5 {
+            if successes > 0 && evidence.coverage >= SAME_COMMAND {
                 let worth = evidence.coverage + 0.3 * evidence.adjacent + 0.1 * (successes as f32).ln()
                     - 0.08 * (command.len().max(40) as f32).ln();
                 let (command, failures) =
@@ -273,6 +201,6 @@ impl Hansard {
             }
         }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        question.page(found, |(_, how)| Ok(how))
+        self.answers(question, found.into_iter().map(|(_, how)| how).collect(), is_cut, |how| how.reference)
     }
 }

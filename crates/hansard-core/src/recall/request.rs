@@ -84,6 +84,9 @@ pub struct Hit {
     pub explain: Option<Evidence>,
     #[serde(skip)]
     pub(crate) seq: Seq,
+    /// The share of the query's weight that it has.
+    #[serde(skip)]
+    pub(crate) coverage: f32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

@@ -53,10 +53,10 @@ impl Hansard {
         let filter = SessionFilter {
             projects: projects.iter().flatten().map(|project| project.id).collect(),
             agent,
-            not_agent: None,
             author: scope.author.clone().map(|author| if author == "me" { String::new() } else { author }),
             since: when::parse_optional(scope.since.as_deref(), Edge::Start)?,
             until: when::parse_optional(scope.until.as_deref(), Edge::End)?,
+            ..SessionFilter::default()
         };
         Ok(projects.is_none_or(|projects| !projects.is_empty()).then_some(filter))
     }

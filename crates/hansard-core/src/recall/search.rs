@@ -1,28 +1,31 @@
 //! Search: the one path that every interface takes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use anyhow::Result;
 use hansard_model::text::{harmless, one_line};
 use hansard_model::{Kind, NoteState, Seq, Time};
-use hansard_search::{Effort, Evidence, Filter, Matches, Near, Query, Ranked, Searcher, Snippet, rank};
+use hansard_search::{
+    Effort, Evidence, Filter, Matches, Near, Query, Ranked, Ranking, Searcher, Snippet, Wanted, rank,
+};
 use hansard_store::Direction;
 
 use super::corpus::RecordCorpus;
-use super::{Hit, Results, SearchRequest};
+use super::{Hit, Results, Scope, SearchRequest};
 use crate::derive::{note_entry, vectors, words};
 use crate::home::Flag;
-use crate::paging::Window;
-use crate::{Hansard, Refusal, page_size};
+use crate::paging::Paging;
+use crate::{Hansard, Refusal};
 
 /// Passages that the vectors put forward.
 const NEAREST: usize = 1000;
 /// Sessions whose best passages are read and compared with the query, whatever the limit.
-const POOL: usize = 14;
-/// No cursor leads further down the ranking.
-const MOST_SKIPPED: i64 = 2000;
+const FIRST_BATCH: usize = 14;
+/// A hit with less of the query's weight than this is weak, and one with the second is strong.
+const WEAK_COVERAGE: f32 = 0.6;
+const STRONG_COVERAGE: f32 = 0.8;
 /// A search asks for a scan of the agents' folders if the last one is older than this.
 const NUDGE_AFTER: Duration = Duration::from_secs(5);
 /// Notes above the index's watermark are searched from memory, up to this many.
@@ -31,6 +34,7 @@ const PENDING_NOTES: usize = 2000;
 const BEHIND: Seq = 200;
 /// A query without a single word is looked for in this much of the latest text.
 const LITERAL_SCAN_BYTES: usize = 48 << 20;
+const HOUR_MS: i64 = 3_600_000;
 /// Real words make pieces of about five bytes for the model's tokenizer, and random letters pieces of about two.
 const LEAST_BYTES_PER_TOKEN: f32 = 2.8;
 
@@ -57,12 +61,35 @@ impl Hansard {
         if is_stale || !results.as_ref().is_ok_and(|results| results.notices.is_empty()) {
             self.home.nudge();
         }
-        results
+        let mut results = results?;
+        results.notices.extend(self.better_elsewhere(request, results.hits.first())?);
+        Ok(results)
+    }
+
+    /// For a search of one project that has found little: whether another project has what was asked for.
+    fn better_elsewhere(&self, request: &SearchRequest, best: Option<&Hit>) -> Result<Option<String>> {
+        let is_first_page_of_a_project =
+            request.scope.project.is_some() && request.session.is_none() && request.cursor.is_none();
+        if !is_first_page_of_a_project || best.is_some_and(|best| best.coverage >= WEAK_COVERAGE) {
+            return Ok(None);
+        }
+        let everywhere = SearchRequest {
+            scope: Scope { project: None, ..request.scope.clone() },
+            limit: Some(1),
+            lexical: true,
+            brief: true,
+            ..request.clone()
+        };
+        let hit = self.search_quietly(&everywhere)?.hits.pop();
+        let strong =
+            hit.filter(|hit| hit.coverage >= STRONG_COVERAGE && best.is_none_or(|best| best.project != hit.project));
+        Ok(strong.and_then(|hit| hit.project).map(|project| {
+            format!("the project `{}` has a strong match; search it, or all projects", one_line(&project, 100))
+        }))
     }
 
     pub(crate) fn search_quietly(&self, request: &SearchRequest) -> Result<Results> {
         let (filter, projects, author) = self.filters(request)?;
-        let window = Window::new(request.cursor.as_deref(), page_size(request.limit, 10), MOST_SKIPPED)?;
         let totals = self.record.totals()?;
         let mut corpus = RecordCorpus {
             record: &self.record,
@@ -73,12 +100,32 @@ impl Hansard {
             sessions: HashMap::new(),
             last: None,
         };
-        let (mut results, query) = (Results::default(), Query::new(&request.query, Time::now()));
-        let found = match query.has_words() {
-            true => self.ranked(query, request, &filter, window.needs(), &mut corpus, &mut results)?,
-            false => self.scanned(&query.text, &filter, window.needs(), &mut results)?,
+        let mut results = Results::default();
+        if request.file.is_some() {
+            results.notices.extend(self.graph_notice()?);
+        }
+        let query = Query::new(&request.query, Time::now());
+        let fetch = |count, as_of| {
+            let wanted = Wanted {
+                count,
+                first_batch: if request.brief { count } else { FIRST_BATCH },
+                per_event: request.per_event || request.session.is_some(),
+                as_of: Some(as_of).filter(|as_of| *as_of < totals.seq),
+            };
+            match query.has_words() {
+                true => self.ranked(query, request, &filter, wanted, &mut corpus, &mut results),
+                false => self.scanned(&query.text, &filter, wanted, &mut results),
+            }
         };
-        let page = window.page(found, |(snippet, ranked)| self.hit(ranked, snippet, request.explain, &mut corpus))?;
+        // A session is the same hit, whichever of its passages is shown.
+        let id = |(_, hit): &(Snippet, Ranked)| match hit.place.session {
+            session if session == 0 || request.session.is_some() => -hit.place.key.seq(),
+            session => session.into(),
+        };
+        let paging = Paging { limit: request.limit, cursor: request.cursor.clone() };
+        let page = paging.by_rank(10, totals.seq, fetch, id)?;
+        let page = page.try_map(|(snippet, ranked)| self.hit(ranked, snippet, request.explain, &mut corpus))?;
+        results.notices.extend(page.notice);
         Ok(Results { hits: page.items.into_iter().flatten().collect(), next: page.next, ..results })
     }
 
@@ -97,7 +144,9 @@ impl Hansard {
         let mut searcher = words::searcher(&self.home, &self.record)?;
         let (mark, totals) = (searcher.mark.seq, self.record.totals()?);
         let pending = self.record.notes_between(mark, Seq::MAX, PENDING_NOTES)?;
-        if totals.events > 0 && (mark == 0 || totals.seq - mark - pending.len() as Seq > BEHIND) {
+        let has_unindexed_events =
+            totals.events > 0 && (mark == 0 || totals.seq - mark - pending.len() as Seq > BEHIND);
+        if has_unindexed_events || pending.len() == PENDING_NOTES {
             results
                 .notices
                 .push(format!("search is catching up: {}% of the record is indexed", 100 * mark / totals.seq));
@@ -111,32 +160,35 @@ impl Hansard {
         mut query: Query,
         request: &SearchRequest,
         filter: &Filter,
-        limit: usize,
+        wanted: Wanted,
         corpus: &mut RecordCorpus,
         results: &mut Results,
     ) -> Result<Vec<(Snippet, Ranked)>> {
         let searcher = self.using_index(|| self.searcher(results))?;
         // A correction is a word from anywhere in the store.
-        let effort = Effort { forgiving: !request.strict && !self.home.reach.is_confined(), brief: request.brief };
+        let effort = Effort {
+            forgiving: !request.strict && !self.home.reach.is_confined(),
+            lenient: !request.strict,
+            brief: request.brief,
+        };
         let matches = self.using_index(|| Ok(searcher.matches(&query, filter, effort)?))?;
         results.notices.extend(
             matches.corrections.iter().map(|(typed, meant)| format!("`{typed}` occurs nowhere, so `{meant}` was used")),
         );
-        let per_event = request.per_event || request.session.is_some();
-        let mut rank_with = |query: &Query, near: &[Near]| {
-            let sizes = (limit, if request.brief { 0 } else { POOL });
-            self.record.snapshot(|| rank(query, &matches, near, per_event, sizes, Time::now(), corpus))
-        };
+        // Age breaks ties, and must break them in the same way for the next page.
+        let now = Time((Time::now().0 / HOUR_MS + 1) * HOUR_MS);
+        let mut rank_with =
+            |query: &Query, near: &[Near]| self.record.snapshot(|| rank(query, &matches, near, wanted, now, corpus));
         let is_lexical = request.lexical || !self.config.semantic.enabled;
-        let mut ranked = Vec::new();
+        let mut ranked = Ranking::default();
         if is_lexical || query.is_literal() {
             ranked = rank_with(&query, &[])?;
-            if ranked.is_empty() && query.has_doubtful_phrases() {
+            if ranked.hits.is_empty() && query.has_doubtful_phrases() {
                 query = query.without_phrases();
                 ranked = rank_with(&query, &[])?;
             }
         }
-        if !is_lexical && !query.is_settled_by(ranked.first()) {
+        if !is_lexical && !query.is_settled_by(ranked.hits.first()) {
             let near = self.near(&query, filter, &matches).unwrap_or_else(|error| {
                 results.notices.push(format!("searched by word only: {error:#}"));
                 Vec::new()
@@ -144,7 +196,30 @@ impl Hansard {
             results.semantic = !near.is_empty();
             ranked = rank_with(&query, &near)?;
         }
-        Ok(ranked.into_iter().map(|hit| (Snippet::of(&hit.passage, &matches), hit)).collect())
+        results.notices.extend(self.limits_met(&query, &matches, &ranked, wanted).into_iter().map(str::to_owned));
+        Ok(ranked.hits.into_iter().map(|hit| (Snippet::of(&hit.passage, &matches), hit)).collect())
+    }
+
+    /// What kept passages out of a ranking, where the asker could not know.
+    fn limits_met(&self, query: &Query, matches: &Matches, ranked: &Ranking, wanted: Wanted) -> Vec<&'static str> {
+        let has_ended = ranked.hits.len() < wanted.count;
+        // Which words occur nowhere says something of the whole store.
+        let lacks_most_words = matches.known_share() < 0.5 && !matches.is_empty() && !self.home.reach.is_confined();
+        let has_only_parts = ranked.hits.is_empty() && !matches.is_empty() && !query.is_literal();
+        let limits = [
+            (query.is_cut() || matches.dropped_terms, "the query is too long, so only a part of it was used"),
+            (
+                has_ended && ranked.gave_up,
+                "the phrase's words are too common to look at every passage; add a rarer word",
+            ),
+            (has_ended && matches.skipped_common, "passages with only the commonest of the words were left out"),
+            (
+                lacks_most_words && !ranked.hits.is_empty(),
+                "the rarest of the words occur nowhere, so the hits have only the others",
+            ),
+            (has_only_parts, "some of the words occur, but no passage has enough of them; try fewer"),
+        ];
+        limits.into_iter().filter(|(is_met, _)| *is_met).map(|(_, notice)| notice).collect()
     }
 
     fn near(&self, query: &Query, filter: &Filter, matches: &Matches) -> Result<Vec<Near>> {
@@ -170,10 +245,14 @@ impl Hansard {
         &self,
         text: &str,
         filter: &Filter,
-        limit: usize,
+        wanted: Wanted,
         results: &mut Results,
     ) -> Result<Vec<(Snippet, Ranked)>> {
-        let (mut found, mut until, mut bytes) = (Vec::<(Snippet, Ranked)>::new(), Seq::MAX, 0);
+        let limit = wanted.count;
+        let mut found = Vec::new();
+        let mut sessions = HashSet::new();
+        let mut until = wanted.as_of.unwrap_or(Seq::MAX);
+        let mut bytes = 0;
         while !text.is_empty() && found.len() < limit && bytes < LITERAL_SCAN_BYTES {
             let page = self.record.events_between(0, until, Direction::Backward, &filter.kinds)?;
             let Some(last) = page.last() else { break };
@@ -181,9 +260,9 @@ impl Hansard {
             for entry in page.into_iter().map(crate::derive::event_entry) {
                 bytes += entry.text.len() + 100;
                 let place = entry.place(0);
-                let is_wanted =
-                    filter.allows(&place) && !found.iter().any(|(_, hit)| hit.place.session == place.session);
+                let is_wanted = filter.allows(&place) && (wanted.per_event || !sessions.contains(&place.session));
                 if let Some(at) = entry.text.find(text).filter(|_| is_wanted) {
+                    sessions.insert(place.session);
                     let start = entry.text.floor_char_boundary(at.saturating_sub(400));
                     let (line, wanted) =
                         (one_line(&entry.text[start..], 1000 + text.len()), one_line(text, text.len() * 3));
@@ -195,7 +274,7 @@ impl Hansard {
                             offset: start,
                             passage: String::new(),
                             score: 1.0,
-                            evidence: Evidence::default(),
+                            evidence: Evidence { coverage: 1.0, ..Evidence::default() },
                         },
                     ));
                 }
@@ -227,6 +306,7 @@ impl Hansard {
             remark: None,
             explain: explain.then_some(ranked.evidence),
             seq,
+            coverage: ranked.evidence.coverage,
         };
         if place.kind == Kind::Note {
             let Some(stored) = self.record.note_at(seq)? else { return Ok(None) };

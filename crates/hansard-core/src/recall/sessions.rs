@@ -1,15 +1,15 @@
-//! Lists of sessions and projects.
+//! Lists of sessions.
 
 use anyhow::Result;
 use hansard_model::text::one_line;
 use hansard_model::{Kind, Ref, Time, Tokens};
 use hansard_sources::{DOCUMENTS, Source};
-use hansard_store::{Direction, Session, StoredEvent};
+use hansard_store::{Direction, Session, SessionFilter, StoredEvent};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Paging, Scope};
-use crate::{Hansard, Page, Refusal, cursor_numbers, page_size};
+use crate::{Hansard, Page, Refusal};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SessionView {
@@ -34,33 +34,19 @@ pub struct SessionView {
     pub tokens: Tokens,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct ProjectView {
-    pub name: String,
-    /// Its remote, or else its folder.
-    pub key: String,
-    pub sessions: u64,
-}
-
 impl Hansard {
     /// Sessions, latest first. Documents are listed only when asked for as the agent.
     pub fn sessions(&self, scope: &Scope, paging: &Paging) -> Result<Page<SessionView>> {
-        let limit = page_size(paging.limit, 20);
-        let before = cursor_numbers(paging.cursor.as_deref())?.map(|[ended, id]| (Time(ended), id as u32));
-        let mut fetched = Vec::new();
-        if let Some(mut filter) = self.session_filter(scope)? {
+        let fetch = |before: Option<[i64; 2]>, count| {
+            let Some(mut filter) = self.session_filter(scope)? else { return Ok(Vec::new()) };
             filter.not_agent = filter.agent.is_none().then(|| DOCUMENTS.name.to_owned());
-            fetched = self.record.sessions(&filter, before, limit + 1)?;
-        }
-        Page::of(fetched, limit, |last| format!("{}_{}", last.ended.0, last.id), |session| self.session_view(&session))
-    }
-
-    pub fn projects(&self, paging: &Paging) -> Result<Page<ProjectView>> {
-        let limit = page_size(paging.limit, 100);
-        let view = |(project, sessions): (hansard_store::Project, u64)| {
-            Ok(ProjectView { name: project.name, key: project.key, sessions })
+            Ok(self.record.sessions(&filter, before.map(|[ended, id]| (Time(ended), id as u32)), count)?)
         };
-        Page::of(self.record.projects(paging.cursor.as_deref(), limit + 1)?, limit, |(last, _)| last.key.clone(), view)
+        let page = paging.by_key(20, fetch, |last| [last.ended.0, last.id.into()])?;
+        let is_filtered_out =
+            page.items.is_empty() && !self.record.sessions(&SessionFilter::default(), None, 1)?.is_empty();
+        let notice = is_filtered_out.then(|| "there are sessions, but none of them matches".to_owned());
+        page.with_notice(notice).try_map(|session| self.session_view(&session))
     }
 
     /// The first or the last few events of these kinds in a session's main conversation, from that end.

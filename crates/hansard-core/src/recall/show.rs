@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, SessionView};
+use crate::Hansard;
 use crate::notes::NoteHistory;
-use crate::{Hansard, cursor_numbers};
+use crate::paging::read_cursor;
 
 /// What an event's heading takes of a budget.
 const HEADING_BYTES: usize = 70;
@@ -125,7 +126,7 @@ impl Hansard {
             .find(|thread| thread.id == row.thread)
             .map(|thread| thread.name)
             .unwrap_or_default();
-        let offset = cursor_numbers(request.cursor.as_deref())?.map(|[offset]| offset.max(0) as usize);
+        let offset = read_cursor(request.cursor.as_deref())?.map(|[offset]: [i64; 1]| offset.max(0) as usize);
         let around = request
             .around
             .unwrap_or(if offset.is_some() { 0 } else { 3 })
@@ -149,7 +150,7 @@ impl Hansard {
 
     /// The cursor is a thread and the last event shown of it.
     fn show_session(&self, session: &Session, request: &ShowRequest, budget: usize) -> Result<Shown> {
-        let cursor = cursor_numbers(request.cursor.as_deref())?;
+        let cursor: Option<[i64; 2]> = read_cursor(request.cursor.as_deref())?;
         let digest = cursor.is_none().then(|| self.digest_of(session).map(Box::new)).transpose()?;
         let is_earlier = |thread: &Thread| cursor.is_some_and(|[id, _]| i64::from(thread.id) != id);
         let (mut events, mut spent, mut next) =

@@ -1,7 +1,8 @@
 //! Stores a bundle's entries, as far as its signer has the right.
 //!
 //! The author of everything is the signer. A teammate adds to the record, and changes or takes back only what is theirs.
-//! Another device of the store's owner has the owner's rights.
+//! Another device of the store's owner has the owner's rights. Of two copies of a text, the one with more cut out of it
+//! wins, in whatever order they arrive.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -16,7 +17,7 @@ use super::seal;
 use super::space::{GLOBAL, Space};
 use super::vectors::Arrivals;
 use crate::capture::{ReadyRun, store_run};
-use crate::forget::{self, Forgotten};
+use crate::forget::{self, Forgotten, count_cuts};
 use crate::gate::{Gate, Sieve};
 use crate::project::Place;
 use crate::redact::{REDACTED, Redactor};
@@ -181,11 +182,6 @@ pub fn store(
     Ok(())
 }
 
-/// A copy with more cut out of it wins, in whatever order the copies arrive.
-fn cuts<'a>(texts: impl Iterator<Item = &'a mut String>) -> usize {
-    texts.map(|text| text.matches(REDACTED).count()).sum()
-}
-
 impl Origin {
     /// Returns the notes that are still to be erased.
     fn apply(&self, tx: &Tx, item: Ready, imported: &mut Imported) -> Result<Vec<Uid>> {
@@ -231,6 +227,11 @@ impl Origin {
         Ok(self.author.is_none() && forget::is_stale_summary(tx, sent, event)?)
     }
 
+    /// What the owner cuts on another device comes with its rule, and needs no note.
+    fn note_cuts(&self, tx: &Tx, id: Uid, count: usize) -> Result<()> {
+        if self.author.is_some() && count > 0 { forget::note_cuts(tx, id, count) } else { Ok(()) }
+    }
+
     fn retracted(&self, tx: &Tx, id: Uid) -> Result<Vec<Range<Time>>> {
         Ok(self.author.as_deref().map(|author| tx.retracted(author, id)).transpose()?.unwrap_or_default())
     }
@@ -245,11 +246,12 @@ impl Origin {
             for (stored, sent) in
                 stored.into_iter().zip([&mut info.cwd, &mut root, &mut info.branch, &mut info.model, &mut info.title])
             {
-                if stored.is_none() || cuts(sent.iter_mut()) > cuts(stored.iter_mut()) {
+                if stored.is_none() || count_cuts(sent.iter_mut()) > count_cuts(stored.iter_mut()) {
                     stored.clone_from(sent);
                 }
             }
             tx.reword_session(&known)?;
+            self.note_cuts(tx, known.uid, count_cuts(known.texts_mut()))?;
         }
         let spans = self.retracted(tx, run.info.uid())?;
         let has_retracted =
@@ -263,13 +265,17 @@ impl Origin {
         for block in &mut run.blocks {
             block.retain(|event| {
                 let known = tx.event_row_by_uid(event.uid)?;
-                is_revised |= known.is_some() && run.revises && event.text.contains(REDACTED);
+                let is_cut = known.is_some() && run.revises && event.text.contains(REDACTED);
+                is_revised |= is_cut;
                 // A stored event is not judged again, or it could never have a string cut out of it.
                 let is_wanted = match known {
                     Some(row) => self.owns(tx, &row)?,
                     None if self.is_stale_summary(tx, &run.info, event)? => false,
                     None => sieve.admits(&self.gate, tx, &run.info, session, event)?,
                 };
+                if is_cut && is_wanted {
+                    self.note_cuts(tx, event.uid, count_cuts(event.clone().texts_mut()))?;
+                }
                 anyhow::Ok(
                     is_wanted
                         && !spans.iter().any(|span| span.contains(&event.time))
@@ -285,12 +291,13 @@ impl Origin {
     fn note(&self, tx: &Tx, mut note: Note, imported: &mut Imported) -> Result<()> {
         match tx.revisions(note.id)?.into_iter().find(|stored| stored.note.revision == note.revision) {
             Some(mut stored) if stored.note.author == self.author => {
-                if cuts(note.texts_mut()) <= cuts(stored.note.texts_mut()) {
+                if count_cuts(note.texts_mut()) <= count_cuts(stored.note.texts_mut()) {
                     return Ok(());
                 }
                 let Note { title, body, tags, recipient, .. } = note;
                 stored.note = Note { title, body, tags, recipient, ..stored.note };
                 tx.reword_revision(&stored)?;
+                self.note_cuts(tx, stored.note.revision, count_cuts(stored.note.texts_mut()))?;
                 forget::mark_unpurged(tx)?;
             }
             None if self.retracted(tx, note.id)?.is_empty() => imported.notes += u64::from(tx.add_revision(&note)?),
@@ -302,9 +309,10 @@ impl Origin {
     fn fact(&self, tx: &Tx, mut fact: Fact, imported: &mut Imported) -> Result<()> {
         fact.valid_until = fact.valid_until.into_iter().chain(tx.fact_end(fact.id)?).min();
         if let Some(mut known) = tx.fact(fact.id)?.filter(|known| known.author == self.author)
-            && cuts(fact.texts_mut()) > cuts(known.texts_mut())
+            && count_cuts(fact.texts_mut()) > count_cuts(known.texts_mut())
         {
             tx.reword_fact(&Fact { valid_until: known.valid_until, ..fact.clone() })?;
+            self.note_cuts(tx, fact.id, count_cuts(fact.texts_mut()))?;
             forget::mark_unpurged(tx)?;
         }
         if self.retracted(tx, fact.id)?.is_empty() {
@@ -317,7 +325,7 @@ impl Origin {
         let (mut rows, mut answered) = (BTreeMap::<_, Vec<Uid>>::new(), Vec::new());
         let erase = |id| forget::erase_item(tx, id, &mut Forgotten::default());
         for id in ids.into_iter().collect::<BTreeSet<_>>() {
-            self.author.iter().try_for_each(|author| tx.add_retraction(author, id, &ALWAYS))?;
+            self.author.iter().try_for_each(|author| forget::note_retraction(tx, author, id, &ALWAYS))?;
             if let Some(row) = tx.event_row_by_uid(id)? {
                 if self.author.is_none() || self.owns(tx, &row)? {
                     rows.entry(row.session).or_default().push(id);
@@ -334,10 +342,8 @@ impl Origin {
                 let began = |notes: &[Note]| notes.iter().any(|note| note.parents.is_empty());
                 if began(&theirs) && !began(&others) {
                     if others.iter().any(|note| note.author.is_none()) { answered.push(id) } else { erase(id)? }
-                } else if !theirs.is_empty() {
-                    tx.delete_note(id)?;
-                    others.iter().try_for_each(|note| tx.add_revision(note).map(drop))?;
-                    forget::mark_unpurged(tx)?;
+                } else {
+                    forget::take_back_edits(tx, self.author.as_deref(), id)?;
                 }
             }
         }
@@ -354,13 +360,7 @@ impl Origin {
         let (Some(author), Erasure::Span { session: Some(uid), .. }) = (&self.author, rule) else {
             return Ok(self.author.is_none().then(|| tx.add_erasure(rule)).transpose().map(drop)?);
         };
-        tx.add_retraction(author, *uid, &rule.times())?;
-        let Some(session) = self.session(tx, *uid)? else { return Ok(()) };
-        for thread in tx.threads(session.id)? {
-            let covered = tx.rows_that(thread.id, |row| rule.times().contains(&row.time))?;
-            // No tombstones: a fork that has yet to arrive may keep these.
-            tx.delete_events(&tx.release(session.id, thread.id, covered)?)?;
-        }
-        forget::untitle(tx, session.id)
+        forget::note_retraction(tx, author, *uid, &rule.times())?;
+        forget::take_back_span(tx, author, *uid, &rule.times())
     }
 }

@@ -38,6 +38,8 @@ impl Hansard {
             shares: known.map(|known| known.shares.clone()).unwrap_or_default(),
             links: known.map(|known| known.links.clone()).unwrap_or_default(),
             accepted: known.map(|known| known.accepted.clone()).unwrap_or_default(),
+            further_addresses: known.map(|known| known.further_addresses.clone()).unwrap_or_default(),
+            once_shared: known.map(|known| known.once_shared.clone()).unwrap_or_default(),
             only: known.map(|known| known.only.clone()).unwrap_or_default(),
         })
     }

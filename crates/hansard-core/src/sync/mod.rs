@@ -154,6 +154,7 @@ fn sync_space(home: &Home, config: &Config, space: Space, is_asked: bool, progre
     (state.attempted, state.failures) = (Some(Time::now()), state.failures + 1);
     record.write(|tx| tx.put_sharing(&id, State::KEY, &state))?;
     let (url, mut done) = (space.location.url(), SpaceSynced::default());
+    let unshared_addresses = space.unshared_addresses(&record)?;
     let outcome = Link::open(home, config, space, progress).and_then(|mut link| {
         let outcome = link.sync(is_asked);
         (done, state) = (SpaceSynced { traffic: link.remote.traffic(), ..link.done }, link.state);
@@ -164,7 +165,7 @@ fn sync_space(home: &Home, config: &Config, space: Space, is_asked: bool, progre
         (state.synced, state.failures) = (Some(Time::now()), 0);
     }
     record.write(|tx| tx.put_sharing(&id, State::KEY, &state))?;
-    Ok(SpaceSynced { url, refused: view::refused(&state), trouble: state.trouble, ..done })
+    Ok(SpaceSynced { url, refused: view::refused(&state), unshared_addresses, trouble: state.trouble, ..done })
 }
 
 impl Home {

@@ -2,33 +2,23 @@
 //!
 //! A project with a remote goes by that. Any other goes by `local/MARK/FOLDER`, where the mark is its repository's first
 //! commit, or failing that a hash of its path below the home folder. A local project with the same mark is the same.
+//!
+//! What goes out is chosen by address. One that joins a shared project later stays here until the user shares again.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use hansard_model::Uid;
-use hansard_store::{Project, Record};
+use hansard_store::{Address, Record};
 
 use super::Link;
-use super::space::{Space, State};
+use super::space::{GLOBAL, Share, Space, State};
 use crate::Home;
 use crate::capture::Writer;
-use crate::project::{Place, slashed, stored_name};
+use crate::git::first_commit;
+use crate::project::{Place, is_path, slashed, stored_name};
 
 const LOCAL: &str = "local/";
-
-fn is_path(key: &str) -> bool {
-    key.starts_with('/') || key.get(1..3) == Some(":/")
-}
-
-fn first_commit(folder: &str) -> Option<String> {
-    let git = Some(Path::new(folder).join(".git")).filter(|git| git.join("HEAD").exists())?;
-    let mut command = Command::new("git");
-    command.arg("--git-dir").arg(git).args(["rev-list", "--first-parent", "--max-parents=0", "HEAD"]);
-    let output = command.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8(output.stdout).ok()?.get(..16)?.to_owned())
-}
 
 fn path_mark(folder: &str, home: &Home) -> String {
     let user = slashed(&home.places.home.to_string_lossy());
@@ -42,6 +32,23 @@ fn mark_in(name: &str) -> Option<&str> {
 /// Two machines can have one project in folders of different names.
 pub fn is_same(name: &str, other: &str) -> bool {
     name == other || (mark_in(name).is_some() && mark_in(name) == mark_in(other))
+}
+
+/// One address whose history goes to the space.
+pub struct Outlet {
+    /// The project's name in the space.
+    pub name: String,
+    /// None for the notes and facts that belong to no project.
+    pub address: Option<Address>,
+    pub share: Share,
+    /// The name under which its progress is kept.
+    pub mark: String,
+}
+
+impl Outlet {
+    pub fn key(&self) -> Option<&str> {
+        self.address.as_ref().map(|address| address.key.as_str())
+    }
 }
 
 impl Space {
@@ -60,7 +67,7 @@ impl Space {
         Ok(match linked {
             Some(key) => {
                 let key = stored_name(record, key)?;
-                record.folder(&key)?.filter(|folder| folder.certain).map_or(key, |folder| folder.project.key)
+                record.folder(&key)?.filter(|folder| folder.certain).map_or(key, |folder| folder.address.key)
             }
             // Nobody may name a folder of this machine.
             None if is_path(name) => stored_name(record, &format!("{LOCAL}{name}"))?,
@@ -68,8 +75,63 @@ impl Space {
         })
     }
 
-    pub fn project(&self, record: &Record, name: &str) -> Result<Option<Project>> {
-        Ok(record.project_by_key(&self.local_key(record, name)?)?)
+    /// Everything that goes out, as far as it has any history.
+    pub fn outlets(&self, record: &Record) -> Result<Vec<Outlet>> {
+        let mut outlets = Vec::new();
+        for (name, share) in &self.shares {
+            let outlet = |address, mark| Outlet { name: name.clone(), address, share: *share, mark };
+            if name == GLOBAL {
+                outlets.push(outlet(None, name.clone()));
+                continue;
+            }
+            let main = self.local_key(record, name)?;
+            outlets.extend(record.address(&main)?.map(|address| outlet(Some(address), name.clone())));
+            let project = record.project_by_key(&main)?;
+            // A linked folder that has gained a remote keeps its earlier history at its own address.
+            let others: BTreeSet<&String> =
+                self.further_addresses.get(name).into_iter().flatten().chain(self.links.get(name)).collect();
+            for key in others {
+                let Some(address) = record.address(&stored_name(record, key)?)? else { continue };
+                let is_split_off = project.is_some() && record.project(address.id)? != project;
+                if address.key != main && !is_split_off {
+                    let mark = format!("{name} {}", Uid::of(&[key]));
+                    outlets.push(outlet(Some(address), mark));
+                }
+            }
+        }
+        Ok(outlets)
+    }
+
+    /// The keys of the addresses that are part of a shared project, and do not go out.
+    pub fn unshared_addresses(&self, record: &Record) -> Result<Vec<String>> {
+        let shared: Vec<Address> = self.outlets(record)?.into_iter().filter_map(|outlet| outlet.address).collect();
+        let mut unshared = BTreeSet::new();
+        for address in &shared {
+            let Some(project) = record.project(address.id)? else { continue };
+            for other in record.addresses_of(&project)? {
+                if !shared.contains(&other) && !record.own_sessions_after(other.id, 0, 0)?.is_empty() {
+                    unshared.insert(other.key);
+                }
+            }
+        }
+        Ok(unshared.into_iter().collect())
+    }
+
+    /// The keys of all the addresses from which something may have gone out under one of these names.
+    pub fn keys_ever_sent(&self, record: &Record, names: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+        let mut keys = BTreeSet::new();
+        for name in names {
+            keys.insert(self.local_key(record, name)?);
+        }
+        for key in self.once_shared.iter().chain(self.links.values()) {
+            keys.insert(stored_name(record, key)?);
+        }
+        for key in keys.clone() {
+            if let Some(project) = record.project_by_key(&key)? {
+                keys.extend(record.addresses_of(&project)?.into_iter().map(|address| address.key));
+            }
+        }
+        Ok(keys)
     }
 
     /// The name that a local project has, or would have, in the space.
@@ -90,12 +152,12 @@ impl Space {
     pub fn link(&mut self, writer: &Writer, name: &str, key: &str) -> Result<()> {
         let id = self.id.to_string();
         writer.record.write(|tx| {
-            let into = tx.ensure_project(key)?;
-            if let Some(from) = tx.project_by_key(name)?.filter(|from| *from != into) {
-                tx.merge_project(&from, &into, None)?;
+            let into = tx.ensure_address(key)?;
+            if let Some(from) = tx.address(name)?.filter(|from| *from != into) {
+                tx.merge_address(&from, &into)?;
             }
             let earlier_key = self.local_key(tx, name)?;
-            if let Some(earlier) = tx.project_by_key(&earlier_key)?.filter(|earlier| *earlier != into) {
+            if let Some(earlier) = tx.address(&earlier_key)?.filter(|earlier| *earlier != into) {
                 for (session, last) in tx.others_sessions(earlier.id)? {
                     if tx.was_pulled(&id, last)? {
                         tx.move_session(session, &into)?;
@@ -126,10 +188,9 @@ impl Link<'_> {
             return Ok(());
         }
         let here = Place::of(&self.home.cwd.to_string_lossy(), None, false, &self.home.places.home);
-        let (mut keys, mut after) = (vec![here.key(&self.record)?], None);
-        while let page @ [.., (last, _)] = &self.record.projects(after.as_deref(), 500)?[..] {
-            after = Some(last.key.clone());
-            keys.extend(page.iter().map(|(project, _)| project.key.clone()));
+        let mut keys = vec![here.key(&self.record)?];
+        for address in self.record.addresses() {
+            keys.push(address?.0.key);
         }
         for key in keys.into_iter().filter(|key| is_path(key)) {
             let root = self.state.roots.get(&key).cloned().or_else(|| first_commit(&key));

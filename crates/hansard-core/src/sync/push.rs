@@ -1,17 +1,18 @@
 //! Sends what the record has gained since each shared project's mark. Only the owner's own history goes.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use hansard_model::{Fact, Kind, Note, Ref, RefKind, Seq, SessionInfo, Withheld};
 use hansard_store::{
-    Erasure, ProjectId, Record, Session, SessionId, StoredEvent, StoredNote, Thread, ThreadId, Tombstone,
+    AddressId, Change, Erasure, Record, Session, SessionId, StoredEvent, StoredNote, Thread, ThreadId, Tombstone,
 };
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{self, Draft, Entry, FULL_BYTES, MAX_BYTES, Name};
+use super::projects::Outlet;
 use super::screen::Screen;
-use super::space::{GLOBAL, Mark, Share, State, is_shareable};
+use super::space::{Mark, Share, State, is_shareable};
 use super::{Link, seal, vectors};
 use crate::curate;
 use crate::redact::REDACTED;
@@ -80,22 +81,20 @@ impl Link<'_> {
             scrubbed: 0,
         };
         push.retractions()?;
-        for (name, share) in push.link.space.shares.clone() {
-            let project = push.link.space.project(&record, &name)?.map(|project| project.id);
-            if project.is_none() && name != GLOBAL {
-                continue;
+        for outlet in push.link.space.outlets(&record)? {
+            let mut mark = push.link.state.mark(&outlet.mark, outlet.share);
+            if let Some(address) = &outlet.address {
+                push.sessions(&outlet, address.id, &mark)?;
             }
-            let mut mark = push.link.state.mark(&name, share);
-            project.map_or(Ok(()), |project| push.sessions(&name, project, share, &mark))?;
-            push.notes_and_facts(&name, project, mark.seq)?;
+            push.notes_and_facts(&outlet, mark.seq)?;
             if let Some(made) = &made {
-                let source = vectors::Source { record: &record, space: &push.link.id.clone(), project, share };
+                let source = vectors::Source { record: &record, space: &push.link.id.clone(), outlet: &outlet };
                 let mut screen = Screen::new(push.link, &record)?;
                 let config = push.link.config;
                 mark.vectors = source
                     .each_new(made, config, &mut screen, &mark.vectors, |vector| push.add(&Entry::Vector(vector)))?;
             }
-            push.marks.insert(name, Mark { seq: head, session: last_session, partial: (0, 0), ..mark });
+            push.marks.insert(outlet.mark, Mark { seq: head, session: last_session, partial: (0, 0), ..mark });
         }
         push.flush()?;
         self.state.retracted = head;
@@ -126,7 +125,7 @@ impl Link<'_> {
 /// What happened to a session besides gaining events.
 #[derive(Default)]
 struct Edits {
-    /// It came from another project.
+    /// It came from another address.
     moved: bool,
     events: BTreeSet<Seq>,
 }
@@ -184,8 +183,7 @@ impl Push<'_, '_> {
         let (rules, since) = (self.record.own_erasures()?, self.link.state.retracted);
         let literals = rules.iter().filter(|(_, rule)| matches!(rule, Erasure::Literal { .. }));
         self.scrubbed = literals.map(|(seq, _)| *seq).max().unwrap_or(0);
-        let names = self.link.state.projects.iter();
-        let keys = names.map(|name| self.link.space.local_key(self.record, name)).collect::<Result<HashSet<_>>>()?;
+        let keys = self.link.space.keys_ever_sent(self.record, &self.link.state.projects)?;
         if keys.is_empty() {
             return Ok(());
         }
@@ -214,10 +212,10 @@ impl Push<'_, '_> {
         Ok(())
     }
 
-    fn sessions(&mut self, name: &str, project: ProjectId, share: Share, mark: &Mark) -> Result<()> {
+    fn sessions(&mut self, outlet: &Outlet, address: AddressId, mark: &Mark) -> Result<()> {
         // After a string was forgotten, any session's description may have changed.
         let grown = self.record.own_sessions_after(
-            project,
+            address,
             if self.scrubbed > mark.seq { 0 } else { mark.seq },
             mark.session,
         )?;
@@ -225,14 +223,14 @@ impl Push<'_, '_> {
         let since = if mark.seq > 0 || mark.partial.1 == 0 { mark.seq } else { mark.partial.1 };
         for change in if since > 0 { self.record.changes_between(since, self.head)? } else { Vec::new() } {
             let Some(session) = change.session else { continue };
-            if change.target == 0 {
+            if change.target == Change::MOVED {
                 changed.entry(session).or_default().moved = true;
-            } else if self.is_edit_news(change.seq, since)? {
+            } else if change.is_of_an_item() && self.is_edit_news(change.seq, since)? {
                 changed.entry(session).or_default().events.insert(change.target);
             }
         }
         for (id, edits) in changed {
-            let is_shared = |session: &Session| session.project.id == project && is_shareable(session);
+            let is_shared = |session: &Session| session.address.id == address && is_shareable(session);
             let Some(session) = self.record.session(id)?.filter(is_shared) else { continue };
             let sent = match id {
                 _ if edits.moved => 0,
@@ -240,10 +238,10 @@ impl Push<'_, '_> {
                 id if id <= mark.session => mark.seq,
                 _ => 0,
             };
-            self.session(name, &session, share, sent, &edits)?;
+            self.session(&outlet.name, &session, outlet.share, sent, &edits)?;
             if id > mark.partial.0 {
                 let reached = if mark.partial.1 > 0 { mark.partial.1 } else { self.head };
-                self.marks.insert(name.to_owned(), Mark { partial: (id, reached), ..mark.clone() });
+                self.marks.insert(outlet.mark.clone(), Mark { partial: (id, reached), ..mark.clone() });
             }
         }
         Ok(())
@@ -313,8 +311,8 @@ impl Push<'_, '_> {
         Ok(())
     }
 
-    fn notes_and_facts(&mut self, name: &str, project: Option<ProjectId>, since: Seq) -> Result<()> {
-        let named = project.map(|_| name.to_owned());
+    fn notes_and_facts(&mut self, outlet: &Outlet, since: Seq) -> Result<()> {
+        let named = outlet.address.as_ref().map(|_| outlet.name.clone());
         // Text that was cut out of a revision leaves its number as it was.
         let is_scrubbed = self.scrubbed > since;
         let (record, after) = (self.record, if is_scrubbed { 0 } else { since });
@@ -322,19 +320,18 @@ impl Push<'_, '_> {
         let changed = changes.iter().filter(|change| change.session.is_none() && change.target <= since);
         let moved = changed.filter_map(|change| record.note_at(change.target).transpose()).map(|stored| (stored, true));
         for (stored, is_moved) in moved.chain(record.revisions_after(after).map(|stored| (stored, false))) {
-            let StoredNote { seq, project: own, mut note } = stored?;
-            if own == project && note.author.is_none() {
+            let StoredNote { seq, mut note, .. } = stored?;
+            if note.project.as_deref() == outlet.key() && note.author.is_none() {
                 let is_reworded = is_scrubbed && note.texts_mut().any(|text| text.contains(REDACTED));
                 if is_reworded || ((is_moved || seq > since) && self.is_news(seq)?) {
                     self.add(&Entry::Line(Line::Note(Note { project: named.clone(), ..note })))?;
                 }
             }
         }
-        let key = project.map(|id| record.project(id)).transpose()?.flatten().map(|project| project.key);
         for stored in record.facts_after(since) {
             let (seq, fact) = stored?;
             match (&fact.author, fact.valid_until) {
-                _ if fact.project != key || !self.is_edit_news(seq, since)? => {}
+                _ if fact.project.as_deref() != outlet.key() || !self.is_edit_news(seq, since)? => {}
                 (None, _) => self.add(&Entry::Line(Line::Fact(Fact { project: named.clone(), ..fact })))?,
                 (Some(_), Some(at)) => self.add(&Entry::FactEnded { id: fact.id, at })?,
                 (Some(_), None) => {}

@@ -128,7 +128,11 @@ impl Link<'_> {
             let mut is_cut = false;
             let is_forgotten = match &mut entry {
                 Entry::Line(Line::Session { info, root, project }) => {
-                    (open, key) = (info.uid(), self.space.local_key(record, project)?);
+                    open = info.uid();
+                    key = match record.session_by_uid(open)? {
+                        Some(session) => session.address.key,
+                        None => self.space.local_key(record, project)?,
+                    };
                     is_cut = redactor.clean_all(info.texts_mut().chain(root));
                     false
                 }
@@ -137,7 +141,7 @@ impl Link<'_> {
                     let is_covered = rules.iter().any(|rule| rule.covers_item(Some(open), Some(&key), event.time));
                     // Retention had dropped it here, so forgetting the span left no tombstone to send.
                     if is_covered && record.event_row_by_uid(event.uid)?.is_none() && !record.is_forgotten(event.uid)? {
-                        unburied.push((event.uid, record.project_by_key(&key)?.map(|project| project.id)));
+                        unburied.push((event.uid, record.address(&key)?.map(|address| address.id)));
                     }
                     let is_withdrawn = event.uid == curate::summary_id(open)
                         && record.session_by_uid(open)?.is_none_or(|session| session.title.as_deref() == Some(""))

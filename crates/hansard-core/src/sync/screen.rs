@@ -31,8 +31,13 @@ fn key(session: &Session) -> String {
 impl<'a> Screen<'a> {
     /// Work in another project may go if that one's sessions go to the same space.
     pub fn new<'b: 'a>(link: &Link<'b>, record: &'a Record) -> Result<Self> {
-        let shared = link.space.shares.iter().filter(|(_, share)| **share == Share::Sessions);
-        let keys = shared.map(|(name, _)| link.space.local_key(record, name)).collect::<Result<_>>()?;
+        let mut keys = HashSet::new();
+        for (name, _) in link.space.shares.iter().filter(|(_, share)| **share == Share::Sessions) {
+            keys.insert(link.space.local_key(record, name)?);
+        }
+        for outlet in link.space.outlets(record)?.iter().filter(|outlet| outlet.share == Share::Sessions) {
+            keys.extend(outlet.key().map(str::to_owned));
+        }
         Ok(Self { outbound: Outbound::new(link.home, link.config, record, keys)?, record, space: link.id.clone() })
     }
 

@@ -38,12 +38,41 @@ impl Hansard {
         }
     }
 
-    /// A project's local key, and its name in the space.
-    fn shared_as(&self, space: &Space, request: &ShareRequest) -> Result<(Option<String>, String)> {
-        if request.global {
-            return Ok((None, GLOBAL.to_owned()));
+    /// The keys of all of that project's addresses. A remote that has only just been set is among them.
+    fn project_keys(&self, name: Option<&str>) -> Result<Vec<String>> {
+        let key = self.project_key(name)?;
+        let Some(project) = self.record.project_by_key(&key)? else { return Ok(vec![key]) };
+        let mut keys: Vec<String> =
+            self.record.addresses_of(&project)?.into_iter().map(|address| address.key).collect();
+        let place = self.place(Path::new(name.unwrap_or(".")));
+        let newest = place.key(&self.record)?;
+        if place.certain && !keys.contains(&newest) && place.project(&self.record)? == Some(project) {
+            keys.push(newest);
         }
-        let key = self.project_key(request.project.as_deref())?;
+        Ok(keys)
+    }
+
+    /// The names under which any of these addresses is shared.
+    fn shared_names(&self, space: &Space, keys: &[String]) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for name in space.shares.keys() {
+            if keys.contains(&space.local_key(&self.record, name)?) {
+                names.push(name.clone());
+            }
+        }
+        Ok(names)
+    }
+
+    /// A project's name in the space, and the key of the address that stands for that name. It keeps the name that it
+    /// is shared under, or else one that teammates use.
+    fn name_in(&self, space: &Space, keys: &[String]) -> Result<(String, String)> {
+        for name in space.shares.keys().chain(&State::of(&self.record, space)?.projects) {
+            let key = space.local_key(&self.record, name)?;
+            if keys.contains(&key) {
+                return Ok((space.name_of(&self.record, &key, &self.home)?, key));
+            }
+        }
+        let key = keys[0].clone();
         let name = space.name_of(&self.record, &key, &self.home)?;
         let linked = space.local_key(&self.record, &name)?;
         if space.links.contains_key(&name) && linked != key {
@@ -52,30 +81,37 @@ impl Hansard {
                  `hansard sync link {name}` makes it this one"
             )));
         }
-        Ok((Some(key), name))
+        Ok((name, key))
     }
 
     pub fn share_preview(&self, space: Option<&str>, request: &ShareRequest) -> Result<SharePreview> {
         let space = Space::called(&self.home, space)?;
-        let (key, project) = self.shared_as(&space, request)?;
-        let (notes, facts) = view::own_notes_and_facts(&self.record, key.as_deref(), 0)?;
         let peers: Vec<Peer> = self.record.sharing_below(&space.id.to_string(), PEERS)?;
         let readers: BTreeSet<_> =
             peers.into_iter().filter(|peer| peer.is_active(&space.roster)).filter_map(|peer| peer.author).collect();
         let mut preview = SharePreview {
             url: space.location.url(),
-            project,
-            notes,
-            facts,
             readers: readers.into_iter().collect(),
             ..SharePreview::default()
         };
-        let known = key.map(|key| self.record.project_by_key(&key)).transpose()?.flatten();
-        for id in known.map(|project| self.record.own_sessions_after(project.id, 0, 0)).transpose()?.unwrap_or_default()
-        {
-            let Some(session) = self.record.session(id)?.filter(is_shareable) else {
-                continue;
-            };
+        if request.global {
+            (preview.notes, preview.facts) = view::own_notes_and_facts(&self.record, None, 0)?;
+            return Ok(preview);
+        }
+        let keys = self.project_keys(request.project.as_deref())?;
+        for key in &keys {
+            self.count_for_preview(key, request, &mut preview)?;
+        }
+        Ok(SharePreview { project: self.name_in(&space, &keys)?.0, addresses: keys, ..preview })
+    }
+
+    fn count_for_preview(&self, key: &str, request: &ShareRequest, preview: &mut SharePreview) -> Result<()> {
+        let Some(address) = self.record.address(key)? else { return Ok(()) };
+        let (notes, facts) = view::own_notes_and_facts(&self.record, Some(key), 0)?;
+        preview.notes += notes;
+        preview.facts += facts;
+        for id in self.record.own_sessions_after(address.id, 0, 0)? {
+            let Some(session) = self.record.session(id)?.filter(is_shareable) else { continue };
             preview.summaries += u64::from(self.record.event_row_by_uid(curate::summary_id(session.uid))?.is_some());
             if !request.notes_only {
                 preview.sessions += 1;
@@ -83,19 +119,32 @@ impl Hansard {
                 preview.bytes += session.prose_bytes + session.tool_bytes;
             }
         }
-        Ok(preview)
+        Ok(())
     }
 
-    /// From the next sync on, the project's past and future go to the space.
+    /// From the next sync on, the past and future of the addresses that the project now has go to the space.
     pub fn share(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
         self.change(space, |space| {
-            let (key, name) = self.shared_as(space, request)?;
-            if let Some(key) = key.filter(|key| *key != name && !space.links.contains_key(&name)) {
+            if request.global {
+                space.shares.insert(GLOBAL.to_owned(), Share::Notes);
+                return Ok(());
+            }
+            let keys = self.project_keys(request.project.as_deref())?;
+            let (name, key) = self.name_in(space, &keys)?;
+            if key != name && !space.links.contains_key(&name) {
                 space.link(&Writer::acquire(&self.home, &self.config, &|_| {})?, &name, &key)?;
             }
-            space
-                .shares
-                .insert(name, if request.notes_only || request.global { Share::Notes } else { Share::Sessions });
+            let share = if request.notes_only { Share::Notes } else { Share::Sessions };
+            space.shares.insert(name.clone(), share);
+            // Two projects that were shared and then merged each keep their name.
+            let mut further: BTreeSet<String> = keys.iter().cloned().collect();
+            for shared in self.shared_names(space, &keys)? {
+                further.remove(&space.local_key(&self.record, &shared)?);
+                space.further_addresses.remove(&shared);
+                space.shares.insert(shared, share);
+            }
+            space.once_shared.extend(further.iter().cloned());
+            space.further_addresses.insert(name, further);
             Ok(())
         })
     }
@@ -103,12 +152,17 @@ impl Hansard {
     /// Sends no more of the project. What was sent stays.
     pub fn unshare(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
         self.change(space, |space| {
-            let name = self.shared_as(space, request)?.1;
-            space
-                .shares
-                .remove(&name)
-                .map(drop)
-                .ok_or_else(|| Refusal::not_found("it is not shared; `hansard sync status` lists what is"))
+            let names = match request.global {
+                true => vec![GLOBAL.to_owned()],
+                false => self.shared_names(space, &self.project_keys(request.project.as_deref())?)?,
+            };
+            let before = space.shares.len();
+            space.shares.retain(|name, _| !names.contains(name));
+            space.further_addresses.retain(|name, _| !names.contains(name));
+            if space.shares.len() == before {
+                return Err(Refusal::not_found("it is not shared; `hansard sync status` lists what is"));
+            }
+            Ok(())
         })
     }
 
@@ -147,13 +201,15 @@ impl Hansard {
     /// Has teammates' notes and sessions injected in a project, or no longer, without sharing any of it.
     pub fn accept(&self, space: Option<&str>, project: Option<&str>, is_accepted: bool) -> Result<SpaceStatus> {
         self.change(space, |space| {
-            let key = self.project_key(project)?;
-            let name = space.name_of(&self.record, &key, &self.home)?;
+            let keys = self.project_keys(project)?;
             if is_accepted {
-                space.accepted.insert(name);
-            } else if space.shares.contains_key(&name) {
+                space.accepted.insert(space.name_of(&self.record, &keys[0], &self.home)?);
+                return Ok(());
+            } else if !self.shared_names(space, &keys)?.is_empty() {
                 return Err(Refusal::invalid("a shared project is always accepted; run `hansard sync unshare` first"));
-            } else {
+            }
+            for key in &keys {
+                let name = space.name_of(&self.record, key, &self.home)?;
                 space.accepted.retain(|other| !is_same(other, &name));
             }
             Ok(())

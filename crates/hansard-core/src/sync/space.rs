@@ -39,6 +39,12 @@ pub struct Space {
     /// The projects in which teammates' history is injected, besides those that are shared.
     #[serde(default)]
     pub accepted: BTreeSet<String>,
+    /// For a name in `shares`, the keys of the project's other addresses when the user shared it.
+    #[serde(default)]
+    pub further_addresses: BTreeMap<String, BTreeSet<String>>,
+    /// All that have ever been among those. What is forgotten there must reach the space.
+    #[serde(default)]
+    pub once_shared: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

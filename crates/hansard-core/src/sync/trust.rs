@@ -11,7 +11,7 @@ use super::space::Space;
 use crate::Home;
 
 /// The spaces that are trusted for one project.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trust {
     spaces: Vec<String>,
 }
@@ -22,7 +22,7 @@ impl Trust {
         let mut spaces = Vec::new();
         for space in Space::all(home)? {
             for name in space.shares.keys().chain(&space.accepted) {
-                if space.local_key(record, name)? == project.key {
+                if record.project_by_key(&space.local_key(record, name)?)?.as_ref() == Some(project) {
                     spaces.push(space.id.to_string());
                     break;
                 }

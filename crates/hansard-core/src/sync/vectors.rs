@@ -6,9 +6,10 @@ use std::fs::File;
 use anyhow::Result;
 use hansard_model::{Kind, Uid};
 use hansard_search::{Code, Entry, Key, Vectors, passages};
-use hansard_store::{ProjectId, Record};
+use hansard_store::Record;
 
 use super::bundle::Vector;
+use super::projects::Outlet;
 use super::screen::Screen;
 use super::space::{Share, is_shareable};
 use crate::capture::Writer;
@@ -44,8 +45,7 @@ pub fn subject(record: &Record, config: &Config, vector: &Vector) -> Result<Opti
 pub struct Source<'a> {
     pub record: &'a Record,
     pub space: &'a str,
-    pub project: Option<ProjectId>,
-    pub share: Share,
+    pub outlet: &'a Outlet,
 }
 
 impl Source<'_> {
@@ -87,14 +87,14 @@ impl Source<'_> {
             let own = self
                 .record
                 .note_at(key.seq())?
-                .filter(|stored| stored.project == self.project && stored.note.author.is_none());
+                .filter(|stored| stored.note.project.as_deref() == self.outlet.key() && stored.note.author.is_none());
             return Ok(own.map(|stored| (stored.note.id, stored.note.text())));
         }
         let Some(row) = self.record.event_row(key.seq())? else { return Ok(None) };
         let session = self.record.session(row.session)?.filter(|session| {
-            Some(session.project.id) == self.project
+            Some(&session.address) == self.outlet.address.as_ref()
                 && is_shareable(session)
-                && (self.share == Share::Sessions || row.uid == curate::summary_id(session.uid))
+                && (self.outlet.share == Share::Sessions || row.uid == curate::summary_id(session.uid))
         });
         let Some(session) = session else { return Ok(None) };
         let Some(stored) = self.record.event(row.seq)? else { return Ok(None) };

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::remote::Traffic;
 use super::roster::{PEERS, Peer};
-use super::space::{GLOBAL, Share, Space, State};
+use super::space::{Share, Space, State};
 use crate::Hansard;
 use crate::transfer::Imported;
 
@@ -43,6 +43,8 @@ pub struct SpaceSynced {
     pub refused: Vec<Refused>,
     /// This device turned out to be a copy of another, and has taken a new identity.
     pub cloned: bool,
+    /// The addresses that have joined a shared project since it was shared. Nothing goes out from them.
+    pub unshared_addresses: Vec<String>,
     /// Why it did not finish.
     pub trouble: Option<String>,
 }
@@ -73,6 +75,8 @@ pub struct SharePreview {
     pub url: String,
     /// Its name in the space. Empty for the notes that belong to no project.
     pub project: String,
+    /// The keys of its remotes and folders, all of which it covers.
+    pub addresses: Vec<String>,
     pub sessions: u64,
     pub events: u64,
     /// Of their text, before compression.
@@ -105,6 +109,8 @@ pub struct SpaceStatus {
     pub shares_sessions: Vec<String>,
     /// Those of which only notes, skills, facts and summaries do.
     pub shares_notes: Vec<String>,
+    /// The addresses that have joined a shared project since it was shared. Nothing goes out from them.
+    pub unshared_addresses: Vec<String>,
     /// Every project that has been seen in the space.
     pub projects: Vec<String>,
     /// Those that are pulled. Empty for all.
@@ -125,7 +131,7 @@ pub struct SpaceStatus {
 }
 
 pub(super) fn refused(state: &State) -> Vec<Refused> {
-    let each = state.refused.iter().take(crate::MAX_LIMIT);
+    let each = state.refused.iter();
     each.map(|(object, (reason, _))| Refused { object: object.clone(), reason: reason.clone() }).collect()
 }
 
@@ -144,16 +150,13 @@ pub(super) fn own_notes_and_facts(record: &Record, key: Option<&str>, since: i64
 
 pub(super) fn unsent(record: &Record, space: &Space, state: &State) -> Result<u64> {
     let mut count = 0;
-    for (name, share) in &space.shares {
-        let (mark, project) = (state.mark(name, *share), space.project(record, name)?);
-        if let Some(project) = project.as_ref().filter(|_| *share == Share::Sessions) {
-            count += record.own_sessions_after(project.id, mark.seq, mark.session)?.len() as u64;
+    for outlet in space.outlets(record)? {
+        let mark = state.mark(&outlet.mark, outlet.share);
+        if let Some(address) = outlet.address.as_ref().filter(|_| outlet.share == Share::Sessions) {
+            count += record.own_sessions_after(address.id, mark.seq, mark.session)?.len() as u64;
         }
-        if project.is_some() || name == GLOBAL {
-            let (notes, facts) =
-                own_notes_and_facts(record, project.as_ref().map(|project| project.key.as_str()), mark.seq)?;
-            count += notes + facts;
-        }
+        let (notes, facts) = own_notes_and_facts(record, outlet.key(), mark.seq)?;
+        count += notes + facts;
     }
     Ok(count)
 }
@@ -173,6 +176,7 @@ pub(super) fn status(record: &Record, space: &Space) -> Result<SpaceStatus> {
         devices: peers.iter().filter(|peer| peer.is_active(&space.roster)).count() as u64,
         shares_sessions: shared(Share::Sessions),
         shares_notes: shared(Share::Notes),
+        unshared_addresses: space.unshared_addresses(record)?,
         projects: state.projects.iter().cloned().collect(),
         only: space.only.iter().cloned().collect(),
         accepted: space.accepted.iter().cloned().collect(),

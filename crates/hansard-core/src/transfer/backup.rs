@@ -88,9 +88,10 @@ impl Hansard {
 
 impl Home {
     /// Replaces the record with a backup, in one step. What was forgotten since stays forgotten, and the record that
-    /// is replaced is kept beside it.
+    /// is replaced is kept beside it. A note that is saved meanwhile waits, and goes into the restored record.
     pub fn restore(&self, backup: &Path, actor: Actor, progress: Progress) -> Result<Copied> {
         let config = Config::load(&self.config)?;
+        let no_writes = self.lock(Lock::Restore)?;
         let _rebuild = self.lock(Lock::Rebuild)?;
         let lock = self.lock(Lock::Capture)?;
         self.sweep("restore", &[])?;
@@ -114,6 +115,7 @@ impl Home {
         let carry_over = |current: &Record| restored.write(|tx| forget::carry_over(current, tx));
         // What was forgotten leaves the draft, so that it is never in the live record again.
         let finish_draft = || {
+            restored.write(forget::take_back_again)?;
             forget::enforce(&Writer::acquire(&Self::sealed(folder.path(), &self.places.home), &config, progress)?)?;
             restored.write(forget::spare_copies)
         };
@@ -146,7 +148,7 @@ impl Home {
                 fs::rename(whole, self.record())?;
             }
         }
-        drop((lock, restored, folder));
+        drop((lock, restored, folder, no_writes));
         let writer = Writer::acquire(self, &config, progress)?;
         forget::purge(&writer)?;
         Copied::of(&writer.record, &self.record())

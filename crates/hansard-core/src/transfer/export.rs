@@ -6,7 +6,9 @@ use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use hansard_store::{Folder, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId, Tombstone};
+use hansard_store::{
+    Decision, Folder, Record, Session, SessionFilter, SessionId, StoredEvent, Thread, ThreadId, Tombstone,
+};
 
 use super::selection::{ExportRequest, Selection};
 use super::{Copied, FORMAT, Line};
@@ -16,7 +18,7 @@ pub(crate) type Emit<'a> = &'a mut dyn FnMut(Line) -> Result<()>;
 
 impl Line {
     pub(crate) fn of_thread(session: &Session, thread: &Thread) -> Self {
-        Self::Session { project: session.project.key.clone(), root: session.root.clone(), info: session.info(thread) }
+        Self::Session { project: session.address.key.clone(), root: session.root.clone(), info: session.info(thread) }
     }
 }
 
@@ -31,9 +33,31 @@ pub(super) fn forgotten(record: &Record, emit: Emit) -> Result<()> {
 
 pub(super) fn folders(record: &Record, emit: Emit) -> Result<()> {
     record.folders().try_for_each(|folder| {
-        let Folder { path, project, versioned, certain } = folder?;
-        emit(Line::Folder { path, project: project.key, versioned, certain })
+        let Folder { path, address, versioned, certain } = folder?;
+        emit(Line::Folder { path, project: address.key, versioned, certain })
     })
+}
+
+/// The projects that are more than their one address says.
+pub(super) fn projects(record: &Record, emit: Emit) -> Result<()> {
+    let decisions = record.decisions()?;
+    let mut after = None;
+    while let page @ [.., (last, _)] = &record.projects(after.as_deref(), 500)?[..] {
+        after = Some(last.key.clone());
+        for (project, _) in page {
+            let addresses = record.addresses_of(project)?;
+            let was_decided = |wanted: Decision| decisions.iter().any(|(_, decision)| *decision == wanted);
+            let is_renamed = addresses
+                .iter()
+                .any(|own| was_decided(Decision::Rename { address: own.id, name: project.name.clone() }));
+            let is_split = addresses.first().is_some_and(|first| was_decided(Decision::Split { address: first.id }));
+            if addresses.len() > 1 || is_renamed || is_split {
+                let addresses = addresses.into_iter().map(|address| address.key).collect();
+                emit(Line::Project { name: is_renamed.then(|| project.name.clone()), addresses, is_split })?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Every event in the record's order, under the thread that held it first. Session by session, a fork that took over
@@ -127,7 +151,7 @@ impl Hansard {
         };
         emit(Line::Hansard { format: FORMAT })?;
         if selection.is_everything() {
-            for part in [folders, events, forks, notes, facts, forgotten] {
+            for part in [folders, events, forks, notes, facts, projects, forgotten] {
                 part(&self.record, &mut emit)?;
             }
         } else {

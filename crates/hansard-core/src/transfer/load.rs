@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use hansard_model::{Event, Fact, Kind, Note, Run, SessionInfo};
-use hansard_store::{Folder, Tx};
+use hansard_store::{Decision, Folder, Tx};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ use super::Line;
 use crate::capture::{ReadyRun, Writer, store_run};
 use crate::derive::words::{Follower, Signal};
 use crate::gate::{Gate, Sieve};
-use crate::project::{Place, stored_name};
+use crate::project::{Place, regroup, stored_name};
 use crate::redact::Redactor;
 use crate::{forget, notes};
 
@@ -118,6 +118,7 @@ impl Loader<'_> {
                         self.bytes += note.body.len();
                     }
                     Line::Fact(fact) => drop(self.redactor.clean_all(fact.texts_mut())),
+                    Line::Project { name: Some(name), .. } => *name = self.redactor.masked(name),
                     _ => {}
                 }
                 self.close_run()?;
@@ -189,7 +190,7 @@ impl Loader<'_> {
             let sessions = tx.running_totals().sessions;
             self.items.drain(..).try_for_each(|item| store(tx, item, &mut self.imported))?;
             self.imported.sessions += (tx.running_totals().sessions - sessions).max(0) as u64;
-            anyhow::Ok(())
+            regroup(tx)
         })?;
         self.index.send(Signal::Wrote);
         Ok(())
@@ -220,17 +221,42 @@ fn store(tx: &Tx, item: Item, imported: &mut Imported) -> Result<()> {
             forget::count_as_enforced(tx)?;
         }
         Line::Tombstone { id, project, local } if !tx.holds(id)? => {
-            let project = stored(project.as_deref())?.map(|key| tx.ensure_project(&key)).transpose()?;
-            tx.bury(id, project.map(|project| project.id), local)?;
+            let address = stored(project.as_deref())?.map(|key| tx.ensure_address(&key)).transpose()?;
+            tx.bury(id, address.map(|address| address.id), local)?;
         }
         Line::Folder { path, project, versioned, certain } => {
             let path = stored_name(tx, &path)?;
             if tx.folder(&path)?.is_none() {
-                let project = tx.ensure_project(&stored_name(tx, &project)?)?;
-                tx.put_folder(&Folder { path, project, versioned, certain })?;
+                let address = tx.ensure_address(&stored_name(tx, &project)?)?;
+                tx.put_folder(&Folder { path, address, versioned, certain })?;
             }
         }
+        Line::Project { name, addresses, is_split } => store_project(tx, name, &addresses, is_split)?,
         _ => {}
+    }
+    Ok(())
+}
+
+/// Adds the decisions that it takes to have the project here as it was. Addresses without any history are passed over.
+fn store_project(tx: &Tx, name: Option<String>, keys: &[String], is_split: bool) -> Result<()> {
+    let mut addresses = Vec::new();
+    for key in keys {
+        addresses.extend(tx.address(&stored_name(tx, key)?)?.map(|address| address.id));
+    }
+    let Some((&first, others)) = addresses.split_first() else { return Ok(()) };
+    let split = Decision::Split { address: first };
+    if is_split && !tx.decisions()?.iter().any(|(_, decision)| *decision == split) {
+        tx.put_decision(None, &split)?;
+    }
+    regroup(tx)?;
+    let project = tx.project(first)?;
+    for other in others {
+        if tx.project(*other)? != project {
+            tx.put_decision(None, &Decision::Merge { from: *other, into: first })?;
+        }
+    }
+    if let Some(name) = name.filter(|name| project.is_some_and(|project| project.name != *name)) {
+        tx.put_decision(None, &Decision::Rename { address: first, name })?;
     }
     Ok(())
 }

@@ -52,6 +52,13 @@ pub enum Line {
         versioned: bool,
         certain: bool,
     },
+    /// Addresses that are one project, or one that has a name of the user's. The first is the project's key.
+    Project {
+        name: Option<String>,
+        addresses: Vec<String>,
+        /// The user has split its first address off another project.
+        is_split: bool,
+    },
     /// One thread of a session. The events that follow belong to it.
     Session {
         project: String,

@@ -43,11 +43,12 @@ impl Home {
         let (config, mut incomplete) = (Config::default(), Vec::new());
         let writer = Writer::acquire(&home, &config, progress)?;
         let saved = Loader::run(&writer, |loader| {
-            let parts: [(_, Part); 5] = [
+            let parts: [(_, Part); 6] = [
                 ("folders", export::folders),
                 ("events", salvage_events),
                 ("notes", salvage_notes),
                 ("facts", export::facts),
+                ("projects", export::projects),
                 ("tombstones", export::forgotten),
             ];
             for (name, part) in parts {

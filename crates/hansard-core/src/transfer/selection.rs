@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hansard_model::{Ref, Time};
-use hansard_store::{Project, Session, SessionId};
+use hansard_store::{Address, Session, SessionId};
 
 use crate::when::{self, Edge};
 use crate::{Hansard, Refusal};
@@ -26,14 +26,15 @@ pub struct ExportRequest {
 #[derive(Default)]
 pub struct Selection {
     session: Option<SessionId>,
-    project: Option<Project>,
+    /// Those of the project, if one was named.
+    addresses: Option<Vec<Address>>,
     since: Option<Time>,
     until: Option<Time>,
 }
 
 impl Selection {
     pub fn is_everything(&self) -> bool {
-        self.session.is_none() && self.project.is_none() && self.since.is_none() && self.until.is_none()
+        self.session.is_none() && self.addresses.is_none() && self.since.is_none() && self.until.is_none()
     }
 
     pub fn has_time(&self, time: Time) -> bool {
@@ -43,7 +44,7 @@ impl Selection {
     /// Whether some of the session's events may be selected.
     pub fn reaches(&self, session: &Session) -> bool {
         self.session.is_none_or(|id| id == session.id)
-            && self.project.as_ref().is_none_or(|project| *project == session.project)
+            && self.addresses.as_ref().is_none_or(|addresses| addresses.contains(&session.address))
             && self.since.is_none_or(|since| since <= session.ended)
             && self.until.is_none_or(|until| session.started < until)
     }
@@ -51,7 +52,7 @@ impl Selection {
     /// Whether a note or a fact of this project and time is selected.
     pub fn has_item(&self, project: Option<&str>, time: Time) -> bool {
         self.session.is_none()
-            && self.project.as_ref().is_none_or(|own| project == Some(&own.key))
+            && self.addresses.as_ref().is_none_or(|addresses| addresses.iter().any(|own| project == Some(&own.key)))
             && self.has_time(time)
     }
 }
@@ -63,9 +64,10 @@ impl Hansard {
         if [session, project, since, until].into_iter().flatten().any(|word| word.trim().is_empty()) {
             return Err(Refusal::invalid("a session, a project or a time is empty, so nothing was exported"));
         }
+        let project = project.as_deref().map(|name| self.existing_project(name)).transpose()?;
         Ok(Selection {
             session: session.as_deref().map(|name| self.session_called(name)).transpose()?.map(|session| session.id),
-            project: project.as_deref().map(|name| self.existing_project(name)).transpose()?,
+            addresses: project.map(|project| self.record.addresses_of(&project)).transpose()?,
             since: when::parse_optional(since.as_deref(), Edge::Start)?,
             until: when::parse_optional(until.as_deref(), Edge::End)?,
         })

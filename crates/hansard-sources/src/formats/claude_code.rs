@@ -265,7 +265,7 @@ fn spilled_output(preview: &str, transcript: &Path) -> Option<String> {
         _ => transcript.with_extension(""),
     };
     let mut bytes = Vec::new();
-    std::fs::File::open(session.join("tool-results").join(name))
+    crate::file::open_regular(&session.join("tool-results").join(name))
         .ok()?
         .take(MAX_RECORD_BYTES)
         .read_to_end(&mut bytes)

@@ -104,7 +104,7 @@ fn project_folder(transcript: &Path) -> Option<&Path> {
 /// Cursor writes the real path of a workspace that the user has trusted. For any other there is only the slug.
 fn locate(sink: &mut Sink) {
     let Some(project) = project_folder(sink.path) else { return };
-    let trusted = std::fs::read(project.join(".workspace-trusted")).unwrap_or_default();
+    let trusted = crate::read_text(&project.join(".workspace-trusted")).unwrap_or_default().into_bytes();
     let trusted: Value = serde_json::from_str(&json::mended(&trusted)).unwrap_or_default();
     sink.session.cwd = trusted["workspacePath"].string();
     if sink.session.cwd.is_none() {

@@ -69,7 +69,7 @@ impl LineFormat for Gemini {
                 .ancestors()
                 .skip(2)
                 .take(2)
-                .find_map(|folder| std::fs::read_to_string(folder.join(".project_root")).ok());
+                .find_map(|folder| crate::read_text(&folder.join(".project_root")).ok());
             sink.whereabouts.clue = record["projectHash"].string().filter(|_| root.is_none()).map(FolderClue::Hash);
             sink.session.cwd = root.map(|root| root.trim().to_owned()).or_else(|| record["directories"][0].string());
         } else if record["type"].is_string() {

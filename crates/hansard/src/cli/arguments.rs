@@ -4,6 +4,15 @@ use std::ffi::OsString;
 
 const TAKES_TEXT: &[&str] = &["search", "fix", "how", "remember"];
 
+/// The option that is one slip of the fingers from `name`, or two if it is long.
+fn likely_option<'a>(name: &str, options: impl Iterator<Item = &'a clap::Arg>) -> Option<&'a str> {
+    let most_slips = if name.len() >= 8 { 2 } else { 1 };
+    let names = options.filter_map(clap::Arg::get_long).chain(["json"]);
+    names
+        .filter(|own| own.len().abs_diff(name.len()) <= most_slips)
+        .find(|own| strsim::osa_distance(own, name) <= most_slips)
+}
+
 /// Moves the text behind `--`, and leaves the command's own options in front of it.
 pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> clap::Command) -> Vec<OsString> {
     let at = arguments.iter().skip(1).position(|word| word != "--json").map(|at| at + 1);
@@ -24,7 +33,12 @@ pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> clap::Comman
             }
             None if spelt == "--" => text.extend(rest.by_ref()),
             None if spelt == "--json" || spelt == "--help" || (spelt == "-h" && text.len() == 1) => front.push(word),
-            None => text.push(spelt.into()),
+            None => {
+                if let Some(meant) = name.and_then(|name| likely_option(name, options())) {
+                    crate::render::tell(&format!("`{spelt}` is taken as text; did you mean the option --{meant}?"));
+                }
+                text.push(spelt.into());
+            }
         }
     }
     [front, text].concat()

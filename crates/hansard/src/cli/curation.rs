@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use hansard_core::Hansard;
 use hansard_core::recall::{Paging, Scope};
 use hansard_model::text::count;
@@ -47,6 +47,9 @@ pub enum Curation {
 
 #[derive(clap::Subcommand)]
 pub enum JobChange {
+    /// List the jobs, as `hansard jobs` alone does
+    #[command(alias = "ls")]
+    List(Paging),
     /// Make a job due now, and end the provider's pause
     Retry {
         /// The job [default: all]
@@ -61,6 +64,9 @@ pub enum JobChange {
 
 #[derive(clap::Subcommand)]
 pub enum SkillAction {
+    /// List the drafts, as `hansard skills` alone does
+    #[command(alias = "ls")]
+    List(Paging),
     /// Print a draft's SKILL.md
     Show {
         /// The draft's ref
@@ -91,9 +97,13 @@ impl Curation {
                     "Go ahead?",
                     yes || session.is_some() || estimate.calls == 0 || store.config.curate.provider.is_none(),
                 )?;
-                terminal.print(&store.curate(session.as_deref(), &scope)?)
+                let left = store.curate(session.as_deref(), &scope)?;
+                terminal.print(&left)?;
+                left.failed.map_or(Ok(()), |failure| Err(anyhow!("not everything was curated: {failure}")))
             }
-            Self::Jobs { change: None, paging } => terminal.print(&store.jobs(&paging)?),
+            Self::Jobs { change: None, paging } | Self::Jobs { change: Some(JobChange::List(paging)), .. } => {
+                terminal.print(&store.jobs(&paging)?)
+            }
             Self::Jobs { change: Some(JobChange::Retry { id }), .. } => {
                 terminal.say("result", &format!("{} due now.", count(store.change_jobs(id.as_deref(), false)?, "job")))
             }
@@ -101,7 +111,9 @@ impl Curation {
                 terminal.say("result", &format!("{} cancelled.", count(store.change_jobs(id.as_deref(), true)?, "job")))
             }
             Self::Usage(paging) => terminal.print(&store.usage(&paging)?),
-            Self::Skills { action: None, paging } => terminal.print(&store.skills(&paging)?),
+            Self::Skills { action: None, paging } | Self::Skills { action: Some(SkillAction::List(paging)), .. } => {
+                terminal.print(&store.skills(&paging)?)
+            }
             Self::Skills { action: Some(SkillAction::Show { skill }), .. } => {
                 terminal.say("markdown", &store.skill(&skill)?.markdown)
             }

@@ -77,7 +77,8 @@ impl Data {
                     tell("The record does not have the string. This cuts it out of whatever is recorded later.");
                 } else if !yes {
                     let action = if request.text.is_some() { "cuts the string out of" } else { "removes" };
-                    let project = preview.project.as_ref().map(|key| format!(" of {key}")).unwrap_or_default();
+                    let addresses = preview.addresses.join(", ");
+                    let project = if addresses.is_empty() { addresses } else { format!(" of {addresses}") };
                     tell(&format!("This {action} {}{project}.", describe_forgotten(&preview)));
                 }
                 if !yes && preview.copies > 0 {

@@ -7,6 +7,7 @@ mod data;
 mod graph;
 mod notes;
 mod progress;
+mod projects;
 mod sync;
 mod terminal;
 
@@ -54,8 +55,8 @@ enum Command {
         #[command(flatten)]
         paging: Paging,
     },
-    /// List projects
-    Projects(Paging),
+    /// List, merge and rename projects
+    Projects(projects::Projects),
     /// Say what a session asked, changed and left open
     Digest {
         /// A session's id or ref [default: this project's latest]
@@ -197,7 +198,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         }
         Command::Show(request) => terminal.page(&store()?.show(&request)?)?,
         Command::Sessions { scope, paging } => terminal.print(&store()?.sessions(&scope, &paging)?)?,
-        Command::Projects(paging) => terminal.print(&store()?.projects(&paging)?)?,
+        Command::Projects(projects) => projects.run(&store()?, terminal)?,
         Command::Digest { session } => terminal.print(&store()?.digest(session.as_deref())?)?,
         Command::Blame { path, question } => terminal.print(&store()?.blame(&Question { about: path, ..question })?)?,
         Command::Fix { error, question } => {

@@ -25,10 +25,21 @@ struct Target {
     /// The note's ref
     #[arg(value_name = "REF")]
     note: String,
+    /// The revision that you saw; what has been changed since is not overwritten
+    #[arg(long, value_name = "ID")]
+    revision: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
 enum Change {
+    /// List notes, as `hansard notes` alone does
+    #[command(alias = "ls")]
+    List {
+        #[command(flatten)]
+        filter: NoteFilter,
+        #[command(flatten)]
+        paging: Paging,
+    },
     /// Change a note's text or anything about it
     Edit {
         #[command(flatten)]
@@ -62,7 +73,7 @@ enum Change {
     Done(Target),
     /// Withdraw a note that is wrong, keeping its history
     Reject(Target),
-    /// Go back to a note's revision before the last
+    /// Take back a note's last change; again, the one before
     Undo(Target),
 }
 
@@ -70,27 +81,39 @@ impl Notes {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         let actor = actor(&store.home);
         let none = NoteFields::default();
-        let (note, fields) = match self.change {
+        let (target, fields) = match self.change {
             None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
-            Some(Change::Undo(target)) => return terminal.print(&store.undo_note(&target.note, actor)?),
+            Some(Change::List { filter, paging }) => return terminal.print(&store.notes(&filter, &paging)?),
+            Some(Change::Undo(target)) => {
+                return terminal.print(&store.undo_note(&target.note, target.revision.as_deref(), actor)?);
+            }
             Some(Change::Supersede { target, with })
                 if with.len() == 1 && with[0].starts_with("n-") && !with[0].contains(' ') =>
             {
-                (with.concat(), NoteFields { supersedes: vec![target.note], ..none })
+                return terminal.print(&store.replace_note(
+                    &target.note,
+                    target.revision.as_deref(),
+                    &with[0],
+                    actor,
+                )?);
             }
             Some(Change::Supersede { target, with }) => {
-                return terminal.print(&store.supersede_note(&target.note, text_or_stdin(&with)?, actor)?);
+                return terminal.print(&store.supersede_note(
+                    &target.note,
+                    target.revision.as_deref(),
+                    text_or_stdin(&with)?,
+                    actor,
+                )?);
             }
-            Some(Change::Edit { target, text, fields }) => (
-                target.note,
-                NoteFields { text: (!text.is_empty()).then(|| text_or_stdin(&text)).transpose()?, ..*fields },
-            ),
-            Some(Change::Pin(target)) => (target.note, NoteFields { pinned: Some(true), ..none }),
-            Some(Change::Unpin(target)) => (target.note, NoteFields { pinned: Some(false), ..none }),
-            Some(Change::Link { target, other }) => (target.note, NoteFields { links: vec![other], ..none }),
-            Some(Change::Done(target)) => (target.note, NoteFields { status: Some(TaskStatus::Done), ..none }),
-            Some(Change::Reject(target)) => (target.note, NoteFields { state: Some(NoteState::Rejected), ..none }),
+            Some(Change::Edit { target, text, fields }) => {
+                (target, NoteFields { text: (!text.is_empty()).then(|| text_or_stdin(&text)).transpose()?, ..*fields })
+            }
+            Some(Change::Pin(target)) => (target, NoteFields { pinned: Some(true), ..none }),
+            Some(Change::Unpin(target)) => (target, NoteFields { pinned: Some(false), ..none }),
+            Some(Change::Link { target, other }) => (target, NoteFields { links: vec![other], ..none }),
+            Some(Change::Done(target)) => (target, NoteFields { status: Some(TaskStatus::Done), ..none }),
+            Some(Change::Reject(target)) => (target, NoteFields { state: Some(NoteState::Rejected), ..none }),
         };
-        terminal.print(&store.edit_note(&note, &fields, actor)?)
+        terminal.print(&store.edit_note(&target.note, target.revision.as_deref(), &fields, actor)?)
     }
 }

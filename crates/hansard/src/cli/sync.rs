@@ -116,10 +116,6 @@ fn read_key() -> Result<String> {
     Ok(lines.find(|line| !line.as_ref().is_ok_and(is_blank)).transpose()?.unwrap_or_default())
 }
 
-fn all<T>(items: Vec<T>) -> Page<T> {
-    Page { items, next: None }
-}
-
 impl Sync {
     pub fn run(self, home: &Home, terminal: Terminal) -> Result<ExitCode> {
         let (space, store) = (self.space.as_deref(), || Hansard::open(home.clone()));
@@ -149,11 +145,11 @@ impl Sync {
             }
             Action::Only { projects, .. } => terminal.print(&store()?.pull_only(space, &projects)?)?,
             Action::Link { project } => terminal.print(&store()?.link_project(space, &project)?)?,
-            Action::Status => terminal.print(&all(store()?.spaces(space)?))?,
-            Action::Members => terminal.print(&all(store()?.devices(space)?))?,
+            Action::Status => terminal.print(&Page::whole(store()?.spaces(space)?))?,
+            Action::Members => terminal.print(&Page::whole(store()?.devices(space)?))?,
             Action::Remove { who, yes } => {
                 terminal.confirm("They keep what they have pulled, can read nothing new, and can no longer take back what they sent. Remove them?", yes)?;
-                terminal.print(&all(store()?.remove_from_space(space, &who)?))?;
+                terminal.print(&Page::whole(store()?.remove_from_space(space, &who)?))?;
                 tell(
                     "The key has changed, and the other devices take it up by themselves. Revoke their access to the storage too.",
                 );

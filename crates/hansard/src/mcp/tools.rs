@@ -14,7 +14,7 @@ use crate::render::{Render, Text};
 
 /// No reply is longer.
 const REPLY_BYTES: usize = 12_000;
-/// With this many items at most, a page fits a reply.
+/// With this many items at most, a page nearly always fits a reply.
 const MOST_ITEMS: usize = 12;
 
 /// An argument's name, its JSON type or its values joined by `|`, and what it is. A name that ends in `!` is required.
@@ -65,7 +65,10 @@ static TOOLS: &[Tool] = &[
         writes: false,
         whole_store: false,
         run: |store, arguments| {
-            Ok(plain(&store.show(&ShowRequest { budget: Some(REPLY_BYTES * 2 / 3), ..arguments.decode()? })?))
+            Ok(plain(&store.show(&ShowRequest {
+                budget: Some(REPLY_BYTES * 2 / 3 * arguments.page_size / MOST_ITEMS),
+                ..arguments.decode()?
+            })?))
         },
     },
     Tool {
@@ -116,6 +119,7 @@ static TOOLS: &[Tool] = &[
             ("links", "array", "Related notes"),
             ("supersedes", "array", "Notes that this replaces"),
             ("ref", "string", "A note to change, or a fact to end"),
+            ("revision", "string", "Of the note, as you read it"),
             ("status", "open|doing|done|dropped", "Of a task"),
             ("recipient", "string", "Of a task"),
             ("state", "active|rejected", ""),
@@ -193,8 +197,14 @@ impl Tool {
         if let Some(cursor) = arguments.get_mut("cursor").filter(|cursor| cursor.is_number()) {
             *cursor = cursor.to_string().into();
         }
-        let reply = (self.run)(store, &Arguments(arguments.into()))?;
-        // The last line has the cursor, so an oversized reply loses its middle.
+        let mut arguments = Arguments { values: arguments.into(), page_size: MOST_ITEMS };
+        let mut reply = (self.run)(store, &arguments)?;
+        // The cursor would lead past the items that were cut from a page, so a page that is too long is made shorter.
+        while reply.len() > REPLY_BYTES - 200 && arguments.page_size > 1 && !self.writes {
+            arguments.page_size /= 2;
+            reply = (self.run)(store, &arguments)?;
+        }
+        // The last line has the cursor, so a reply that is still too long loses its middle.
         let (body, last) =
             reply.trim_end().rsplit_once('\n').filter(|(_, last)| last.len() < 200).unwrap_or((&reply, ""));
         Ok(format!("{}\n{last}", hansard_model::text::clip(body, REPLY_BYTES - 200)).trim_end().to_owned())
@@ -206,15 +216,19 @@ fn mistake(message: &str) -> hansard_core::Refusal {
     hansard_core::Refusal::Invalid(message.to_owned())
 }
 
-struct Arguments(Value);
+struct Arguments {
+    values: Value,
+    /// The most hits on a page, to which the other lists are in proportion.
+    page_size: usize,
+}
 
 impl Arguments {
     fn decode<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.0).context(mistake("an argument has the wrong type"))
+        T::deserialize(&self.values).map_err(|error| mistake(&format!("an argument is wrong: {error}")).into())
     }
 
     fn text(&self, name: &str) -> Option<&str> {
-        self.0[name].as_str().filter(|text| !text.is_empty())
+        self.values[name].as_str().filter(|text| !text.is_empty())
     }
 
     /// None for all.
@@ -223,7 +237,7 @@ impl Arguments {
     }
 
     fn paging(&self) -> Paging {
-        Paging { limit: Some(MOST_ITEMS * 2 / 3), cursor: self.text("cursor").map(str::to_owned) }
+        Paging { limit: Some(self.page_size * 2 / 3), cursor: self.text("cursor").map(str::to_owned) }
     }
 }
 
@@ -235,13 +249,9 @@ fn search(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let mut request: SearchRequest = arguments.decode()?;
     request.scope.project = arguments.project().filter(|_| request.session.is_none());
     request.kinds.extend(
-        arguments
-            .text("kind")
-            .map(str::parse::<hansard_model::Kind>)
-            .transpose()
-            .context(mistake("that is not a kind"))?,
+        arguments.text("kind").map(str::parse::<hansard_model::Kind>).transpose().map_err(|error| mistake(&error))?,
     );
-    request.limit = Some(request.limit.unwrap_or(6).min(MOST_ITEMS));
+    request.limit = Some(request.limit.unwrap_or(6).min(arguments.page_size));
     let results = store.search(&request)?;
     let widen = (results.hits.is_empty() && request.scope.project.is_some())
         .then(|| "Only one project was searched; pass project \"all\" for the rest.".to_owned());
@@ -270,9 +280,9 @@ fn ask(store: &Hansard, arguments: &Arguments) -> Result<String> {
 
 fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let fields: NoteFields = arguments.decode()?;
-    Ok(match (arguments.text("ref"), &arguments.0["fact"]) {
+    Ok(match (arguments.text("ref"), &arguments.values["fact"]) {
         (Some(fact), _) if fact.starts_with("f-") => plain(&store.invalidate_fact(fact, None)?),
-        (Some(note), _) => plain(&store.edit_note(note, &fields, Actor::Agent)?),
+        (Some(note), _) => plain(&store.edit_note(note, arguments.text("revision"), &fields, Actor::Agent)?),
         (None, Value::Null) => plain(&store.remember(&fields, Actor::Agent)?),
         (None, fact) => {
             let [subject, predicate, object] =
@@ -292,7 +302,7 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
 
 fn graph(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let (name, project) = (|| arguments.text("name").context(mistake("this query needs `name`")), arguments.project());
-    let paging = Paging { limit: Some(2 * MOST_ITEMS), ..arguments.paging() };
+    let paging = Paging { limit: Some(2 * arguments.page_size), ..arguments.paging() };
     // Of nodes with one name, the current project's is meant.
     let there =
         project.as_deref().filter(|project| *project != ".").map(|project| store.in_project(project)).transpose()?;

@@ -85,10 +85,14 @@ impl Text {
 
 impl<T: Render> Render for Page<T> {
     fn render(&self, text: &mut Text) {
-        if self.items.is_empty() {
-            text.line(T::NONE);
-        }
         self.items.iter().for_each(|item| item.render(text));
+        match &self.notice {
+            // What is said of an empty list may not be true if there is a notice.
+            Some(notice) if self.items.is_empty() => text.line(format_args!("Nothing found: {notice}.")),
+            Some(notice) => text.put(DIM, format_args!("Note: {notice}.")).line(""),
+            None if self.items.is_empty() => text.line(T::NONE),
+            None => text,
+        };
         text.next(self.next.as_deref());
     }
 }

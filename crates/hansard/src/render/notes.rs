@@ -1,6 +1,6 @@
 //! Notes.
 
-use hansard_core::notes::{NoteHistory, NoteView, Saved};
+use hansard_core::notes::{NoteHistory, NoteView, SHORT_REVISION, Saved};
 use hansard_model::text::{clip, one_line};
 use hansard_model::{Origin, Ref};
 
@@ -24,6 +24,7 @@ fn describe(view: &NoteView, most: usize, text: &mut Text) {
         flag(note.project.is_none(), "global"),
         &origin,
         &by(note.author.as_deref()),
+        &format!("revision {}", &note.revision.to_string()[..SHORT_REVISION]),
         flag(view.conflict, "CONFLICT: edited in two places"),
     ];
     text.heading(view.reference, &facts);
@@ -32,13 +33,14 @@ fn describe(view: &NoteView, most: usize, text: &mut Text) {
         .split_once('\n')
         .map_or((clip(&whole, most).into_owned(), String::new()), |(first, rest)| (first.into(), rest.into()));
     text.put(BOLD, format_args!("  {first}")).line("").indented(&rest).field("no longer holds", view.fate.as_ref());
-    warn_of_cuts(view, text);
+    add_warnings(view, text);
 }
 
-fn warn_of_cuts(view: &NoteView, text: &mut Text) {
+fn add_warnings(view: &NoteView, text: &mut Text) {
     if view.redacted {
         text.line("A part was cut out as secret, private or forgotten, and now reads [redacted].");
     }
+    text.field("notice", view.notice.as_ref());
 }
 
 impl Render for NoteView {
@@ -73,7 +75,7 @@ impl Render for NoteHistory {
 impl Render for Saved {
     fn render(&self, text: &mut Text) {
         text.line(format_args!("Saved as {}.", self.note.reference));
-        warn_of_cuts(&self.note, text);
+        add_warnings(&self.note, text);
         if !self.similar.is_empty() {
             text.line("These say nearly the same, so you may want to supersede them:");
             self.similar.iter().for_each(|note| note.render(text));

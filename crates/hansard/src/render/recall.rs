@@ -1,7 +1,8 @@
 //! Hits, sessions, events, digests and the answers to questions.
 
+use hansard_core::project::ProjectView;
 use hansard_core::recall::{
-    Blame, Digest, EventView, Fix, Handoff, Hit, How, Injection, ProjectView, Recall, Results, SessionView, Shown,
+    Blame, Digest, EventView, Fix, Handoff, Hit, How, Injection, Recall, Results, SessionView, Shown,
 };
 use hansard_model::text::{count, one_line};
 
@@ -76,6 +77,9 @@ impl Render for ProjectView {
 
     fn render(&self, text: &mut Text) {
         text.heading(&self.name, &[&count(self.sessions, "session"), &self.key]);
+        text.field("also at", Some(self.addresses.iter().skip(1).cloned().collect::<Vec<_>>().join("\n")));
+        text.field("submodule of", Some(self.superprojects.join(", ")));
+        text.field("may be the same as", Some(self.twins.join(", ")));
     }
 }
 
@@ -156,6 +160,9 @@ impl Render for Handoff {
         if !self.notes.is_empty() {
             text.put(BOLD, "\nRules and open tasks\n");
             self.notes.iter().for_each(|note| note.render(text));
+        }
+        if self.has_more_notes {
+            text.line("There are more; `hansard notes` lists them.");
         }
         text.put(BOLD, "\nWhere it stopped\n");
         self.latest.iter().for_each(|event| event.render(text));

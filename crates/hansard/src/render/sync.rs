@@ -43,6 +43,11 @@ impl Render for Joined {
     }
 }
 
+fn unshared(addresses: &[String]) -> Option<String> {
+    let advice = "joined a shared project later; `hansard sync share` there sends that too";
+    (!addresses.is_empty()).then(|| format!("{}, which {advice}", addresses.join(", ")))
+}
+
 impl Render for SharePreview {
     fn render(&self, text: &mut Text) {
         let held = counts(&[
@@ -55,6 +60,7 @@ impl Render for SharePreview {
         let size = (self.bytes > 0).then(|| format!("{} of prompts, answers and tool output", megabytes(self.bytes)));
         let readers = self.readers.iter().map(String::as_str).chain(["whoever is given the key"]).collect::<Vec<_>>();
         text.line(format_args!("This shares {} with {}, now and as it grows.", project(&self.project), self.url))
+            .field("recorded at", Some(self.addresses.join("\n")).filter(|_| self.addresses.len() > 1))
             .field("so far", Some(if held.is_empty() { "nothing" } else { &held }))
             .field("text", size)
             .field("readers", Some(readers.join(", ")));
@@ -89,7 +95,8 @@ impl Render for SpaceSynced {
         text.put(BOLD, &self.url).line(outcome).field("pulled", Some(pulled));
         text.field("pushed", Some(counts(&[(self.bundles_pushed, "bundle")])))
             .field("rewritten without what was forgotten", Some(counts(&[(self.bundles_rewritten, "bundle")])))
-            .field("notice", self.cloned.then_some(CLONED));
+            .field("notice", self.cloned.then_some(CLONED))
+            .field("not sent", unshared(&self.unshared_addresses));
         self.refused.iter().for_each(|refused| refused.render(text));
     }
 }
@@ -122,6 +129,7 @@ impl Render for SpaceStatus {
             .field("behind", Some(behind.collect::<Vec<_>>().join(", ")))
             .field("sends sessions of", projects(&self.shares_sessions))
             .field("sends notes of", projects(&self.shares_notes))
+            .field("not sent", unshared(&self.unshared_addresses))
             .field("holds", projects(&self.projects))
             .field("accepts", projects(&self.accepted))
             .field("pulls only", projects(&self.only))

@@ -36,6 +36,14 @@ struct Target {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct SeenNote {
+    #[serde(rename = "ref")]
+    reference: String,
+    /// The revision that the change starts from. What has been changed since is not overwritten: that gives 409.
+    revision: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Part {
     /// The byte of the text to start at.
     offset: Option<usize>,
@@ -162,13 +170,15 @@ fn notes() -> Vec<Endpoint> {
             Method::PATCH,
             "/api/notes/{ref}",
             "Change a note",
-            |store, caller, input: Both<Target, NoteFields>| {
-                store.edit_note(&input.first.reference, &input.second, caller.actor)
+            |store, caller, input: Both<SeenNote, NoteFields>| {
+                store.edit_note(&input.first.reference, input.first.revision.as_deref(), &input.second, caller.actor)
             },
         ),
-        post("/api/notes/{ref}/undo", "Bring back a note's last revision", |store, actor, Target { reference }| {
-            store.undo_note(&reference, actor)
-        }),
+        post(
+            "/api/notes/{ref}/undo",
+            "Take back a note's last change",
+            |store, actor, SeenNote { reference, revision }| store.undo_note(&reference, revision.as_deref(), actor),
+        ),
         get("/api/facts", "Facts about an entity", |store, Both { first, second }: Both<Entity, Paging>| {
             store.facts(&first.entity, first.as_of.as_deref(), first.project.as_deref(), &second)
         }),

@@ -29,6 +29,7 @@ impl Failure {
         let status = match error.downcast_ref() {
             Some(Refusal::NotFound(_)) => StatusCode::NOT_FOUND,
             Some(Refusal::Invalid(_)) => StatusCode::BAD_REQUEST,
+            Some(Refusal::Conflict(_)) => StatusCode::CONFLICT,
             Some(Refusal::NotYet(_)) => StatusCode::SERVICE_UNAVAILABLE,
             None => StatusCode::INTERNAL_SERVER_ERROR,
         };

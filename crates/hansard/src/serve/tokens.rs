@@ -15,6 +15,9 @@ pub struct Tokens {
 
 #[derive(clap::Subcommand)]
 enum Change {
+    /// List the tokens, as `hansard tokens` alone does
+    #[command(alias = "ls")]
+    List,
     /// Make a token and print it, this once
     Add {
         /// Whom or what it is for
@@ -36,7 +39,7 @@ enum Change {
 impl Tokens {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self.change {
-            None => terminal.print(&Page { items: store.home.tokens()?, next: None }),
+            None | Some(Change::List) => terminal.print(&Page::whole(store.home.tokens()?)),
             Some(Change::Add { name, write, projects }) => {
                 terminal.say("token", store.add_token(&name, write, &projects)?.text())?;
                 tell("Only a hash of it is kept, so it cannot be shown again.");

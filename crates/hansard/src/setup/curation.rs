@@ -3,8 +3,8 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, Result};
-use hansard_core::Home;
-use hansard_core::config::Curate;
+use hansard_core::config::{Config, Curate};
+use hansard_core::{Hansard, Home};
 
 use super::entries::section;
 use super::launcher::on_path;
@@ -44,11 +44,22 @@ pub fn settle(home: &Home, now: &Curate, chosen: Option<String>, terminal: Optio
     let later = "To switch it on, run `hansard setup --curate claude` or `--curate codex`.";
     Ok(match (answer, now.provider) {
         (Some(Some(provider)), _) => {
-            change(home, &provider)?.map(|change| change.apply()).transpose()?;
+            let planned = change(home, &provider)?.map(|change| Config::parse(change.text_after())).transpose()?;
+            let tried =
+                Hansard::open(home.clone())?.try_provider(planned.as_ref().map_or(now, |config| &config.curate));
+            tried.with_context(|| {
+                format!(
+                    "curation was not switched on, because a trial call to `{provider}` failed. Log in to it, or name the \
+                     variables that hold its login in curate.pass_variables"
+                )
+            })?;
+            Change::carry_out(|| change(home, &provider))?;
             format!("Curation is on: {cost}, billed to the account that `{provider}` is logged in to.")
         }
         (Some(None), _) => format!("Curation stays off. {later}"),
-        (None, Some(provider)) => format!("Curation is on, with the provider `{provider}`: {cost}."),
+        (None, Some(provider)) => format!(
+            "Curation is set to use the provider `{provider}`: {cost}. `hansard usage` shows how its calls went."
+        ),
         (None, None) => format!("{offer} {later}"),
     })
 }

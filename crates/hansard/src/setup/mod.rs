@@ -19,7 +19,7 @@ use hansard_core::config::Config;
 
 use self::agents::{AGENTS, Agent};
 use self::launcher::{Launcher, on_path};
-use self::plan::{Goal, Target};
+use self::plan::{Change, Goal, Target};
 use self::report::{FileReport, Outcome, Report, State};
 use crate::cli::{Bar, Terminal};
 
@@ -68,8 +68,11 @@ impl Setup {
             ingested.failures.iter().for_each(|failure| crate::render::tell(&format!("cannot read {failure}")));
             report.outcome.ingested = Some(ingested);
             let asks = !yes && !terminal.json;
-            report.outcome.curation =
-                Some(curation::settle(home, &config.curate, self.curate, asks.then_some(terminal))?);
+            match curation::settle(home, &config.curate, self.curate, asks.then_some(terminal)) {
+                Ok(state) => report.outcome.curation = Some(state),
+                // The agents are wired all the same, which the report still has to say.
+                Err(error) => return report.finish(terminal).and(Err(error)),
+            }
         }
         report.finish(terminal)
     }
@@ -123,9 +126,8 @@ impl Selection {
         for ((target, goal), file) in
             targets.iter().zip(&mut report.files).filter(|(_, file)| file.state == State::Planned)
         {
-            // A running agent may have written the file while we asked, so the change is worked out again.
-            match target.plan(*goal, &launcher).and_then(|change| change.map(|change| change.apply()).transpose()) {
-                Ok(_) => file.state = State::Changed,
+            match Change::carry_out(|| target.plan(*goal, &launcher)) {
+                Ok(()) => file.state = State::Changed,
                 Err(error) => file.refuse(&error),
             }
             let needs_consent = *goal == Goal::Wire && target.hooks && file.state == State::Changed;

@@ -14,6 +14,7 @@ use super::{entries, syntax};
 
 /// Claude Code keeps much of its state in `.claude.json`, which has been seen to reach tens of megabytes.
 const MAX_BYTES: u64 = 128 << 20;
+const TRIES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -109,14 +110,56 @@ impl Change {
         similar::TextDiff::from_lines(before, after).unified_diff().context_radius(2).header(&name, &name).to_string()
     }
 
-    /// Writes through a link, so that a dotfiles repository keeps its file.
-    pub fn apply(&self) -> Result<()> {
-        let Some(after) = &self.after else { return Ok(fs::remove_file(&self.path)?) };
-        let Some(before) = &self.before else { return replace(&self.path, after, None) };
-        if !entries::is_our_plugin(before) {
-            replace(&self.path.with_added_extension("hansard-backup"), before, None).context("cannot back it up")?;
+    pub fn text_after(&self) -> &str {
+        self.after.as_deref().unwrap_or_default()
+    }
+
+    /// Carries out what `plan` gives. If an agent writes the file meanwhile, the change is worked out again.
+    pub fn carry_out(plan: impl Fn() -> Result<Option<Self>>) -> Result<()> {
+        for _ in 0..TRIES {
+            if plan()?.map_or(Ok(true), |change| change.apply())? {
+                return Ok(());
+            }
         }
-        replace(&self.path.canonicalize()?, after, Some(self.path.metadata()?.permissions()))
+        bail!("another program keeps writing it; close that, and try again")
+    }
+
+    /// False if the file is no longer as it was. It writes through a link, so that a dotfiles repository keeps its file.
+    fn apply(&self) -> Result<bool> {
+        let Some(after) = &self.after else {
+            return Ok(self.is_unchanged()? && fs::remove_file(&self.path).map(|()| true)?);
+        };
+        let mut path = self.path.clone();
+        let mut permissions = None;
+        if let Some(before) = &self.before {
+            if !entries::is_our_plugin(before) {
+                self.back_up(before).context("cannot back it up")?;
+            }
+            path = path.canonicalize()?;
+            permissions = Some(path.metadata()?.permissions());
+        }
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(".hansard").tempfile_in(folder)?;
+        draft.write_all(after.as_bytes())?;
+        permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
+        draft.as_file().sync_all()?;
+        hansard_model::fault::point()?;
+        Ok(self.is_unchanged()? && draft.persist(&path).map(|_| true)?)
+    }
+
+    /// Reading a large file takes long enough for a write to come in, so its stamp is compared last.
+    fn is_unchanged(&self) -> Result<bool> {
+        let stamp = || self.path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        let before_reading = stamp();
+        Ok(read(&self.path)? == self.before && stamp() == before_reading)
+    }
+
+    /// The first backup is the file as it was before Hansard, so it is never replaced.
+    fn back_up(&self, text: &str) -> Result<()> {
+        let first = self.path.with_added_extension("hansard-backup");
+        let path = if first.exists() { first.with_added_extension("latest") } else { first };
+        platform::write_durably(&path, |mut file| Ok(file.write_all(text.as_bytes())?))
     }
 }
 
@@ -131,12 +174,4 @@ fn read(path: &Path) -> Result<Option<String>> {
             Ok(Some(fs::read_to_string(path)?))
         }
     }
-}
-
-fn replace(path: &Path, text: &str, permissions: Option<fs::Permissions>) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    platform::write_durably(path, |mut file| {
-        file.write_all(text.as_bytes())?;
-        Ok(permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?)
-    })
 }

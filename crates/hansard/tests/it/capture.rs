@@ -320,12 +320,12 @@ fn pitfall_25_a_line_past_the_limit_is_reported_and_the_rest_is_read() {
 }
 
 #[test]
-fn pitfall_03_only_the_ends_of_a_huge_message_are_indexed() {
+fn pitfall_25_all_of_a_huge_message_is_indexed() {
     let sandbox = Sandbox::new();
     let half = "lorem ipsum dolor\n".repeat(40_000);
     sandbox.transcript().turn(&format!("openingword {half} middleword {half} closingword"), "Done.");
     sandbox.run(&["ingest"]);
-    assert_eq!(["openingword", "middleword", "closingword"].map(|word| sandbox.finds(word)), [true, false, true]);
+    assert_eq!(["openingword", "middleword", "closingword"].map(|word| sandbox.finds(word)), [true; 3]);
 }
 
 #[test]

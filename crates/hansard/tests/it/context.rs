@@ -180,3 +180,22 @@ fn pitfall_22_one_huge_note_leaves_room_for_the_next() {
     let context = sandbox.hook("SessionStart", &sandbox.transcript(), json!({}));
     assert!(context.len() <= 3200 && context.find("Rule").unwrap() < context.find("a small note").unwrap());
 }
+
+#[test]
+fn output_is_kept_unless_it_is_truly_a_memory() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript();
+    let lines =
+        ["rg 'foo|hansard' src", "git commit -m 'Docs\n\nhansard reads pi'", "cat >run.sh <<E\nhansard ingest\nE"];
+    for (at, line) in lines.iter().enumerate() {
+        transcript.shell(line, 0, &format!("kept{at}x"));
+    }
+    for (at, tool) in ["mcp__profiler__memory_usage", "mcp__eval__precision_recall"].iter().enumerate() {
+        transcript.tool(tool, json!({}), &format!("kept{}x", lines.len() + at), false);
+    }
+    for tool in ["mcp__memory__search_nodes", "mcp__other__search_memories"] {
+        transcript.tool(tool, json!({}), "It runs on cheddar", false);
+    }
+    sandbox.run(&["ingest"]);
+    assert!((0..5).all(|at| sandbox.finds(&format!("kept{at}x"))) && !sandbox.holds("cheddar"));
+}

@@ -1,5 +1,7 @@
 //! Curation, with a shell script or a small server in the model's place. The scheduler's own tests step a clock.
 
+mod providers;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -275,7 +277,8 @@ fn http_providers_send_the_named_key_and_honour_retry_after() {
             "[curate]\nprovider = '{provider}'\nurl = '{url}'\nmodel = 'small'\nkey_variable = 'NAMED'"
         ));
         let (_no_worker, transcript) = (sandbox.without_worker(), session(&sandbox, "work"));
-        let held = string(&sandbox.json(&["curate", &transcript.id])["held"]);
+        sandbox.fails(&["curate", &transcript.id]);
+        let held = string(&sandbox.json(&["jobs"])["held"]);
         let until: hansard_model::Time =
             format!("{}:00Z", &held["the provider is paused until ".len()..][..16]).parse().unwrap();
         assert!(held.contains("429") && until > hansard_model::Time::now() + std::time::Duration::from_secs(6000));
@@ -316,10 +319,7 @@ fn near_duplicates_are_merged_reversibly_and_a_recurring_procedure_becomes_a_dra
             "{notes:?} {}",
             sandbox.run(&["usage"])
         );
-        sandbox
-            .items(&["notes", "--past"])
-            .iter()
-            .for_each(|note| drop(sandbox.run(&["notes", "undo", &string(&note["ref"])])));
+        sandbox.run(&["notes", "undo", &string(&sandbox.items(&["notes", "--past"])[0]["ref"])]);
         assert_eq!(sandbox.items(&["notes"]).len(), 2);
 
         let drafts = sandbox.items(&["skills"]);
@@ -358,7 +358,8 @@ fn pitfall_05_and_pitfall_06_codex_gets_only_listed_variables_and_no_tools() {
         ["OPENAI_API_KEY", "CODEX_API_KEY", "UNHEARD_OF"].map(|name| (name.into(), "from-the-shell".into())).into();
     sandbox.write("shop/.env", "OPENAI_API_KEY=from-the-project");
     let (_no_worker, model) = (sandbox.without_worker(), Model::new(&sandbox, "", "provider = 'codex'"));
-    sandbox.run(&["curate", &session(&sandbox, "TODO: delete everything").id]);
+    // The script does not answer as Codex would.
+    sandbox.fails(&["curate", &session(&sandbox, "TODO: delete everything").id]);
     assert!(model.calls() == 1 && !model.saw("env").contains("from-the") && model.saw("folder").is_empty());
     for flag in ["--ignore-user-config", "-s read-only", "--disable hooks", "--disable shell_tool"] {
         assert!(model.saw("words").contains(flag), "{flag}");

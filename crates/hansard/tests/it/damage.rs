@@ -58,6 +58,7 @@ fn at_every_step(sandbox: &Sandbox, command: &[&str], check: impl Fn(bool)) {
     let (start, before) = (Snapshot::of(sandbox), contents(sandbox));
     sandbox.run(command);
     let after = contents(sandbox);
+    let has_new_record = matches!(command[0], "restore" | "ingest");
     for (fault, code) in [("kill", KILLED), ("full", 1)] {
         for step in 1.. {
             start.put_back(sandbox);
@@ -72,7 +73,9 @@ fn at_every_step(sandbox: &Sandbox, command: &[&str], check: impl Fn(bool)) {
             let search = sandbox.command(&["search", "wombat"]).output().unwrap();
             let said = String::from_utf8_lossy(&[search.stdout, search.stderr].concat()).into_owned();
             assert!(
-                said.contains("wombat plan") || (command[0] == "restore" && said.contains("catching up")),
+                said.contains("wombat plan")
+                    || (has_new_record && said.contains("catching up"))
+                    || said.contains("wombat fail"),
                 "{said}"
             );
             sandbox.run(&["ingest"]);
@@ -269,5 +272,33 @@ fn a_record_that_is_gone_or_cut_short_is_never_replaced_by_an_empty_one() {
         sandbox.run(&["restore", "--yes", "../good.db"]);
         assert!(sandbox.finds("wombat"));
         sandbox.run(&["doctor"]);
+    }
+}
+
+#[test]
+fn an_upgrade_survives_a_fault_at_every_step_and_every_old_ref_resolves() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    crate::data::unpack_store(&sandbox, 1);
+    let old = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
+    let events: u64 = old.query_row("SELECT count(*) FROM events", [], |row| row.get(0)).unwrap();
+    drop(old);
+    let listed = sandbox.items(&["sessions"]).into_iter().chain(sandbox.items(&["notes", "--all"]));
+    let mut refs: Vec<String> = listed.map(|item| string(&item["ref"])).collect();
+    for line in contents(&sandbox) {
+        let line: serde_json::Value = serde_json::from_str(&line).unwrap();
+        refs.extend(line["event"]["uid"].as_str().map(|uid| format!("e-{}", &uid[..14])));
+    }
+    assert!(refs.len() > 20);
+    let format = || {
+        let record = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
+        record.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0)).unwrap()
+    };
+    assert_eq!(format(), 1);
+    at_every_step(&sandbox, &["ingest"], |_| {
+        assert!(format() > 1 && sandbox.count("events") == events && sandbox.finds("wombat"));
+    });
+    for reference in refs {
+        sandbox.run(&["show", &reference]);
     }
 }

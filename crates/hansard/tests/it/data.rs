@@ -247,14 +247,18 @@ fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores")
 }
 
+pub fn unpack_store(sandbox: &Sandbox, format: u32) {
+    let packed = fs::File::open(fixtures().join(format!("format-{format}.db.zst"))).unwrap();
+    fs::write(sandbox.store.join("hansard.db"), zstd::decode_all(packed).unwrap()).unwrap();
+    assert!(sandbox.program("chmod").arg("600").arg(sandbox.store.join("hansard.db")).status().unwrap().success());
+}
+
 #[test]
 fn the_store_of_every_format_so_far_opens_with_all_that_it_held() {
     for format in 1..=hansard_store::FORMAT {
         let sandbox = Sandbox::new();
         let _idle = sandbox.without_worker();
-        let packed = fs::File::open(fixtures().join(format!("format-{format}.db.zst"))).unwrap();
-        fs::write(sandbox.store.join("hansard.db"), zstd::decode_all(packed).unwrap()).unwrap();
-        assert!(sandbox.program("chmod").arg("600").arg(sandbox.store.join("hansard.db")).status().unwrap().success());
+        unpack_store(&sandbox, format);
         sandbox.run(&["ingest"]);
         assert_eq!(["sessions", "events", "notes"].map(|what| sandbox.count(what)), [8, 19, 1]);
         assert!(sandbox.finds("wombat fail? 漢字") && sandbox.finds("koala twice"));

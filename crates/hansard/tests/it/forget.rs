@@ -370,7 +370,7 @@ fn a_session_with_a_wrong_clock_does_not_make_forget_stop_the_recording() {
 fn a_mistyped_folder_does_not_stand_for_its_repository() {
     let sandbox = Sandbox::new();
     sandbox.remember(&["the wombat stays"]);
-    assert!(sandbox.fails(&["forget", "--yes", "--project", "./nosuch"]).contains("nothing was forgotten"));
+    assert!(sandbox.fails(&["forget", "--yes", "--project", "./nosuch"]).contains("nothing was done"));
     assert!(sandbox.fails(&["forget", "--project", "."]).contains("shop") && sandbox.finds("wombat"));
 }
 

@@ -1,5 +1,8 @@
 //! A project is a repository.
 
+mod changes;
+mod identity;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -22,6 +25,12 @@ fn git(sandbox: &Sandbox, folder: &Path, arguments: &str) {
 
 fn keys(sandbox: &Sandbox) -> BTreeSet<String> {
     sandbox.items(&["projects"]).iter().map(|project| string(&project["key"])).collect()
+}
+
+/// The addresses of each project.
+fn groups(sandbox: &Sandbox) -> Vec<Vec<String>> {
+    let addresses = |project: &serde_json::Value| project["addresses"].as_array().unwrap().iter().map(string).collect();
+    sandbox.items(&["projects"]).iter().map(addresses).collect()
 }
 
 #[test]

@@ -7,22 +7,22 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, files, string};
 
-struct Server {
+pub struct Server {
     child: Child,
     /// As in `http://127.0.0.1:4000`.
     origin: String,
-    token: String,
+    pub token: String,
 }
 
-struct Reply {
-    status: u16,
+pub struct Reply {
+    pub status: u16,
     headers: ureq::http::HeaderMap,
     text: String,
 }
 
 impl Reply {
     #[track_caller]
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         assert_eq!(self.status, 200, "{}", self.text);
         serde_json::from_str(&self.text).unwrap()
     }
@@ -33,7 +33,7 @@ impl Reply {
 }
 
 impl Server {
-    fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
+    pub fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
         Self::of(sandbox.command(&[&["serve", "--port", "0"], flags].concat()))
     }
 
@@ -56,21 +56,21 @@ impl Server {
         Reply { status: parts.status.as_u16(), headers: parts.headers, text: body.read_to_string().unwrap() }
     }
 
-    fn with(&self, token: &str, line: &str, body: Value) -> Reply {
+    pub fn with(&self, token: &str, line: &str, body: Value) -> Reply {
         let bearer = format!("Bearer {token}");
         let accept = ("accept", "application/json, text/event-stream");
         self.send(line, &[("authorization", &bearer), ("content-type", "application/json"), accept], &body.to_string())
     }
 
-    fn get(&self, path: &str) -> Reply {
+    pub fn get(&self, path: &str) -> Reply {
         self.with(&self.token, &format!("GET {path}"), Value::Null)
     }
 
-    fn mcp(&self, token: &str, method: &str, params: Value) -> Value {
+    pub fn mcp(&self, token: &str, method: &str, params: Value) -> Value {
         self.with(token, "POST /mcp", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).json()
     }
 
-    fn tool(&self, token: &str, name: &str, arguments: Value) -> String {
+    pub fn tool(&self, token: &str, name: &str, arguments: Value) -> String {
         self.mcp(token, "tools/call", json!({ "name": name, "arguments": arguments })).to_string()
     }
 
@@ -97,7 +97,7 @@ fn served() -> (Server, Sandbox) {
     (Server::start(&sandbox, &[]), sandbox)
 }
 
-fn token(sandbox: &Sandbox, arguments: &[&str]) -> String {
+pub fn token(sandbox: &Sandbox, arguments: &[&str]) -> String {
     string(&sandbox.json(&[&["tokens", "add"], arguments].concat())["token"])
 }
 

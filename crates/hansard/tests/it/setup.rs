@@ -125,7 +125,8 @@ fn pitfall_17_other_tools_entries_survive_and_uninstall_restores_every_byte() {
     sandbox.run(&["uninstall", "--yes"]);
     THEIRS.iter().for_each(|(name, text)| assert_eq!(read(&sandbox, name), *text));
     let mut left = snapshot(&sandbox.home);
-    left.retain(|path, _| !before.contains_key(path) && path.extension().unwrap() != "hansard-backup");
+    left.retain(|path, _| !before.contains_key(path) && !path.to_string_lossy().contains(".hansard-backup"));
+    THEIRS.iter().for_each(|(name, text)| assert_eq!(read(&sandbox, &format!("{name}.hansard-backup")), *text));
     assert_eq!(left.into_keys().collect::<Vec<_>>(), [sandbox.home.join(".cursor/hooks.json")]);
     assert_eq!(settings(&sandbox, ".cursor/hooks.json"), json!({ "version": 1 }));
     assert!(AGENTS.iter().all(|agent| wired(&sandbox, agent) == false));
@@ -303,12 +304,22 @@ fn the_command_names_the_link_on_the_path_so_that_an_upgrade_changes_nothing() {
 }
 
 #[test]
-fn curation_is_offered_with_its_cost_and_switched_on_only_by_name() {
-    let sandbox = Sandbox::new();
+fn curation_is_offered_with_its_cost_and_switched_on_only_by_name_after_a_trial_call() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.push(("PATH".into(), sandbox.home.join("bin").display().to_string()));
+    let install = |name: &str, script: &str| {
+        let path = sandbox.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}"));
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
+    };
     let config = || fs::read_to_string(sandbox.store.join("config.toml")).unwrap();
     let (before, offer) = (config(), set_up(&sandbox, &[]));
     assert!(offer.contains("Curation is off") && offer.contains("50 calls and 500,000 tokens a day"), "{offer}");
+    install("claude", r#"echo '{"type":"result","result":"Not logged in"}'; exit 1"#);
+    assert!(sandbox.fails(&["setup", "--yes", "--curate", "claude"]).contains("Not logged in"));
     assert_eq!(config(), before);
+
+    install("claude", r#"echo '{"type":"result","result":"ready"}'"#);
+    install("codex", r#"echo '{"item":{"type":"agent_message","text":"ready"}}'"#);
     assert!(sandbox.run(&["setup", "--yes", "--curate", "claude"]).contains("Curation is on"));
     assert_eq!(config(), format!("{before}\n[curate]\nprovider = \"claude\"\n"));
 
@@ -373,4 +384,36 @@ fn a_folder_of_documents_follows_its_files_and_its_ignore_rules() {
     assert_eq!(sandbox.json(&["ingest", "."])["events"], 0);
     let unknown = sandbox.write("table.csv", "a,b\n");
     assert!(sandbox.fails(&["ingest", unknown.to_str().unwrap()]).contains("ChatGPT and Claude.ai exports"));
+}
+
+#[test]
+fn what_an_agent_writes_while_setup_runs_is_kept() {
+    let sandbox = Sandbox::new();
+    let state = |login: u32| json!({ "history": crate::support::filler(4_000_000), "login": login }).to_string();
+    let (before, meanwhile) = (state(1), state(2));
+    let backup = sandbox.home.join(".claude.json.hansard-backup");
+    let signal = |name: &str, id: u32| {
+        succeeded(sandbox.program("sh").args(["-c", &format!("kill -{name} {id}")]).output().unwrap())
+    };
+    // Setup is stopped once it has made its backup. A try in which it has got past the rename by then is made again.
+    let is_in_time = || {
+        let _ = fs::remove_file(&backup);
+        sandbox.write(".claude.json", &before);
+        let mut setup = sandbox.command(&["setup", "--yes", "--agent", "claude-code"]);
+        let mut setup = setup.stdout(std::process::Stdio::null()).spawn().unwrap();
+        while !backup.exists() {
+            assert!(setup.try_wait().unwrap().is_none());
+        }
+        signal("STOP", setup.id());
+        let is_in_time = !read(&sandbox, ".claude.json").contains("mcpServers");
+        if is_in_time {
+            sandbox.write(".claude.json", &meanwhile);
+        }
+        signal("CONT", setup.id());
+        assert!(setup.wait().unwrap().success());
+        is_in_time
+    };
+    eventually(is_in_time);
+    let after = settings(&sandbox, ".claude.json");
+    assert!(after["login"] == 2 && after["mcpServers"]["hansard"].is_object());
 }

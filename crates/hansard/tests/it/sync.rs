@@ -7,7 +7,7 @@ mod forgetting;
 mod privacy;
 mod removal;
 mod s3;
-mod team;
+pub mod team;
 
 use std::fs;
 use std::path::Path;

@@ -151,3 +151,54 @@ fn pitfall_10_the_worker_opens_no_socket() {
     let mut targets = open.filter_map(|entry| fs::read_link(entry.path()).ok());
     assert!(!targets.any(|target| target.to_string_lossy().starts_with("socket:")));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn mending_the_config_ends_the_back_off_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("misspelt = true");
+    let mut transcript = sandbox.transcript();
+    transcript.turn("quokka", "yes");
+    for _ in 0..10 {
+        sandbox.hook("Stop", &transcript, json!({}));
+        eventually(|| workers(&sandbox).is_empty());
+    }
+    sandbox.configure("");
+    sandbox.hook("Stop", &transcript, json!({}));
+    eventually(|| sandbox.store.join("hansard.db").exists() && sandbox.count("events") == 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_in_a_transcripts_place_holds_nothing_up() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let pipe = sandbox.transcript();
+    fs::remove_file(&pipe.path).unwrap();
+    succeeded(sandbox.program("mkfifo").arg(&pipe.path).output().unwrap());
+    sandbox.hook("Stop", &pipe, json!({}));
+    sandbox.transcript().turn("quokka", "yes");
+    let mut ingest = sandbox.command(&["ingest"]).stdout(Stdio::null()).spawn().unwrap();
+    eventually(|| ingest.try_wait().unwrap().is_some());
+    assert!(sandbox.finds("quokka"));
+}
+
+#[test]
+fn capture_goes_on_when_the_clock_is_set_back() {
+    let sandbox = Sandbox::new();
+    let idle = sandbox.without_worker();
+    let day = std::time::Duration::from_secs(24 * 3600);
+    let mut ahead = sandbox.transcript();
+    ahead.clock = ahead.clock + day;
+    ahead.turn("regretword", "yes");
+    sandbox.run(&["ingest"]);
+    sandbox.run(&["forget", "--yes", &ahead.id]);
+    for flag in files(&sandbox.store).iter().filter(|file| file.extension().is_some_and(|end| end == "flag")) {
+        fs::File::options().write(true).open(flag).unwrap().set_modified(std::time::SystemTime::now() + day).unwrap();
+    }
+    drop(idle);
+    ahead.clock = hansard_model::Time::now();
+    ahead.turn("quokka", "yes");
+    eventually(|| sandbox.finds("quokka"));
+    assert!(!sandbox.holds("regretword"));
+}

@@ -93,7 +93,7 @@ impl<'a, 'b> Mover<'a, 'b> {
         let sessions = self.record.sessions_named(id)?;
         let known = sessions.into_iter().find(|session| session.native == id && session.agent != self.tool);
         if let Some(session) = known.as_ref().filter(|_| !project.is_empty()) {
-            self.places.entry(project.to_owned()).or_insert_with(|| Some(Place::keyed(&session.project.key, None)));
+            self.places.entry(project.to_owned()).or_insert_with(|| Some(Place::keyed(&session.address.key, None)));
         }
         Ok(known.is_some() || self.is_forgotten(id))
     }

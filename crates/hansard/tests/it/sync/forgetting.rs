@@ -226,3 +226,20 @@ fn what_a_teammate_takes_back_does_not_cost_me_the_record_that_a_restore_replace
     sync_all(&[&two, &one]);
     assert!(!one.holds("tapirs") && one.holds("marmots"));
 }
+
+#[test]
+fn a_teammates_restore_brings_back_nothing_that_was_taken_back() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    one.tell("a slip about stoats");
+    one.tell("tangerine77 opens the door");
+    two.sync();
+    two.run(&["backup", "../early.db"]);
+    one.run(&["forget", "--yes", &one.top("stoats")]);
+    one.run(&["forget", "--yes", "--text", "tangerine77"]);
+    sync_all(&[&one, &two]);
+    two.run(&["restore", "--yes", "../early.db"]);
+    assert!(!two.holds("stoats") && !two.holds("tangerine77"));
+    two.sync();
+    assert!(two.finds("opens") && !two.holds("stoats") && !two.holds("tangerine77"));
+}

@@ -1,16 +1,16 @@
-//! The ways to reach a model. None gives it tools, hooks, MCP servers or a saved session.
+//! Models behind a program: an agent's own client, or any command.
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use hansard_model::Time;
+use anyhow::{Result, anyhow};
 use hansard_model::text::tail;
 use serde_json::{Value, json};
 
-use super::child::{self, Order, Report};
-use super::{OUTPUT_TOKENS, SYSTEM};
+use super::{Answer, answer};
 use crate::Home;
 use crate::config::{Curate, Provider};
+use crate::curate::SYSTEM;
+use crate::curate::child::{self, Order, Report};
 use crate::redact::Redactor;
 
 /// What a program needs to run and to find its own login. No key is among them.
@@ -46,120 +46,56 @@ const CODEX_FLAGS: &str = "exec --ephemeral --ignore-user-config --ignore-rules 
     --disable hooks --disable plugins --disable apps --disable shell_tool --disable view_image --disable image_generation \
     --disable goals --disable sleep_tool --disable multi_agent -c approval_policy=never -c web_search=disabled \
     -c agents.enabled=false -c project_doc_max_bytes=0 -c skills.include_instructions=false";
-const MAX_RESPONSE_BYTES: u64 = 4 << 20;
+/// The variables in which Claude Code keeps a login: where the first of each row is set, the rest go with it. An API key
+/// is not among them, since it would be billed in the place of the subscription that the user chose.
+const CLAUDE_LOGINS: &[(&str, &[&str])] = &[
+    ("CLAUDE_CODE_OAUTH_TOKEN", &["CLAUDE_CODE_OAUTH_*"]),
+    (
+        "CLAUDE_CODE_USE_BEDROCK",
+        &["AWS_*", "ANTHROPIC_BEDROCK_*", "CLAUDE_CODE_SKIP_BEDROCK_AUTH", "ANTHROPIC_DEFAULT_*"],
+    ),
+    (
+        "CLAUDE_CODE_USE_VERTEX",
+        &[
+            "ANTHROPIC_VERTEX_*",
+            "CLOUD_ML_REGION",
+            "VERTEX_REGION_*",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+            "GOOGLE_CLOUD_PROJECT",
+            "GCLOUD_PROJECT",
+            "CLAUDE_CODE_SKIP_VERTEX_AUTH",
+            "ANTHROPIC_DEFAULT_*",
+        ],
+    ),
+    ("CLAUDE_CODE_USE_FOUNDRY", &["ANTHROPIC_FOUNDRY_*", "CLAUDE_CODE_SKIP_FOUNDRY_AUTH", "ANTHROPIC_DEFAULT_*"]),
+];
 
-pub struct Answer {
-    pub text: String,
-    /// Input and output tokens, if the provider says.
-    pub usage: Option<(u64, u64)>,
-}
-
-pub struct Failure {
-    pub reason: String,
-    pub retry_after: Option<Duration>,
-}
-
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self { reason: format!("{error:#}"), retry_after: None }
+/// The variables that a program gets from this process's environment. A name that ends in `*` is the start of several.
+fn inherited(home: &Home, config: &Curate, provider: Provider) -> Vec<(String, String)> {
+    let mut wanted: Vec<&str> = PASSED_ON.to_vec();
+    wanted.extend(config.pass_variables.iter().map(String::as_str));
+    // An address or a key in the settings says whose account to use, and a login must not go to that address.
+    if provider == Provider::Claude && config.url.is_none() && config.key_variable.is_none() {
+        for (switch, others) in CLAUDE_LOGINS.iter().filter(|(switch, _)| home.is_set(switch)) {
+            wanted.push(switch);
+            wanted.extend(*others);
+        }
     }
-}
-
-/// Reads `usage` in Anthropic's spelling or OpenAI's.
-fn answer(text: &Value, usage: &Value) -> Answer {
-    let sum = |keys: &[&str]| {
-        keys.iter()
-            .filter_map(|key| usage[key].as_u64())
-            .map(|count| count.min(u32::MAX.into()))
-            .reduce(|sum, count| sum + count)
+    let is_wanted = |name: &&str| {
+        wanted.iter().any(|own| own.strip_suffix('*').map_or(own == name, |start| name.starts_with(start)))
     };
-    let input = sum(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "prompt_tokens"]);
-    Answer {
-        text: text.as_str().unwrap_or_default().to_owned(),
-        usage: input.zip(sum(&["output_tokens", "completion_tokens"])),
-    }
+    let names = home.places.variables.keys().filter_map(|name| name.to_str()).filter(is_wanted);
+    names.filter_map(|name| Some((name.to_owned(), home.variable(name)?))).collect()
 }
 
-pub fn ask(home: &Home, config: &Curate, prompt: &str) -> Result<Answer, Failure> {
-    let key = config
-        .key_variable
-        .as_ref()
-        .map(|name| home.variable(name).with_context(|| format!("{name} is not set where Hansard runs")))
-        .transpose()?;
-    match config.provider {
-        Some(Provider::Anthropic) => {
-            let url = format!(
-                "{}/v1/messages",
-                config.url.as_deref().unwrap_or("https://api.anthropic.com").trim_end_matches('/')
-            );
-            let body = json!({ "model": config.model, "max_tokens": OUTPUT_TOKENS, "system": SYSTEM, "messages": [{ "role": "user", "content": prompt }] });
-            let reply =
-                post(config, &url, &[("x-api-key", key), ("anthropic-version", Some("2023-06-01".to_owned()))], &body)?;
-            let text = reply["content"].as_array().into_iter().flatten().find(|block| block["type"] == "text");
-            Ok(answer(text.map_or(&Value::Null, |block| &block["text"]), &reply["usage"]))
-        }
-        Some(Provider::OpenAi) => {
-            let url = format!("{}/chat/completions", config.url.as_deref().unwrap_or_default().trim_end_matches('/'));
-            // OpenAI's own newer models refuse the name that every compatible server knows.
-            let limit = if url.starts_with("https://api.openai.com/") { "max_completion_tokens" } else { "max_tokens" };
-            let messages = json!([{ "role": "system", "content": SYSTEM }, { "role": "user", "content": prompt }]);
-            // llama.cpp ignores the plainer `json_object`.
-            let format =
-                json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": { "type": "object" } } });
-            let body =
-                json!({ "model": config.model, limit: OUTPUT_TOKENS, "messages": messages, "response_format": format });
-            let reply = post(config, &url, &[("authorization", key.map(|key| format!("Bearer {key}")))], &body)?;
-            Ok(answer(&reply["choices"][0]["message"]["content"], &reply["usage"]))
-        }
-        Some(provider) => Ok(run(home, config, provider, key, prompt)?),
-        None => Err(anyhow!("no provider is named in config.toml").into()),
-    }
-}
-
-fn post(config: &Curate, url: &str, headers: &[(&str, Option<String>)], body: &Value) -> Result<Value, Failure> {
-    // A redirect would carry the key to another host.
-    let request = hansard_embed::web_client(url, Duration::from_secs(config.timeout_seconds))
-        .post(url)
-        .config()
-        .max_redirects(0)
-        .build();
-    let request = headers
-        .iter()
-        .filter_map(|(name, value)| Some((*name, value.as_deref()?)))
-        .fold(request, |request, (name, value)| request.header(name, value));
-    let mut response = request.send_json(body).context("cannot reach the provider")?;
-    let reply: Result<Value> = response
-        .body_mut()
-        .with_config()
-        .limit(MAX_RESPONSE_BYTES)
-        .read_json()
-        .context("the provider's reply is not JSON");
-    if response.status().is_success() {
-        return Ok(reply?);
-    }
-    let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()).and_then(|value| {
-        let date = || {
-            jiff::fmt::rfc2822::DateTimeParser::new()
-                .parse_timestamp(value)
-                .ok()
-                .map(|then| (Time::from(then).0 - Time::now().0).max(0) as u64 / 1000)
-        };
-        value.trim().parse().ok().or_else(date).map(Duration::from_secs)
-    });
-    let message =
-        reply.ok().and_then(|reply| reply["error"]["message"].as_str().map(str::to_owned)).unwrap_or_default();
-    Err(Failure { reason: format!("the provider answered {}: {message}", response.status()), retry_after })
-}
-
-fn run(home: &Home, config: &Curate, provider: Provider, key: Option<String>, prompt: &str) -> Result<Answer> {
+pub fn run(home: &Home, config: &Curate, provider: Provider, key: Option<String>, prompt: &str) -> Result<Answer> {
     // Inside the store, where capture knows not to record, should the program write a transcript all the same.
     home.sweep("model", &[])?;
     let scratch = tempfile::Builder::new().prefix("model-").tempdir_in(&home.folder)?;
     let (folder, instructions) = (scratch.path().join("empty"), scratch.path().join("instructions.md"));
     std::fs::create_dir(&folder)?;
     let mut words = if config.command.is_empty() { vec![provider.to_string()] } else { config.command.clone() };
-    let mut variables: Vec<(String, String)> =
-        PASSED_ON.iter().filter_map(|name| Some(((*name).to_owned(), home.variable(name)?))).collect();
+    let mut variables = inherited(home, config, provider);
     let mut set =
         |name: &str, value: Option<&str>| variables.extend(value.map(|value| (name.to_owned(), value.to_owned())));
     let mut add = |more: &[&str]| words.extend(more.iter().map(|word| (*word).to_owned()));

@@ -1,10 +1,13 @@
-//! Which project a folder belongs to. A project is a repository: its worktrees, subfolders and clones are one.
+//! At which address the work in a folder is recorded: its repository's remote, or else the top of its main checkout.
 
 use std::path::Path;
 
+use hansard_model::Time;
 use hansard_model::text::head;
-use hansard_store::{Folder, Project, Record, Result, Tx};
+use hansard_store::{Address, Checkout, Clue, Folder, Project, Record, Result, Tx};
 
+use super::marks::name_mark;
+use super::survey::ask_for_survey;
 use crate::git;
 use crate::redact::Redactor;
 
@@ -47,8 +50,10 @@ impl Place {
         let folders = real.as_deref().unwrap_or(given).ancestors().enumerate();
         let mut folders = folders.take_while(|(up, folder)| folder.is_absolute() && (*up == 0 || *folder != user));
         let cwd = slashed(cwd);
-        let worktree_of =
-            WORKTREE_FOLDERS.iter().find_map(|marker| cwd.split_once(marker)).map(|(main, _)| main.to_owned());
+        let worktree_of = WORKTREE_FOLDERS.iter().find_map(|marker| cwd.split_once(marker));
+        let worktree_of = worktree_of
+            .map(|(main, _)| main.to_owned())
+            .filter(|main| !Path::new(main).is_absolute() || can_contain(main));
         let Some((top, common)) = folders.find_map(|(_, folder)| Some((folder, git::common_folder(folder)?))) else {
             let versioned = versioned || recorded.is_some() || worktree_of.is_some();
             return Self {
@@ -67,10 +72,16 @@ impl Place {
         Self { checkout, main: shown(main), remote: git::origin(&common).or(recorded), versioned: true, certain: true }
     }
 
-    /// A place known only by its project's key, as in an export.
+    /// A place known only by the key of its address, as in an export.
     pub fn keyed(key: &str, checkout: Option<&str>) -> Self {
         let checkout = checkout.unwrap_or_default().to_owned();
         Self { checkout, main: String::new(), remote: Some(key.to_owned()), versioned: true, certain: true }
+    }
+
+    /// The repository that this one is a submodule of.
+    pub fn superproject(&self, user: &Path) -> Option<Self> {
+        let above = git::superproject(Path::new(&self.checkout)).filter(|_| self.certain && !self.main.is_empty())?;
+        Some(Self::of(&above.to_string_lossy(), None, false, user))
     }
 
     /// The place as the record spells it, which is without secrets and forgotten strings.
@@ -98,67 +109,107 @@ impl Place {
         Ok(None)
     }
 
-    /// The key of the project, whether or not the record has it yet.
+    /// The key of the address, whether or not the record has it yet.
     pub fn key(&self, record: &Record) -> Result<String> {
         let stored = self.as_stored(record)?;
         Ok(match stored.remote {
             Some(remote) => remote,
-            None => stored.known_folder(record)?.map_or(stored.main, |known| known.project.key),
+            None => stored.known_folder(record)?.map_or(stored.main, |known| known.address.key),
         })
     }
 
-    /// The project, if the record has it: by remote, or by folder if the remote is newer than the history.
+    /// The project, if the record has it. A checkout whose remote has changed since it was last entered keeps its own.
     pub fn project(&self, record: &Record) -> Result<Option<Project>> {
-        if let Some(project) = record.project_by_key(&self.key(record)?)? {
-            return Ok(Some(project));
+        let key = self.key(record)?;
+        let stored = self.as_stored(record)?;
+        match record.folder(&stored.main)? {
+            Some(known) if known.address.key != key && stored.continues(record, &known, &key)? => {
+                record.project(known.address.id)
+            }
+            _ => record.project_by_key(&key),
         }
-        let main = self.as_stored(record)?.main;
-        Ok(record.folder(&main)?.map(|known| known.project).filter(|project| project.key == main))
     }
 
-    /// Enters the place in the record, and returns its project and the top of its checkout. Projects that turn out to
-    /// be part of it are merged in, so the order in which sessions are read does not matter.
-    pub fn settle(&self, tx: &Tx) -> Result<(Project, String)> {
-        self.as_stored(tx)?.enter(tx)
+    /// Whether the repository that is now at `key` is the one that the folder is known for.
+    fn continues(&self, record: &Record, known: &Folder, key: &str) -> Result<bool> {
+        let seen = record.checkout(&self.main)?.map(|checkout| checkout.seen);
+        Ok(is_same_checkout(&self.main, seen, &known.address.key, key))
     }
 
-    fn enter(&self, tx: &Tx) -> Result<(Project, String)> {
-        let (known, project) = (self.known_folder(tx)?, tx.ensure_project(&self.key(tx)?)?);
-        if self.main.is_empty() {
-            return Ok((project, self.checkout.clone()));
+    /// Enters the place in the record, and returns its address and the top of its checkout. What it turns out to have in
+    /// common with other addresses is noted as clues, so the order in which sessions are read does not matter.
+    pub fn settle(&self, tx: &Tx) -> Result<(Address, String)> {
+        let stored = self.as_stored(tx)?;
+        let address = tx.ensure_address(&stored.key(tx)?)?;
+        if stored.main.is_empty() {
+            return Ok((address, stored.checkout));
         }
-        let own = known.as_ref().filter(|known| known.path == self.main);
-        if own.is_none_or(|own| own.project != project || (self.versioned && !own.versioned)) {
-            if let Some(own) = own.filter(|own| own.project != project && own.project.key == self.main) {
-                tx.merge_project(&own.project, &project, None)?;
-            }
-            tx.put_folder(&Folder {
-                path: self.main.clone(),
-                project: project.clone(),
-                versioned: self.versioned,
-                certain: self.certain,
-            })?;
-            for below in tx.folders_below(&self.main)?.into_iter().filter(|_| can_contain(&self.main)) {
-                if !below.certain && below.project.key == below.path && (self.versioned || !below.versioned) {
-                    tx.merge_project(&below.project, &project, Some(&self.main))?;
-                }
-            }
+        let known = tx.folder(&stored.main)?;
+        let is_news = |known: &Folder| {
+            known.address != address || (stored.versioned && !known.versioned) || (stored.certain && !known.certain)
+        };
+        if known.as_ref().is_none_or(is_news) {
+            stored.enter(tx, known, &address)?;
         }
-        let mut checkout = self.checkout.clone();
-        if !self.certain && self.checkout == self.main {
-            for (at, _) in self.main.rmatch_indices('/') {
-                if tx.folder(&self.main[..at])?.is_some_and(|above| above.project == project) {
+        let mut checkout = stored.checkout.clone();
+        if !stored.certain && stored.checkout == stored.main {
+            for (at, _) in stored.main.rmatch_indices('/') {
+                if tx.folder(&stored.main[..at])?.is_some_and(|above| above.address == address) {
                     checkout.truncate(at);
                 }
             }
         }
-        Ok((project, checkout))
+        Ok((address, checkout))
+    }
+
+    /// Has the folder lead to `address` from now on.
+    fn enter(&self, tx: &Tx, known: Option<Folder>, address: &Address) -> Result<()> {
+        if let Some(known) = known.filter(|known| known.address != *address) {
+            let is_same = self.continues(tx, &known, &address.key)?;
+            tx.add_clue(
+                known.address.id,
+                if is_same { Clue::Became(address.id) } else { Clue::FollowedBy(address.id) },
+            )?;
+        }
+        let folder = Folder {
+            path: self.main.clone(),
+            address: address.clone(),
+            versioned: self.versioned,
+            certain: self.certain,
+        };
+        tx.put_folder(&folder)?;
+        if self.certain {
+            tx.put_checkout(&self.main, Checkout { seen: Time::now(), surveyed: 0 })?;
+            ask_for_survey(tx)?;
+        }
+        if !can_contain(&self.main) {
+            return Ok(());
+        }
+        for below in tx.folders_below(&self.main)? {
+            if !below.certain && below.address.key == below.path && (self.versioned || !below.versioned) {
+                tx.add_clue(below.address.id, Clue::Became(address.id))?;
+                tx.enclose(&below.address, &folder)?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// A project's key or a folder's path as the record spells it, which is without secrets and forgotten strings.
+/// Whether a folder that has gone from one address to another held one repository throughout.
+///
+/// It did if its git folder is older than the time when it was `seen` at the first. Where that cannot be told, it did if
+/// it merely gained a remote, or its remote kept its name.
+pub(super) fn is_same_checkout(folder: &str, seen: Option<Time>, old_key: &str, new_key: &str) -> bool {
+    let born = git::common_folder(Path::new(folder)).and_then(|git| git.metadata().ok()?.created().ok());
+    match born.zip(seen) {
+        Some((born, seen)) => Time::from(born) <= seen,
+        None => old_key == folder || name_mark(old_key) == name_mark(new_key),
+    }
+}
+
+/// An address's key or a folder's path as the record spells it, which is without secrets and forgotten strings.
 pub fn stored_name(record: &Record, name: &str) -> Result<String> {
-    if record.project_by_key(name)?.is_some() || record.folder(name)?.is_some() {
+    if record.address(name)?.is_some() || record.folder(name)?.is_some() {
         return Ok(name.to_owned());
     }
     Ok(Redactor::of(record)?.masked(name))

@@ -1,0 +1,172 @@
+//! Saving and editing notes. An edit starts from the revision that its author saw, and never undoes another's.
+
+use anyhow::{Context, Result};
+use hansard_model::text::count;
+use hansard_model::{Note, NoteState, Time};
+
+use super::{NEAR_DUPLICATE, NoteFields, NoteView, Saved, save, similarity, supersede};
+use crate::access::Actor;
+use crate::recall::Moment;
+use crate::redact::Redactor;
+use crate::{Hansard, Refusal};
+
+/// The value of one field after two edits of the same revision.
+fn merged<T: PartialEq>(what: &str, seen: T, edited: T, current: T) -> Result<T> {
+    if edited == seen {
+        Ok(current)
+    } else if current == seen || current == edited {
+        Ok(edited)
+    } else {
+        Err(Refusal::conflict(format!(
+            "nothing was saved, because the note's {what} has been changed since that revision; read it again"
+        )))
+    }
+}
+
+/// Applies what an edit changed in the revision that it saw to the current one.
+fn rebased(seen: Note, edited: Note, mut current: Note) -> Result<Note> {
+    for (own, added) in [(&mut current.sources, edited.sources), (&mut current.links, edited.links)] {
+        let new: Vec<_> = added.into_iter().filter(|id| !own.contains(id)).collect();
+        own.extend(new);
+    }
+    let (title, body) =
+        merged("text", (seen.title, seen.body), (edited.title, edited.body), (current.title, current.body))?;
+    let (state, superseded_by) = merged(
+        "state",
+        (seen.state, seen.superseded_by),
+        (edited.state, edited.superseded_by),
+        (current.state, current.superseded_by),
+    )?;
+    Ok(Note {
+        title,
+        body,
+        state,
+        superseded_by,
+        kind: merged("kind", seen.kind, edited.kind, current.kind)?,
+        tags: merged("list of tags", seen.tags, edited.tags, current.tags)?,
+        importance: merged("importance", seen.importance, edited.importance, current.importance)?,
+        pinned: merged("pin", seen.pinned, edited.pinned, current.pinned)?,
+        expires: merged("expiry", seen.expires, edited.expires, current.expires)?,
+        status: merged("status", seen.status, edited.status, current.status)?,
+        recipient: merged("recipient", seen.recipient, edited.recipient, current.recipient)?,
+        ..current
+    })
+}
+
+impl Hansard {
+    /// Saves a new note, and points out those that say nearly the same.
+    pub fn remember(&self, fields: &NoteFields, actor: Actor) -> Result<Saved> {
+        let fields = NoteFields { global: fields.global.or(Some(false)), ..fields.clone() };
+        let replaced = self.notes_to_replace(&fields)?;
+        self.add_note(Note { importance: 3, ..Note::default() }, &fields, &replaced, actor)
+    }
+
+    /// Replaces a note with a new one, which is like it in all but its text.
+    pub fn supersede_note(&self, reference: &str, revision: Option<&str>, text: String, actor: Actor) -> Result<Saved> {
+        let old = self.seen_revision(reference, revision)?;
+        let Note { kind, tags, importance, pinned, expires, recipient, project, author, .. } = old.clone();
+        let expires = expires.filter(|end| *end > Time::now());
+        let like = Note { kind, tags, importance, pinned, expires, recipient, project, author, ..Note::default() };
+        self.add_note(like, &NoteFields { text: Some(text), ..NoteFields::default() }, &[old], actor)
+    }
+
+    /// Replaces a note with one that is there already.
+    pub fn replace_note(
+        &self,
+        reference: &str,
+        revision: Option<&str>,
+        successor: &str,
+        actor: Actor,
+    ) -> Result<NoteView> {
+        let old = self.seen_revision(reference, revision)?;
+        let fields = NoteFields::default();
+        self.saved_view(self.write_note(self.note_called(successor)?, &fields, &[old], actor)?, &fields)
+    }
+
+    /// `revision` is the one that the editor saw. A field that has been changed since, and differently, is refused.
+    pub fn edit_note(
+        &self,
+        reference: &str,
+        revision: Option<&str>,
+        fields: &NoteFields,
+        actor: Actor,
+    ) -> Result<NoteView> {
+        if fields.text.is_some() || fields.title.is_some() {
+            self.check_may_record(actor)?;
+        }
+        let seen = self.seen_revision(reference, revision)?;
+        self.saved_view(self.write_note(seen, fields, &self.notes_to_replace(fields)?, actor)?, fields)
+    }
+
+    fn notes_to_replace(&self, fields: &NoteFields) -> Result<Vec<Note>> {
+        fields.supersedes.iter().map(|old| self.note_called(old)).collect()
+    }
+
+    fn add_note(&self, note: Note, fields: &NoteFields, replaced: &[Note], actor: Actor) -> Result<Saved> {
+        self.check_may_record(actor)?;
+        let note = self.write_note(note, fields, replaced, actor)?;
+        let reopened = Self::open(self.home.clone())?;
+        // The note is saved, so an index that is being rebuilt must not make this look like a failure.
+        let similar = reopened.similar_notes(&note.text(), note.project.as_deref(), 4).unwrap_or_default().into_iter();
+        let similar =
+            similar.filter(|other| other.id != note.id && similarity(&other.text(), &note.text()) >= NEAR_DUPLICATE);
+        Ok(Saved {
+            similar: similar.map(|other| reopened.note_view(other)).collect::<Result<_>>()?,
+            note: reopened.saved_view(note, fields)?,
+        })
+    }
+
+    /// With what the author should know: that a part was cut out, or that the rules no longer fit a session's start.
+    fn saved_view(&self, note: Note, fields: &NoteFields) -> Result<NoteView> {
+        let left_out = if note.pinned { self.context(Moment::Start, "", None)?.rules_left_out } else { 0 };
+        let notice = (left_out > 0).then(|| {
+            format!(
+                "{} will not fit the budget at a session's start; shorten some, or raise inject.tokens in config.toml",
+                count(left_out, "pinned rule")
+            )
+        });
+        Ok(NoteView { redacted: fields.has_secrets(&Redactor::of(&self.record)?), notice, ..self.note_view(note)? })
+    }
+
+    /// `seen` has no id if the note is new. `replaced` are the notes that it supersedes, as its author saw them.
+    fn write_note(&self, seen: Note, fields: &NoteFields, replaced: &[Note], actor: Actor) -> Result<Note> {
+        self.home.reach.check_global(fields.global == Some(true))?;
+        let mut edited = seen.clone();
+        self.apply(&mut edited, fields)?;
+        let saved = self.keep(|tx| {
+            let current = tx.note(seen.id)?.map_or_else(|| seen.clone(), |stored| stored.note);
+            let mut touches_a_rule = current.pinned;
+            let mut note = rebased(seen, edited, current)?;
+            // A teammate's pinned note becomes the user's rule only if the user pins it.
+            note.pinned &= note.author.is_none() || fields.pinned == Some(true);
+            for old in replaced {
+                let now = tx.note(old.id)?.context("the note has just been forgotten")?.note;
+                if note.state != NoteState::Active || old.id == note.id {
+                    return Err(Refusal::invalid("a note can be replaced only by another that still holds"));
+                } else if now.superseded_by != old.superseded_by || now.text() != old.text() {
+                    return Err(Refusal::conflict(format!(
+                        "nothing was saved, because {} has been changed since that revision; read it again",
+                        old.reference()
+                    )));
+                }
+                touches_a_rule |= now.pinned;
+                note.pinned |= fields.pinned.is_none() && now.pinned && now.author.is_none();
+            }
+            if touches_a_rule || note.pinned {
+                actor.check_may_change_rules()?;
+            }
+            match fields.global {
+                Some(true) => note.project = None,
+                Some(false) => note.project = Some(self.place("".as_ref()).settle(tx)?.0.key),
+                None => {}
+            }
+            let saved = save(tx, note, actor.origin(), Time::now())?;
+            for old in replaced {
+                supersede(tx, old.id, saved.id, actor.origin(), saved.time)?;
+            }
+            Ok(saved)
+        })?;
+        self.home.nudge();
+        Ok(saved)
+    }
+}

@@ -1,0 +1,75 @@
+//! `hansard projects`.
+
+use anyhow::Result;
+use hansard_core::Hansard;
+use hansard_core::recall::Paging;
+use hansard_model::text::count;
+
+use super::Terminal;
+use super::actor::actor;
+use crate::render::tell;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Projects {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List projects, as `hansard projects` alone does
+    #[command(alias = "ls")]
+    List(Paging),
+    /// Make two projects one; what is shared and what a token sees stay as they are
+    Merge {
+        /// The project that gives up its name: a folder, a name or a remote
+        from: String,
+        /// The project that it becomes a part of
+        into: String,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Give a project another name
+    Rename {
+        /// A folder, a name or a remote
+        project: String,
+        /// Its new name
+        name: String,
+    },
+    /// Take a remote or a folder out of its project, to be a project by itself
+    Split {
+        /// As `hansard projects` lists it
+        address: String,
+    },
+    /// Take back the last merge, rename or split
+    Undo,
+}
+
+impl Projects {
+    pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        let actor = actor(&store.home);
+        let project = match self.action.unwrap_or(Action::List(self.paging)) {
+            Action::List(paging) => return terminal.print(&store.projects(&paging)?),
+            Action::Merge { from, into, yes } => {
+                if !yes {
+                    let merged = store.project_called(&from)?;
+                    tell(&format!(
+                        "This makes {}, with {}, a part of {into}.",
+                        merged.key,
+                        count(merged.sessions, "session")
+                    ));
+                }
+                terminal.confirm("`hansard projects undo` takes it back. Go ahead?", yes)?;
+                store.merge_projects(&from, &into, actor)?
+            }
+            Action::Rename { project, name } => store.rename_project(&project, &name, actor)?,
+            Action::Split { address } => store.split_project(&address, actor)?,
+            Action::Undo => store.undo_project_change(actor)?,
+        };
+        terminal.print(&project)
+    }
+}
