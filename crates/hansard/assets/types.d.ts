@@ -1,7 +1,7 @@
 /** The parts of the API's replies that the viewer reads. /openapi.json describes them in full. */
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
-export type Page<T> = { items: T[]; next: string | null };
+export type Page<T> = { items: T[]; next: string | null; notice?: string };
 export type Markup = string | { tag: keyof HTMLElementTagNameMap; value?: string; children: Markup[] };
 export type Formatted = { markup: Record<string, Markup[] | undefined> };
 
@@ -83,6 +83,7 @@ export type Digest = Formatted & {
   notice: string | null;
 };
 export type Revision = {
+  revision: string;
   time: string;
   kind: string;
   title: string;
@@ -96,7 +97,13 @@ export type Revision = {
   author?: string;
   project: string | null;
 };
-export type Note = Revision & { ref: string; fate: string | null; conflict: boolean; redacted?: boolean };
+export type Note = Revision & {
+  ref: string;
+  fate: string | null;
+  conflict: boolean;
+  redacted?: boolean;
+  notice?: string;
+};
 export type NoteHistory = Note & Formatted & { earlier: Revision[]; source_refs: string[]; link_refs: string[] };
 export type Forgotten = { events: number; sessions: number; notes: number; facts: number };
 export type Blame = {
@@ -121,7 +128,7 @@ export type Share = {
   output_tokens: number;
 };
 export type Day = { day: string; events: Record<string, number> };
-export type Overview = { days: Day[]; agents: Share[]; projects: Share[] };
+export type Overview = { days: Day[]; agents: Share[]; projects: Share[]; other_projects: number };
 export type Status = {
   notes: number;
   text_bytes: number;

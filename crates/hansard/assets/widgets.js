@@ -164,7 +164,7 @@ export function live(form, place, leaving, draw) {
 }
 
 /**
- * A list with a button for its next page.
+ * A list with a button for its next page, and with the reason if it may not be whole.
  * @template T
  * @param {(cursor: string | null) => Promise<Page<T>>} fetchPage
  * @param {(item: T) => Child} draw
@@ -172,7 +172,7 @@ export function live(form, place, leaving, draw) {
  */
 export async function paged(fetchPage, draw, none) {
   let page = await fetchPage(null);
-  const rows = () => present(...page.items.map(draw));
+  const rows = () => present(page.notice && h("p", "notice", advice(page.notice)), ...page.items.map(draw));
   const list = h("div", "rows", rows());
   const extend = async (/** @type {HTMLElement} */ button) => {
     page = await fetchPage(page.next);
@@ -180,7 +180,7 @@ export async function paged(fetchPage, draw, none) {
     if (!page.next) button.remove();
   };
   if (page.next) list.append(action("Show more", extend, "more"));
-  return page.items.length ? list : none;
+  return page.items.length || page.notice ? list : none;
 }
 
 /**

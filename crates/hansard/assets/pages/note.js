@@ -7,7 +7,7 @@ import { h, markWords, put } from "../dom.js";
 import { clip, time, unmarked, words } from "../format.js";
 import { prose } from "../markup.js";
 import { action, copy, facts, forgetButton } from "../widgets.js";
-import { noteFacts, noteForm } from "./notes.js";
+import { noteFacts, noteForm, showSaved } from "./notes.js";
 
 /**
  * A link to an event or a note, with the start of its text.
@@ -57,7 +57,9 @@ export async function notePage({ main, url, ref, signal, token }) {
     [note.source_refs, note.link_refs].map((refs) => Promise.all(refs.map((other) => related(other, signal)))),
   );
   const reload = () => go(pageOf(ref));
-  const change = (/** @type {Record<string, unknown>} */ fields) => send("PATCH notes/{ref}", { ...fields, ref });
+  // With the revision that this page shows, a change cannot overwrite one that was made since.
+  const seen = { ref, revision: note.revision };
+  const change = (/** @type {Record<string, unknown>} */ fields) => send("PATCH notes/{ref}", { ...fields, ...seen });
   const replace = (/** @type {Record<string, unknown>} */ fields) =>
     send("POST notes", {
       ...fields,
@@ -68,7 +70,7 @@ export async function notePage({ main, url, ref, signal, token }) {
     });
   const edits = [
     action("Edit", () => put(body, noteForm(note, change, reload))),
-    action(note.pinned ? "Unpin" : "Pin", () => change({ pinned: !note.pinned }).then(reload)),
+    action(note.pinned ? "Unpin" : "Pin", () => change({ pinned: !note.pinned }).then(showSaved)),
     !note.fate &&
       action("Supersede", () =>
         put(
@@ -77,7 +79,7 @@ export async function notePage({ main, url, ref, signal, token }) {
           noteForm({ ...note, title: "", body: "" }, replace, reload),
         ),
       ),
-    note.earlier.length > 0 && action("Undo last change", () => send("POST notes/{ref}/undo", { ref }).then(reload)),
+    note.earlier.length > 0 && action("Undo last change", () => send("POST notes/{ref}/undo", seen).then(showSaved)),
     !token.limited && forgetButton(ref, "/notes"),
   ];
   /** @type {HTMLElement} */

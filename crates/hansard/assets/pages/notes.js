@@ -58,9 +58,7 @@ export function noteForm(note, save, cancel, project) {
       importance: Number(importance.value),
       tags: tags.value.split(","),
     };
-    const saved = await save({ ...fields, ...place });
-    go(pageOf(saved.ref));
-    if (saved.redacted) toast("A part was cut out as secret, private or forgotten, and now reads [redacted].");
+    showSaved(await save({ ...fields, ...place }));
   };
   const button = action("Save", submit, "primary");
   const form = h(
@@ -77,6 +75,16 @@ export function noteForm(note, save, cancel, project) {
   );
   queueMicrotask(() => text.focus());
   return form;
+}
+
+/**
+ * Goes to a note that has just been written, and says what its author should know.
+ * @param {Note} saved
+ */
+export function showSaved(saved) {
+  go(pageOf(saved.ref));
+  if (saved.redacted) toast("A part was cut out as secret, private or forgotten, and now reads [redacted].");
+  else if (saved.notice) toast(saved.notice);
 }
 
 /** @param {Note} note */

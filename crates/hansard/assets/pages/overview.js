@@ -53,7 +53,7 @@ const table = (headings, rows) =>
   );
 
 /** @param {Overview} overview */
-function work({ days, agents, projects }) {
+function work({ days, agents, projects, other_projects }) {
   if (!agents.length) return empty("Nothing is recorded yet", "Run `hansard setup` to wire up your agents.");
   const sum = (/** @type {(share: Share) => number} */ part) => agents.reduce((total, share) => total + part(share), 0);
   const figures = Object.entries({
@@ -95,7 +95,10 @@ function work({ days, agents, projects }) {
       ],
       "full",
     ),
-    card("Events by project", bars(byProject)),
+    card("Events by project", [
+      bars(byProject),
+      other_projects > 0 && remark(`And ${count(other_projects, "less busy project")}.`),
+    ]),
     card("Events and tokens by agent", [bars(byAgent), table(["Tokens", "Input", "Cached", "Output"], tokens)]),
   ];
 }
