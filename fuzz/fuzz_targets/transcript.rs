@@ -1,7 +1,7 @@
 //! Every reader takes any bytes without a panic. The first byte picks the reader.
 #![no_main]
 
-use hansard_sources::SOURCES;
+use hansard_agents::SOURCES;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((pick, contents)) = bytes.split_first() else { return };

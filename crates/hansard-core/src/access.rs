@@ -90,9 +90,9 @@ struct Kept {
 }
 
 /// 192 random bits, as text.
-pub struct Secret(String);
+pub struct TokenSecret(String);
 
-impl Secret {
+impl TokenSecret {
     pub fn new() -> Result<Self> {
         let mut bytes = [0; 24];
         getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no random numbers: {error}"))?;
@@ -159,7 +159,7 @@ impl Home {
 
 impl Hansard {
     /// With no projects, the token reaches the whole store.
-    pub fn add_token(&self, name: &str, writes: bool, projects: &[String]) -> Result<Secret> {
+    pub fn add_token(&self, name: &str, writes: bool, projects: &[String]) -> Result<TokenSecret> {
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.@".contains(c));
         if !is_plain || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
             return Err(Refusal::invalid(format!(
@@ -173,7 +173,7 @@ impl Hansard {
                 self.record.addresses_of(&self.known_project(project)?)?.into_iter().map(|address| address.key),
             );
         }
-        let (secret, projects) = (Secret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
+        let (secret, projects) = (TokenSecret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
         self.home.change_tokens(|tokens| {
             if tokens.iter().any(|kept| kept.token.name == name) {
                 return Err(Refusal::invalid(format!("there is a token called `{name}`; revoke it first")));

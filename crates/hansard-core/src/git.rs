@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 
 use gix_config::file::{Metadata, includes, init};
 use gix_config::{File, Source};
-use hansard_sources::{Places, read_text};
+use hansard_agents::read_text;
+use hansard_model::Environment;
 use ssh2_config::{ParseRule, SshConfig};
 
 /// Other names under which the large hosts serve the same repositories.
@@ -118,17 +119,18 @@ pub struct Aliases {
 }
 
 impl Aliases {
-    pub fn of(places: &Places) -> Self {
+    pub fn of(environment: &Environment) -> Self {
         let files = vec![
-            places.variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into()),
-            places.folder("XDG_CONFIG_HOME", ".config").join("git/config"),
-            places.folder("GIT_CONFIG_GLOBAL", ".gitconfig"),
+            environment.variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into()),
+            environment.folder("XDG_CONFIG_HOME", ".config").join("git/config"),
+            environment.folder("GIT_CONFIG_GLOBAL", ".gitconfig"),
         ];
-        let text = read_text(&places.home.join(".ssh/config")).unwrap_or_default();
+        let text = read_text(&environment.home.join(".ssh/config")).unwrap_or_default();
         let lenient = ParseRule::ALLOW_UNKNOWN_FIELDS | ParseRule::ALLOW_UNSUPPORTED_FIELDS;
-        let ssh = SshConfig::default().home_dir(&places.home).parse(&mut text.as_bytes(), lenient).unwrap_or_default();
-        let rewrites = read_config(&files, &places.home, None).as_ref().map(rewrites).unwrap_or_default();
-        Self { rewrites, user: places.home.clone(), files, ssh }
+        let ssh =
+            SshConfig::default().home_dir(&environment.home).parse(&mut text.as_bytes(), lenient).unwrap_or_default();
+        let rewrites = read_config(&files, &environment.home, None).as_ref().map(rewrites).unwrap_or_default();
+        Self { rewrites, user: environment.home.clone(), files, ssh }
     }
 
     /// The keys of all of a repository's remotes. None if its configuration cannot be read.

@@ -8,9 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
 use hansard_embed::Hub;
+use hansard_model::Environment;
 use hansard_model::Time;
 use hansard_model::text::one_line;
-use hansard_sources::Places;
 use hansard_store::Record;
 
 use crate::access::Reach;
@@ -27,7 +27,7 @@ pub struct Home {
     pub folder: PathBuf,
     pub config: PathBuf,
     /// Where the agents keep their files.
-    pub places: Places,
+    pub environment: Environment,
     /// The folder whose project is the current one.
     pub cwd: PathBuf,
     /// The binary to start as the worker. None if this process must not start one.
@@ -81,18 +81,18 @@ impl Home {
     pub fn from_environment() -> Result<Self> {
         let base =
             etcetera::base_strategy::choose_native_strategy().context("cannot find the home folder; set HOME")?;
-        let places = Places { home: base.home_dir().to_owned(), variables: std::env::vars_os().collect() };
-        let (folder, config) = match places.variable("HANSARD_HOME") {
+        let environment = Environment { home: base.home_dir().to_owned(), variables: std::env::vars_os().collect() };
+        let (folder, config) = match environment.variable("HANSARD_HOME") {
             Some(folder) => (std::path::absolute(&folder)?, std::path::absolute(folder)?),
             // The roaming profile is no place for a database.
             None if cfg!(windows) => (base.cache_dir().join("hansard"), base.config_dir().join("hansard")),
             None => (base.data_dir().join("hansard"), base.config_dir().join("hansard")),
         };
-        let cwd = std::env::current_dir().unwrap_or_else(|_| places.home.clone());
+        let cwd = std::env::current_dir().unwrap_or_else(|_| environment.home.clone());
         Ok(Self {
             folder,
             config: config.join("config.toml"),
-            places,
+            environment,
             cwd,
             program: std::env::current_exe().ok(),
             reach: Reach::default(),
@@ -101,11 +101,11 @@ impl Home {
 
     /// A store that starts no worker, and sees only the agents below `user`.
     pub fn sealed(folder: &Path, user: &Path) -> Self {
-        let places = Places { home: user.to_owned(), ..Places::default() };
+        let environment = Environment { home: user.to_owned(), ..Environment::default() };
         Self {
             folder: folder.to_owned(),
             config: folder.join("config.toml"),
-            places,
+            environment,
             cwd: user.to_owned(),
             program: None,
             reach: Reach::default(),
@@ -154,16 +154,16 @@ impl Home {
     }
 
     pub fn hub(&self) -> Hub {
-        let cache = self.places.variable("HF_HUB_CACHE").unwrap_or_else(|| {
-            let default = || self.places.folder("XDG_CACHE_HOME", ".cache").join("huggingface");
-            self.places.variable("HF_HOME").unwrap_or_else(default).join("hub")
+        let cache = self.environment.variable("HF_HUB_CACHE").unwrap_or_else(|| {
+            let default = || self.environment.folder("XDG_CACHE_HOME", ".cache").join("huggingface");
+            self.environment.variable("HF_HOME").unwrap_or_else(default).join("hub")
         });
         let endpoint = self.variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
         Hub { cache, endpoint, offline: self.is_set("HF_HUB_OFFLINE") }
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {
-        self.places
+        self.environment
             .variables
             .get(std::ffi::OsStr::new(name))
             .and_then(|value| value.to_str())

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use hansard_agents::Source;
 use hansard_model::text::without_spans;
 use hansard_model::{RECALL_TAG, Time, Uid};
-use hansard_sources::Source;
 use serde_json::{Value, json};
 
 use crate::config::Config;
@@ -22,7 +22,7 @@ const STALLED_AFTER: Duration = Duration::from_secs(300);
 
 /// One call of a hook, in the terms that all agents share.
 #[derive(Debug)]
-pub struct Call {
+pub struct HookCall {
     source: &'static Source,
     event: String,
     session: String,
@@ -37,11 +37,11 @@ pub struct Call {
     pub borrowed: bool,
 }
 
-impl Call {
+impl HookCall {
     /// None for an unknown agent, or a payload that is not a JSON object.
     pub fn parse(agent: &str, payload: &[u8]) -> Option<Self> {
         let payload: Value =
-            serde_json::from_str(&hansard_sources::mended_json(payload)).ok().filter(Value::is_object)?;
+            serde_json::from_str(&hansard_agents::mended_json(payload)).ok().filter(Value::is_object)?;
         let text = |pointers: &[&str]| {
             pointers
                 .iter()
@@ -125,7 +125,7 @@ impl Call {
         )
     }
 
-    /// What to print when [`Call::heed_off_switch`] has failed.
+    /// What to print when [`HookCall::heed_off_switch`] has failed.
     pub fn off_switch_warning(error: &anyhow::Error) -> Value {
         let warning = format!("Hansard could not note {OFF_SWITCH}, so this session may be recorded: {error:#}");
         json!({ "systemMessage": warning })
@@ -142,7 +142,7 @@ impl Call {
             self.transcripts.iter().filter(|path| path.is_absolute() && (self.source.owns)(path)).cloned().collect();
         if self.transcripts.is_empty() {
             // An agent with a database names no file, and its variables are ours but perhaps not the worker's.
-            paths.extend((self.source.roots)(&home.places).into_iter().filter(|root| root.is_file()));
+            paths.extend((self.source.roots)(&home.environment).into_iter().filter(|root| root.is_file()));
         }
         if paths.is_empty() {
             home.leave(&Hint::Scan)?;
@@ -157,7 +157,7 @@ impl Call {
         Ok(home.wake()?)
     }
 
-    /// What to say to the model. Nothing is noted as injected until [`Call::reply`].
+    /// What to say to the model. Nothing is noted as injected until [`HookCall::reply`].
     pub fn recall(&self, home: Home) -> Result<Vec<(Moment, Injection)>> {
         let mut store = Hansard::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
         if self.moments.len() > 1 {

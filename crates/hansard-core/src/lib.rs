@@ -36,7 +36,8 @@ use anyhow::Result;
 use hansard_model::{Ref, RefKind, Uid};
 use hansard_store::{Record, Session, Tx};
 
-pub use hansard_sources::{Places, SOURCES, mended_json};
+pub use hansard_agents::{AgentFolders, SOURCES, mended_json};
+pub use hansard_model::Environment;
 
 use crate::config::Config;
 pub use crate::home::Home;

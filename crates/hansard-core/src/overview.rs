@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use hansard_agents::DOCUMENTS;
 use hansard_model::Time;
-use hansard_sources::DOCUMENTS;
 use hansard_store::{Grouping, Sums};
 use jiff::ToSpan;
 use jiff::tz::TimeZone;

@@ -51,12 +51,12 @@ impl<T> Page<T> {
 }
 
 /// What a list is in order of, in the form that a cursor has.
-pub(crate) trait Key: Sized {
+pub(crate) trait SortKey: Sized {
     fn write(&self) -> String;
     fn read(cursor: &str) -> Option<Self>;
 }
 
-impl Key for String {
+impl SortKey for String {
     fn write(&self) -> String {
         self.clone()
     }
@@ -66,7 +66,7 @@ impl Key for String {
     }
 }
 
-impl<const N: usize> Key for [i64; N] {
+impl<const N: usize> SortKey for [i64; N] {
     fn write(&self) -> String {
         self.map(|number| number.to_string()).join("_")
     }
@@ -78,7 +78,7 @@ impl<const N: usize> Key for [i64; N] {
 }
 
 /// None if there is no cursor, which stands for the start.
-pub(crate) fn read_cursor<K: Key>(cursor: Option<&str>) -> Result<Option<K>> {
+pub(crate) fn read_cursor<K: SortKey>(cursor: Option<&str>) -> Result<Option<K>> {
     let read =
         |cursor| K::read(cursor).ok_or_else(|| Refusal::invalid(format!("`{cursor}` is not a cursor of this list")));
     cursor.filter(|cursor| !cursor.is_empty()).map(read).transpose()
@@ -95,7 +95,7 @@ fn fingerprint(ids: impl Iterator<Item = i64>) -> i64 {
 
 impl Paging {
     /// A page of a list in which no two items have one key. `fetch` gives that many items from after a key.
-    pub(crate) fn by_key<K: Key, T>(
+    pub(crate) fn by_key<K: SortKey, T>(
         &self,
         default_limit: usize,
         fetch: impl FnOnce(Option<K>, usize) -> Result<Vec<T>>,
@@ -110,7 +110,7 @@ impl Paging {
     }
 
     /// The same for a list that was worked out whole, which this puts in order.
-    pub(crate) fn of_all<K: Key + Ord, T>(
+    pub(crate) fn of_all<K: SortKey + Ord, T>(
         &self,
         default_limit: usize,
         mut all: Vec<T>,

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use crossbeam_channel::Receiver;
+use hansard_agents::{DOCUMENTS, Found, SOURCES, Stamp};
 use hansard_model::Time;
-use hansard_sources::{DOCUMENTS, Found, SOURCES, Stamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -162,10 +162,10 @@ impl Hansard {
     /// Looking at every transcript is half of the work, so it goes on beside the rest.
     fn transcripts(&self) -> Result<Receiver<Transcript>> {
         let gate = Gate::new(&self.config, &self.home)?;
-        let places = self.home.places.clone();
+        let places = self.home.environment.clone();
         let (sender, receiver) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
-            let found = SOURCES.iter().flat_map(|source| hansard_sources::scan(source, &places).flatten());
+            let found = SOURCES.iter().flat_map(|source| hansard_agents::scan(source, &places).flatten());
             found
                 .map(|Found { path, source }| (source.name, path.to_string_lossy().into_owned(), Stamp::of(&path).ok()))
                 .filter(|(_, path, _)| !gate.bars_path(path))

@@ -13,17 +13,17 @@ const NEXT: i32 = 1;
 
 /// A day, a month or a year is the whole of it: `--since` takes its start, and `--until` its end.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Edge {
+pub enum Bound {
     Start,
     End,
 }
 
 /// Reads a date, a time, a span such as `3d`, or words such as "last tuesday".
-pub fn parse(text: &str, edge: Edge) -> Result<Time> {
+pub fn parse(text: &str, edge: Bound) -> Result<Time> {
     parse_at(text, edge, LAST, &Time::now().timestamp().to_zoned_datetime(TimeZone::system()))
 }
 
-pub fn parse_optional(text: Option<&str>, edge: Edge) -> Result<Option<Time>> {
+pub fn parse_optional(text: Option<&str>, edge: Bound) -> Result<Option<Time>> {
     text.map(|text| parse(text, edge)).transpose()
 }
 
@@ -32,18 +32,18 @@ pub fn parse_future(text: &str) -> Result<Time> {
     let now = Time::now().timestamp().to_zoned_datetime(TimeZone::system());
     match text.trim().parse::<Span>().ok().and_then(|span| now.checked_add(span).ok()) {
         Some(later) => Ok(later.timestamp().into()),
-        None => parse_at(text, Edge::End, NEXT, &now),
+        None => parse_at(text, Bound::End, NEXT, &now),
     }
 }
 
 /// `weekday` is the one that a bare name of a day stands for.
-fn parse_at(text: &str, edge: Edge, weekday: i32, now: &ZonedDateTime) -> Result<Time> {
+fn parse_at(text: &str, edge: Bound, weekday: i32, now: &ZonedDateTime) -> Result<Time> {
     let words = text.trim().to_lowercase();
     if let Ok(instant) = text.trim().parse::<Time>() {
         return Ok(instant);
     }
     if let Some((first_day, length)) = month_or_year(&words) {
-        let day = if edge == Edge::Start { first_day } else { first_day.checked_add(length)? };
+        let day = if edge == Bound::Start { first_day } else { first_day.checked_add(length)? };
         return Ok(day.to_zoned_datetime(now.time_zone().clone())?.timestamp().into());
     }
     let numbers: Vec<&str> = words.split_whitespace().next().unwrap_or_default().split(['/', '.', '-']).collect();
@@ -83,7 +83,7 @@ fn month_or_year(words: &str) -> Option<(Date, Span)> {
     Some((date, 1.month()))
 }
 
-fn read(words: &str, edge: Edge, nth: i32, now: &ZonedDateTime) -> Option<Time> {
+fn read(words: &str, edge: Bound, nth: i32, now: &ZonedDateTime) -> Option<Time> {
     if let Ok(span) = words.parse::<Span>() {
         return Some(now.checked_sub(span.abs()).ok()?.timestamp().into());
     }
@@ -102,8 +102,8 @@ fn read(words: &str, edge: Edge, nth: i32, now: &ZonedDateTime) -> Option<Time> 
         || words.starts_with('@');
     let moment = match edge {
         _ if has_time_of_day => found,
-        Edge::Start => found.start_of_day().ok()?,
-        Edge::End => found.tomorrow().ok()?.start_of_day().ok()?,
+        Bound::Start => found.start_of_day().ok()?,
+        Bound::End => found.tomorrow().ok()?.start_of_day().ok()?,
     };
     Some(moment.timestamp().into())
 }
@@ -117,25 +117,25 @@ mod tests {
         let tokyo = TimeZone::fixed(jiff::tz::offset(9));
         let saturday = "2026-03-14T03:00:00Z".parse::<Time>().unwrap().timestamp().to_zoned_datetime(tokyo);
         for (text, edge, expected) in [
-            ("2026-03-01", Edge::Start, "2026-02-28T15:00:00Z"),
-            ("2026/3/1", Edge::End, "2026-03-01T15:00:00Z"),
-            ("1 March 2026", Edge::Start, "2026-02-28T15:00:00Z"),
-            ("2026-03-01 09:30", Edge::End, "2026-03-01T00:30:00Z"),
-            ("2026-03-01T09:30:00Z", Edge::End, "2026-03-01T09:30:00Z"),
-            ("2026-06", Edge::Start, "2026-05-31T15:00:00Z"),
-            ("June 2026", Edge::End, "2026-06-30T15:00:00Z"),
-            ("2026", Edge::End, "2026-12-31T15:00:00Z"),
-            ("3d", Edge::Start, "2026-03-11T03:00:00Z"),
-            ("2 hours ago", Edge::Start, "2026-03-14T01:00:00Z"),
-            ("Last Tuesday", Edge::Start, "2026-03-09T15:00:00Z"),
-            ("today", Edge::Start, "2026-03-13T15:00:00Z"),
-            ("yesterday", Edge::End, "2026-03-13T15:00:00Z"),
+            ("2026-03-01", Bound::Start, "2026-02-28T15:00:00Z"),
+            ("2026/3/1", Bound::End, "2026-03-01T15:00:00Z"),
+            ("1 March 2026", Bound::Start, "2026-02-28T15:00:00Z"),
+            ("2026-03-01 09:30", Bound::End, "2026-03-01T00:30:00Z"),
+            ("2026-03-01T09:30:00Z", Bound::End, "2026-03-01T09:30:00Z"),
+            ("2026-06", Bound::Start, "2026-05-31T15:00:00Z"),
+            ("June 2026", Bound::End, "2026-06-30T15:00:00Z"),
+            ("2026", Bound::End, "2026-12-31T15:00:00Z"),
+            ("3d", Bound::Start, "2026-03-11T03:00:00Z"),
+            ("2 hours ago", Bound::Start, "2026-03-14T01:00:00Z"),
+            ("Last Tuesday", Bound::Start, "2026-03-09T15:00:00Z"),
+            ("today", Bound::Start, "2026-03-13T15:00:00Z"),
+            ("yesterday", Bound::End, "2026-03-13T15:00:00Z"),
         ] {
             assert_eq!(parse_at(text, edge, LAST, &saturday).unwrap(), expected.parse().unwrap(), "{text}");
         }
         for text in ["01/02/2026", "soon", "", "26", "2026-13", "2026-13-01"] {
-            assert!(parse_at(text, Edge::Start, LAST, &saturday).is_err(), "{text}");
+            assert!(parse_at(text, Bound::Start, LAST, &saturday).is_err(), "{text}");
         }
-        assert_eq!(parse_at("friday", Edge::End, NEXT, &saturday).unwrap(), "2026-03-20T15:00:00Z".parse().unwrap());
+        assert_eq!(parse_at("friday", Bound::End, NEXT, &saturday).unwrap(), "2026-03-20T15:00:00Z".parse().unwrap());
     }
 }

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossbeam_channel::Receiver;
+use hansard_agents::{Found, Stamp};
 use hansard_model::Time;
-use hansard_sources::{Found, Stamp};
 use hansard_store::Record;
 
 use crate::capture::{Targets, Writer};

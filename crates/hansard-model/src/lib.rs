@@ -51,19 +51,23 @@ macro_rules! read_as_word {
     };
 }
 
+mod environment;
 mod event;
 pub mod fault;
 mod id;
 mod note;
+mod row_id;
 pub mod shell;
 pub mod text;
 mod time;
 
+pub use environment::Environment;
 pub use event::{
     Batch, Cursor, Details, Event, FolderClue, Kind, Omissions, Run, SessionInfo, Tokens, Unread, Withheld,
 };
 pub use id::{Ref, RefKind, Uid};
 pub use note::{Fact, Note, NoteKind, NoteState, Origin, TaskStatus};
+pub use row_id::{AddressId, ProjectId, SessionId, ThreadId};
 pub use time::Time;
 
 /// A position in the record's one sequence of inserts, edits and deletes. It is never reused.

@@ -16,7 +16,7 @@ use tantivy::{IndexMeta, IndexSettings, SegmentReader, TantivyDocument, Term};
 use crate::directory::Unlocked;
 use crate::merging::Merging;
 use crate::tokens::Terms;
-use crate::{Error, Key, Place, Result, passages, words};
+use crate::{Error, PassageKey, Position, Result, passages, words};
 
 /// Prose and tool text are apart so that each has its own average length.
 pub(crate) const PROSE: Field = Field::from_field_id(0);
@@ -66,8 +66,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn place(&self, part: usize) -> Place {
-        Place { key: Key::new(self.seq, part), session: self.session, kind: self.kind, time: self.time }
+    pub fn place(&self, part: usize) -> Position {
+        Position { key: PassageKey::new(self.seq, part), session: self.session, kind: self.kind, time: self.time }
     }
 
     fn documents(&self) -> impl Iterator<Item = TantivyDocument> {
@@ -76,7 +76,7 @@ impl Entry {
             document.add_text(if self.kind.is_tool() { TOOL } else { PROSE }, &self.text[range]);
             document.add_u64(SEQ, self.seq as u64);
             document.add_u64(CLASS, self.kind.is_tool().into());
-            document.add_u64(KEY, Key::new(self.seq, part).0);
+            document.add_u64(KEY, PassageKey::new(self.seq, part).0);
             document.add_u64(OWNER, u64::from(self.session) << 8 | self.kind as u64);
             document.add_u64(TIME, self.time.0.max(0) as u64);
             document

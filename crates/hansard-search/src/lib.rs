@@ -20,7 +20,7 @@ mod words;
 pub use code::Code;
 pub use index::{Entry, Index, IndexWriter, Searcher};
 pub use matching::{Effort, Matches};
-pub use passage::{Filter, Key, Place, passages};
+pub use passage::{Filter, PassageKey, Position, passages};
 pub use query::Query;
 pub use rank::{Corpus, Evidence, Ranked, Ranking, SessionFacts, Wanted, rank};
 pub use snippet::Snippet;

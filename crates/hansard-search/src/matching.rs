@@ -14,7 +14,7 @@ use crate::index::{CLASS, PROSE, TOOL};
 use crate::query::QueryTerm;
 use crate::rank::LEAST_COVERAGE;
 use crate::words::stem;
-use crate::{Filter, Key, Place, Query, Result, Searcher};
+use crate::{Filter, PassageKey, Position, Query, Result, Searcher};
 
 /// Of a longer query, the rarest terms are used.
 pub(crate) const MAX_TERMS: usize = 32;
@@ -55,13 +55,13 @@ pub(crate) struct Match {
 
 impl Match {
     /// Reading a column costs more than scoring, so this is left until a passage is a candidate.
-    pub fn key(&self, columns: &[Columns]) -> Key {
-        Key(columns[self.segment as usize][0].get_val(self.doc))
+    pub fn key(&self, columns: &[Columns]) -> PassageKey {
+        PassageKey(columns[self.segment as usize][0].get_val(self.doc))
     }
 
-    pub fn place(&self, columns: &[Columns]) -> Place {
+    pub fn place(&self, columns: &[Columns]) -> Position {
         let time = Time(columns[self.segment as usize][1].get_val(self.doc) as i64);
-        Place { key: self.key(columns), session: self.session, kind: self.kind, time }
+        Position { key: self.key(columns), session: self.session, kind: self.kind, time }
     }
 }
 

@@ -7,14 +7,14 @@ use hansard_model::{Kind, Seq, Time};
 
 const PROSE_BYTES: usize = 800;
 const TOOL_BYTES: usize = 2400;
-/// A longer text has longer passages in proportion, so that all of it fits the 4,096 parts that a [`Key`] can number.
+/// A longer text has longer passages in proportion, so that all of it fits the 4,096 parts that a [`PassageKey`] can number.
 const USUAL_TEXT_BYTES: usize = 1 << 20;
 
 /// A passage: the number of its event or note, and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(pub u64);
+pub struct PassageKey(pub u64);
 
-impl Key {
+impl PassageKey {
     const PART_BITS: u32 = 12;
 
     pub fn new(seq: Seq, part: usize) -> Self {
@@ -32,8 +32,8 @@ impl Key {
 
 /// What an index knows of a passage besides its words or its vector.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub key: Key,
+pub struct Position {
+    pub key: PassageKey,
     /// Zero for a note.
     pub session: u32,
     pub kind: Kind,
@@ -54,7 +54,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn allows(&self, place: &Place) -> bool {
+    pub fn allows(&self, place: &Position) -> bool {
         let is_inherited = || self.allows_kind(place.kind) && self.inherited.contains(&place.key.seq());
         self.since.is_none_or(|since| since <= place.time)
             && self.until.is_none_or(|until| place.time < until)
@@ -105,7 +105,7 @@ mod tests {
         for (bytes, period) in [(1 << 20, 402), (3 << 20, 1202), (40 << 20, 16_002)] {
             let text = ("x".repeat(period - 1) + "\n").repeat(bytes / period);
             let ranges: Vec<_> = passages(&text, Kind::Prompt).collect();
-            assert!(ranges.len() <= 1 << Key::PART_BITS);
+            assert!(ranges.len() <= 1 << PassageKey::PART_BITS);
             assert_eq!(ranges.iter().map(Range::len).sum::<usize>(), text.len());
         }
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::finds::Finds;
 use crate::matching::{MAX_TERMS, Match, Matches, rarity};
 use crate::snippet::{Order, has_phrases};
-use crate::{Key, Near, Place, Query, passages};
+use crate::{Near, PassageKey, Position, Query, passages};
 
 /// Below both of these, a passage is the nearest noise and not an answer.
 pub(crate) const LEAST_COVERAGE: f32 = 0.2;
@@ -25,12 +25,12 @@ pub trait Corpus {
     type Error;
 
     /// The text of the event or note, or None if it is gone or not wanted.
-    fn text(&mut self, place: &Place) -> Result<Option<&str>, Self::Error>;
+    fn text(&mut self, place: &Position) -> Result<Option<&str>, Self::Error>;
     fn session(&mut self, id: u32) -> Result<Option<SessionFacts>, Self::Error>;
     /// The number of sessions, and their mean size in bytes.
     fn size(&self) -> (u64, f32);
     /// A note's importance, from 1 to 5. None if it no longer holds.
-    fn importance(&mut self, place: &Place) -> Result<Option<u8>, Self::Error>;
+    fn importance(&mut self, place: &Position) -> Result<Option<u8>, Self::Error>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -89,7 +89,7 @@ impl Evidence {
 #[derive(Clone, Debug)]
 pub struct Ranked {
     /// The passage that answers best.
-    pub place: Place,
+    pub place: Position,
     /// Where it starts in its event.
     pub offset: usize,
     pub passage: String,
@@ -107,7 +107,7 @@ enum Found<'a> {
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
     found: Found<'a>,
-    key: Key,
+    key: PassageKey,
     kind: Kind,
     words: f32,
     terms: u32,
@@ -117,7 +117,7 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    fn place(&self, matches: &Matches) -> Place {
+    fn place(&self, matches: &Matches) -> Position {
         match self.found {
             Found::ByWord(found) => found.place(&matches.columns),
             Found::ByMeaning(found) => found.place,
@@ -134,7 +134,7 @@ impl Candidate<'_> {
     }
 
     /// The greater, the better. Scores are not negative, so their bits are in their order.
-    fn merit(&self, query: &Query) -> (u32, Key) {
+    fn merit(&self, query: &Query) -> (u32, PassageKey) {
         (self.both(query).to_bits(), self.key)
     }
 }

@@ -12,14 +12,14 @@ use hansard_model::{Kind, Seq, Time, Watermark, fault};
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Probe, width};
-use crate::{Code, Error, Filter, Key, Place, Result, words};
+use crate::{Code, Error, Filter, PassageKey, Position, Result, words};
 
-/// Key, time and kind, session, scale.
+/// PassageKey, time and kind, session, scale.
 const HEADER_BYTES: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Near {
-    pub place: Place,
+    pub place: Position,
     pub cosine: f32,
 }
 
@@ -54,11 +54,11 @@ fn checksum(rows: &[u8]) -> u64 {
 }
 
 #[inline(always)]
-fn place(row: &[u8]) -> Option<(Place, f32)> {
+fn place(row: &[u8]) -> Option<(Position, f32)> {
     let (&[key, stamp, rest, ..], _) = row.as_chunks::<8>() else { return None };
     let (stamp, rest) = (i64::from_le_bytes(stamp), u64::from_le_bytes(rest));
-    let place = Place {
-        key: Key(u64::from_le_bytes(key)),
+    let place = Position {
+        key: PassageKey(u64::from_le_bytes(key)),
         session: rest as u32,
         kind: Kind::from_repr(stamp as u8)?,
         time: Time(stamp >> 8),
@@ -126,12 +126,12 @@ impl Vectors {
             .ok_or(Error::Damaged("the vectors fail their checksum"))
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = Key> {
+    pub fn keys(&self) -> impl Iterator<Item = PassageKey> {
         self.bytes().chunks_exact(self.row_bytes()).filter_map(|row| Some(place(row)?.0.key))
     }
 
     /// Every row from the one numbered `first` on, in the order in which they were added.
-    pub fn rows(&self, first: usize) -> impl Iterator<Item = (Place, Code)> {
+    pub fn rows(&self, first: usize) -> impl Iterator<Item = (Position, Code)> {
         let rows = self.bytes().chunks_exact(self.row_bytes()).skip(first);
         rows.filter_map(|row| {
             place(row).map(|(place, scale)| (place, Code { scale, nibbles: row[HEADER_BYTES..].to_vec() }))
@@ -150,7 +150,7 @@ impl Vectors {
     }
 
     /// Adds rows, and records the coverage that they complete. The caller must be the only writer.
-    pub fn append(&mut self, rows: &[(Place, Code)], coverage: Coverage) -> Result<()> {
+    pub fn append(&mut self, rows: &[(Position, Code)], coverage: Coverage) -> Result<()> {
         let mut state = State { coverage, ..self.state.clone() };
         let mut bytes = Vec::new();
         for (place, code) in rows {
@@ -256,7 +256,8 @@ mod tests {
             vector.iter().map(|value| value / length).collect::<Vec<f32>>()
         };
         let all: Vec<Vec<f32>> = (0..200).map(|_| unit()).collect();
-        let place = |at: usize| Place { key: Key::new(at as Seq, 0), session: 1, kind: Kind::Prompt, time: Time(5) };
+        let place =
+            |at: usize| Position { key: PassageKey::new(at as Seq, 0), session: 1, kind: Kind::Prompt, time: Time(5) };
         let rows: Vec<_> = all.iter().enumerate().map(|(at, vector)| (place(at), Code::of(vector))).collect();
         Vectors::empty(folder.path()).append(&rows, Coverage::default()).unwrap();
         let mut vectors = Vectors::open(folder.path()).unwrap();

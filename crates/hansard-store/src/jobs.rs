@@ -54,7 +54,7 @@ pub struct Job {
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct ModelCall {
     pub id: i64,
     pub kind: String,
     pub subject: u32,
@@ -97,12 +97,12 @@ impl Record {
     }
 
     /// A page of the ledger, latest first.
-    pub fn calls(&self, before: Option<i64>, limit: usize) -> Result<Vec<Call>> {
+    pub fn calls(&self, before: Option<i64>, limit: usize) -> Result<Vec<ModelCall>> {
         let sql = "SELECT id, kind, subject, started, ended, input, output, failure FROM calls WHERE id < ? ORDER BY id DESC LIMIT ?";
         self.all(sql, (before.unwrap_or(i64::MAX), limit), |row| {
             let (id, kind, subject, ended) =
                 (row.get(0)?, row.get(1)?, row.get(2)?, row.get::<_, Option<i64>>(4)?.map(Time));
-            Ok(Call {
+            Ok(ModelCall {
                 id,
                 kind,
                 subject,

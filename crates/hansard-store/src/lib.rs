@@ -32,7 +32,7 @@ pub use events::{Direction, EventRow, StoredEvent};
 pub use figures::{Grouping, Sums};
 pub use files::{FileState, UnreadRecord};
 pub use follow::{Change, Delta};
-pub use jobs::{Call, Job, JobKind, Spent};
+pub use jobs::{Job, JobKind, ModelCall, Spent};
 pub use notes::StoredNote;
 pub use projects::{Address, AddressId, Folder, Project, ProjectId, Tie, name_of};
 pub use record::{FORMAT, Record};

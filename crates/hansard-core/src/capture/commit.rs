@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use hansard_agents::DOCUMENTS;
 use hansard_model::{Run, SessionInfo, Time, Uid};
-use hansard_sources::DOCUMENTS;
 use hansard_store::{Appended, Clue, Packed, Session, Tx};
 
 use super::read::Prepared;
 use super::{Ingested, Writer};
-use crate::project::{self, Place};
+use crate::project::{self, Location};
 use crate::redact::Redactor;
 use crate::{curate, forget};
 
 /// A run without its secrets, compressed. This is the only form in which events reach the record.
 pub struct ReadyRun {
     pub info: SessionInfo,
-    pub place: Place,
+    pub place: Location,
     pub blocks: Vec<Packed>,
     pub revises: bool,
     /// For a run that replaces its session, the events that stay.
@@ -31,7 +31,7 @@ pub struct ReadyRun {
 
 impl ReadyRun {
     /// Takes a run that has been through the gate.
-    pub fn new(run: Run, mut place: Place, redactor: &Redactor) -> Result<Self> {
+    pub fn new(run: Run, mut place: Location, redactor: &Redactor) -> Result<Self> {
         let Run { session: mut info, mut events, revises, replaces, hidden, .. } = run;
         redactor.clean_all(info.texts_mut().chain([&mut place.checkout]));
         redactor.clean_events(&mut events);

@@ -14,8 +14,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use hansard_agents::{DOCUMENTS, Found, SOURCES, Source};
 use hansard_model::Time;
-use hansard_sources::{DOCUMENTS, Found, SOURCES, Source};
 use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
             targets.scan |= self.obey_hints(&reader, &Mutex::default(), hinted, &mut summary)?;
             if targets.scan && self.config.capture.enabled {
                 self.home.raise(Flag::Scanned, "scanned");
-                SOURCES.iter().for_each(|source| targets.add(hansard_sources::scan(source, &self.home.places)));
+                SOURCES.iter().for_each(|source| targets.add(hansard_agents::scan(source, &self.home.environment)));
                 targets.folders.push(PathBuf::new());
             }
             targets.folders.iter().try_for_each(|folder| self.revisit_documents(folder, &mut targets.files))?;
@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
                 let written = write(index)?;
                 // Git can take seconds over a large repository, for which a search should not wait.
                 index.send(Signal::Commit);
-                project::survey(&self.record, &self.home.places.home)?;
+                project::survey(&self.record, &self.home.environment.home)?;
                 index.send(Signal::Finish);
                 Ok(written)
             })

@@ -5,15 +5,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use hansard_agents::{DOCUMENTS, Error, Found, SOURCES, Stamp};
 use hansard_model::{Batch, Cursor, Kind, Run, Uid, Unread};
-use hansard_sources::{DOCUMENTS, Error, Found, SOURCES, Stamp};
 use hansard_store::{FileState, Record};
 
 use super::{ReadyRun, Writer};
 use crate::gate::{Gate, Sieve};
 use crate::home::Home;
 use crate::off_record;
-use crate::project::Place;
+use crate::project::Location;
 use crate::redact::Redactor;
 
 /// The name under which the record knows a file. A document's must lead back to it, since no scan finds it again.
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
     /// The transcripts that are named after a session that is off the record, as those are that a fork copies.
     pub fn off_the_record_files(&self) -> impl Iterator<Item = Found> {
         let sources = SOURCES.iter().filter(|_| !self.off_the_record.is_empty());
-        let files = sources.flat_map(|source| hansard_sources::scan(source, &self.home.places).flatten());
+        let files = sources.flat_map(|source| hansard_agents::scan(source, &self.home.environment).flatten());
         files.filter(|found| self.off_the_record.contains(&found.named_session()))
     }
 
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
             if stopped.is_some() { Err(Error::Stopped) } else { Ok(()) }
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            hansard_sources::check_is_regular(path)?;
+            hansard_agents::check_is_regular(path)?;
             (source.read)(path, start, &mut each)
         }));
         let reason = match (stopped, outcome) {
@@ -186,11 +186,11 @@ impl<'a> Reader<'a> {
         Ok(Prepared { path: task.stored_path.clone(), state, batch, runs, left_out, bytes_read, failure: None })
     }
 
-    fn place_of(&self, run: &Run) -> Place {
+    fn place_of(&self, run: &Run) -> Location {
         let info = &run.session;
         match &info.cwd {
-            Some(cwd) => Place::of(cwd, info.remote.as_deref(), info.branch.is_some(), &self.home.places.home),
-            None => Place::keyed(&info.agent, None),
+            Some(cwd) => Location::of(cwd, info.remote.as_deref(), info.branch.is_some(), &self.home.environment.home),
+            None => Location::keyed(&info.agent, None),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use hansard_sources::{Found, SOURCES};
+use hansard_agents::{Found, SOURCES};
 
 use crate::Refusal;
 
@@ -25,10 +25,9 @@ impl Targets {
         for path in paths {
             let path = dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))?;
             if path.is_dir() {
-                targets.add(hansard_sources::walk(&path));
+                targets.add(hansard_agents::walk(&path));
                 targets.folders.push(path);
-            } else if let Some(source) =
-                path.is_file().then(|| hansard_sources::recognise(&path)).transpose()?.flatten()
+            } else if let Some(source) = path.is_file().then(|| hansard_agents::recognise(&path)).transpose()?.flatten()
             {
                 targets.files.push(Found { path, source });
             } else {

@@ -148,7 +148,7 @@ impl Hansard {
         let spent = self.record.spent_since(Time::now() - DAY)?;
         let curate = &self.config.curate;
         let fetch = |before: Option<[i64; 1]>, count| Ok(self.record.calls(before.map(|[id]| id), count)?);
-        let view = |call: hansard_store::Call| {
+        let view = |call: hansard_store::ModelCall| {
             let (job, started, ended) = (job_id(&call.kind, call.subject), call.started, call.ended);
             Ok(CallView {
                 job,

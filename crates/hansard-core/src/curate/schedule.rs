@@ -56,7 +56,7 @@ fn back_off(failures: u32) -> Duration {
 
 pub fn session_grew(tx: &Tx, config: &Config, session: &Session, gained: &Appended, now: Time) -> Result<()> {
     let is_wanted = config.curate.provider.is_some() && (config.curate.summaries || config.curate.notes);
-    if !is_wanted || session.agent == hansard_sources::DOCUMENTS.name || gained.new == 0 {
+    if !is_wanted || session.agent == hansard_agents::DOCUMENTS.name || gained.new == 0 {
         return Ok(());
     }
     let mut job = tx.job(JobKind::Session, session.id)?;

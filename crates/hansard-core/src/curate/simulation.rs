@@ -10,7 +10,7 @@ use hansard_store::Record;
 use super::provider::{Answer, Failure};
 use super::schedule::{self, DAY};
 use crate::capture::{ReadyRun, store_run};
-use crate::project::Place;
+use crate::project::Location;
 use crate::worker::Due;
 use crate::{Hansard, Home};
 
@@ -68,7 +68,7 @@ impl World {
             events,
             ..Default::default()
         };
-        let ready = ReadyRun::new(run, Place::keyed("shop", None), &Default::default()).unwrap();
+        let ready = ReadyRun::new(run, Location::keyed("shop", None), &Default::default()).unwrap();
         let write = |tx: &hansard_store::Tx| {
             let (session, gained) = store_run(tx, ready)?.unwrap();
             schedule::session_grew(tx, &self.store.config, &session, &gained, self.now.get())

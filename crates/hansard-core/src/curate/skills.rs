@@ -5,6 +5,7 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use hansard_agents::AgentFolders;
 use hansard_model::text::{clip, one_line};
 use hansard_model::{Kind, Note, NoteKind, Origin, Ref, Time, Uid};
 use hansard_store::{Direction, Job, Tx};
@@ -191,7 +192,8 @@ impl Hansard {
     /// Writes `NAME/SKILL.md` below `folder`, by default Claude Code's. It never overwrites.
     pub fn install_skill(&self, reference: &str, folder: Option<&Path>) -> Result<PathBuf> {
         let skill = self.skill(reference)?;
-        let folder = folder.map_or_else(|| self.home.places.claude().join("skills"), Path::to_owned).join(&skill.name);
+        let folder =
+            folder.map_or_else(|| self.home.environment.claude().join("skills"), Path::to_owned).join(&skill.name);
         let path = folder.join("SKILL.md");
         let written = std::fs::create_dir_all(&folder)
             .and_then(|()| std::fs::File::create_new(&path)?.write_all(skill.markdown.as_bytes()));

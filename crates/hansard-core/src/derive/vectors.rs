@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result, anyhow};
 use hansard_embed::Embedder;
 use hansard_model::{Kind, Seq, Uid};
-use hansard_search::{Code, Coverage, Entry, Key, Place, Vectors, passages};
+use hansard_search::{Code, Coverage, Entry, PassageKey, Position, Vectors, passages};
 use hansard_store::{Direction, Record};
 
 use super::kept::Kept;
@@ -102,7 +102,7 @@ pub fn embed_some(home: &Home, config: &Config, record: &Record, threads: usize,
     let model = &config.semantic.model;
     let mut vectors = refreshed(record, &folder(home, model))?;
     let mut coverage = vectors.coverage().clone();
-    let mut work: Vec<(Place, String)> = Vec::new();
+    let mut work: Vec<(Position, String)> = Vec::new();
     while work.len() < SLICE * threads
         && let Some((after, until)) = coverage.gaps.pop()
     {
@@ -117,8 +117,8 @@ pub fn embed_some(home: &Home, config: &Config, record: &Record, threads: usize,
         }
         return Ok(false);
     }
-    let wanted: HashSet<Key> = work.iter().map(|(place, _)| place.key).collect();
-    let present: HashSet<Key> = vectors.keys().filter(|key| wanted.contains(key)).collect();
+    let wanted: HashSet<PassageKey> = work.iter().map(|(place, _)| place.key).collect();
+    let present: HashSet<PassageKey> = vectors.keys().filter(|key| wanted.contains(key)).collect();
     work.retain(|(place, _)| !present.contains(&place.key));
     let rows = if work.is_empty() { Vec::new() } else { embed_all(&*obtain(home, model, progress)?, &work, threads)? };
     vectors.append(&rows, coverage)?;
@@ -141,7 +141,7 @@ fn newest(record: &Record, after: Seq, until: Seq, count: usize) -> Result<(Vec<
     Ok((entries, reached))
 }
 
-fn embedded_passages(entry: &Entry) -> impl Iterator<Item = (Place, String)> {
+fn embedded_passages(entry: &Entry) -> impl Iterator<Item = (Position, String)> {
     let count = passages(&entry.text, entry.kind).count();
     let all = passages(&entry.text, entry.kind).map(|range| entry.text[range].trim()).enumerate();
     let kept = all.filter(move |(part, text)| {
@@ -163,9 +163,9 @@ fn obtain(home: &Home, model: &str, progress: Progress) -> Result<Arc<Embedder>>
     load().inspect(|_| home.lower(Flag::ModelTrouble)).inspect_err(|error| home.report(Flag::ModelTrouble, error))
 }
 
-fn embed_all(embedder: &Embedder, work: &[(Place, String)], threads: usize) -> Result<Vec<(Place, Code)>> {
+fn embed_all(embedder: &Embedder, work: &[(Position, String)], threads: usize) -> Result<Vec<(Position, Code)>> {
     let next = AtomicUsize::new(0);
-    let embed = || -> Result<Vec<(Place, Code)>> {
+    let embed = || -> Result<Vec<(Position, Code)>> {
         let taken = std::iter::from_fn(|| work.get(next.fetch_add(1, Ordering::Relaxed)));
         taken.map(|(place, text)| Ok((*place, Code::of(&embedder.embed(text)?.vector)))).collect()
     };

@@ -15,7 +15,7 @@ use crate::capture::Writer;
 fn named_projects(writer: &Writer) -> Result<Vec<Option<Vec<Project>>>> {
     let store = Hansard::open(writer.home.clone())?;
     let called = |name: &str| {
-        let in_home = name.strip_prefix("~/").map(|rest| writer.home.places.home.join(rest).display().to_string());
+        let in_home = name.strip_prefix("~/").map(|rest| writer.home.environment.home.join(rest).display().to_string());
         let projects = store.projects_called(in_home.as_deref().unwrap_or(name))?;
         anyhow::ensure!(!projects.is_empty(), "{name} has no history");
         Ok(projects)
@@ -34,7 +34,7 @@ pub fn apply(writer: &Writer, now: Time) -> Result<()> {
     let cut_off =
         |days: Option<u64>| days.map_or(Time(i64::MIN), |days| now - Duration::from_secs(days.saturating_mul(86_400)));
     let filter =
-        SessionFilter { not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()), ..SessionFilter::default() };
+        SessionFilter { not_agent: Some(hansard_agents::DOCUMENTS.name.to_owned()), ..SessionFilter::default() };
     let mut eraser = Eraser::new(writer, Cause::Retention);
     // Age goes first, so that what it removes does not count towards a size.
     writer.record.each_session(&filter, |session| {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use hansard_agents::DOCUMENTS;
 use hansard_model::Event;
-use hansard_sources::DOCUMENTS;
 use hansard_store::{Direction, Record, SessionFilter, Tx};
 
 use super::{Forgotten, mark_expired, mark_unpurged};

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::span::{Span, written_within};
 use crate::access::Actor;
 use crate::redact::{REDACTED, Redactor};
-use crate::when::{self, Edge};
+use crate::when::{self, Bound};
 use crate::{Hansard, Refusal};
 
 /// A shorter string would be cut out of innocent words everywhere.
@@ -59,8 +59,8 @@ impl Hansard {
         if [&request.project, &request.since, &request.until].into_iter().flatten().any(|word| word.trim().is_empty()) {
             return Err(Refusal::invalid("a project or a time is empty, so nothing was forgotten"));
         }
-        let since = when::parse_optional(request.since.as_deref(), Edge::Start)?;
-        let until = when::parse_optional(request.until.as_deref(), Edge::End)?;
+        let since = when::parse_optional(request.since.as_deref(), Bound::Start)?;
+        let until = when::parse_optional(request.until.as_deref(), Bound::End)?;
         let is_span = request.project.is_some() || since.is_some() || until.is_some();
         match (&request.reference, &request.text, is_span) {
             (Some(name), None, false) => self.named_target(name),

@@ -164,13 +164,13 @@ fn slug_pattern(glob: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use hansard_sources::Places;
+    use hansard_model::Environment;
 
     use super::*;
 
     fn excluding(pattern: &str) -> Exclusions {
-        let places = Places { home: "/nowhere/me".into(), ..Places::default() };
-        Exclusions::new(&[pattern.to_owned()], &places.home, &Aliases::of(&places)).unwrap()
+        let environment = Environment { home: "/nowhere/me".into(), ..Environment::default() };
+        Exclusions::new(&[pattern.to_owned()], &environment.home, &Aliases::of(&environment)).unwrap()
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::rules::Gate;
 use super::touched::Touch;
 use crate::config::Config;
 use crate::home::Home;
-use crate::project::{Place, can_contain, slashed};
+use crate::project::{Location, can_contain, slashed};
 use crate::redact::Redactor;
 
 /// Where tools install themselves as git repositories. Running one of them is no work in another project.
@@ -50,7 +50,7 @@ impl<'a> Outbound<'a> {
         Ok(Self {
             gate: Gate::new(config, home)?,
             record,
-            user: &home.places.home,
+            user: &home.environment.home,
             redactor: Redactor::of(record)?,
             allowed,
             folders: HashMap::new(),
@@ -132,7 +132,7 @@ impl<'a> Outbound<'a> {
         if let Some(known) = self.folders.get(folder) {
             return Ok(known.clone());
         }
-        let place = Place::of(folder, None, false, self.user);
+        let place = Location::of(folder, None, false, self.user);
         let key = place.key(self.record)?;
         let is_hidden =
             Path::new(&place.main).strip_prefix(self.user).is_ok_and(|below| below.to_string_lossy().starts_with('.'));

@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::git::{self, Aliases};
 use crate::home::Home;
 use crate::locked;
-use crate::project::{Place, slashed};
+use crate::project::{Location, slashed};
 
 /// The verdicts on this many paths are remembered.
 const REMEMBERED_PATHS: usize = 100_000;
@@ -52,17 +52,17 @@ impl Gate {
         let patterns = &config.capture.exclude;
         let mut excluding = None;
         if !patterns.is_empty() {
-            let aliases = Aliases::of(&home.places);
+            let aliases = Aliases::of(&home.environment);
             excluding = Some(Excluding {
-                exclusions: Exclusions::new(patterns, &home.places.home, &aliases)?,
+                exclusions: Exclusions::new(patterns, &home.environment.home, &aliases)?,
                 aliases,
-                user: home.places.home.clone(),
+                user: home.environment.home.clone(),
                 verdicts: Mutex::default(),
                 globs: Mutex::default(),
                 hashed_folders: OnceLock::new(),
             });
         }
-        Ok(Self { excluding, user: slashed(&home.places.home.to_string_lossy()), store: home.folder.clone() })
+        Ok(Self { excluding, user: slashed(&home.environment.home.to_string_lossy()), store: home.folder.clone() })
     }
 
     pub fn excludes_anything(&self) -> bool {
@@ -98,7 +98,7 @@ impl Gate {
         }
         Ok(match clue {
             None => false,
-            Some(FolderClue::Slug(slug)) => match &hansard_sources::folders_with_slug(slug)[..] {
+            Some(FolderClue::Slug(slug)) => match &hansard_agents::folders_with_slug(slug)[..] {
                 [] => rules.exclusions.covers_slug(slug),
                 folders => folders.iter().any(|folder| self.bars_folder(&folder.to_string_lossy(), false)),
             },
@@ -164,7 +164,7 @@ impl Excluding {
 
     /// Whether the folder is a worktree of an excluded checkout, or is gone and may have been one.
     fn bars_checkout(&self, folder: &str, has_remote: bool) -> bool {
-        let place = Place::of(folder, None, false, &self.user);
+        let place = Location::of(folder, None, false, &self.user);
         let is_unknown = !place.certain && !has_remote && !Path::new(folder).exists();
         self.bars_path(&place.main)
             || (is_unknown && self.exclusions.is_named_like_a_remote(&(slashed(folder) + "/"), '/'))

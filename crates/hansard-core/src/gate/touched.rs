@@ -64,7 +64,7 @@ impl Resolver<'_> {
         let mut named: Vec<Named> = details.reads.iter().chain(&details.writes).map(|file| plain(file)).collect();
         let mut bases = vec![String::new()];
         match event.kind {
-            Kind::Prompt => named.extend(hansard_sources::attached_files(&event.text).iter().flat_map(|at| globs(at))),
+            Kind::Prompt => named.extend(hansard_agents::attached_files(&event.text).iter().flat_map(|at| globs(at))),
             Kind::ToolCall => {
                 named.extend(named_by_call(event));
                 bases.extend(working_folders(event));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::Actor;
 use crate::recall::Paging;
 use crate::redact::Redactor;
-use crate::when::{self, Edge};
+use crate::when::{self, Bound};
 use crate::{Hansard, Page, Refusal};
 
 const MAX_PART_BYTES: usize = 500;
@@ -132,8 +132,8 @@ impl Hansard {
         self.check_may_record(actor)?;
         self.home.reach.check_global(request.global)?;
         let FactRequest { subject, predicate, object, .. } = request.clone();
-        let valid_from = when::parse_optional(request.from.as_deref(), Edge::Start)?.unwrap_or_else(Time::now);
-        let valid_until = when::parse_optional(request.until.as_deref(), Edge::End)?;
+        let valid_from = when::parse_optional(request.from.as_deref(), Bound::Start)?.unwrap_or_else(Time::now);
+        let valid_until = when::parse_optional(request.until.as_deref(), Bound::End)?;
         let source = request.source.as_deref().map(|source| self.resolve(source, RefKind::Event)).transpose()?;
         self.keep(|tx| {
             let project = (!request.global)
@@ -157,8 +157,10 @@ impl Hansard {
 
     /// Ends a fact, now or at the time given. It stays in the timeline.
     pub fn invalidate_fact(&self, reference: &str, at: Option<&str>) -> Result<FactView> {
-        let (id, end) =
-            (self.resolve(reference, RefKind::Fact)?, when::parse_optional(at, Edge::Start)?.unwrap_or_else(Time::now));
+        let (id, end) = (
+            self.resolve(reference, RefKind::Fact)?,
+            when::parse_optional(at, Bound::Start)?.unwrap_or_else(Time::now),
+        );
         self.keep(|tx| {
             let fact = tx.fact(id)?.context("the fact has just been forgotten")?;
             tx.put_fact(&Fact { valid_until: Some(end.max(fact.valid_from)), ..fact })?;
@@ -176,7 +178,7 @@ impl Hansard {
         paging: &Paging,
     ) -> Result<Page<FactView>> {
         // A day's end is the first instant of the next.
-        let as_of = when::parse_optional(as_of, Edge::End)?.map(|time| Time(time.0 - 1));
+        let as_of = when::parse_optional(as_of, Bound::End)?.map(|time| Time(time.0 - 1));
         let mut addresses = Vec::new();
         for project in project.map(|name| self.projects_called(name)).transpose()?.iter().flatten() {
             addresses.extend(self.record.addresses_of(project)?.into_iter().map(|address| address.key));

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::grouping::Grouping;
-use super::{Place, stored_name};
+use super::{Location, stored_name};
 use crate::access::Actor;
 use crate::capture::Writer;
 use crate::paging::Paging;
@@ -65,7 +65,7 @@ impl Hansard {
         for folder in self.record.folders() {
             let folder = folder?;
             let Some((above, _)) = folder.path.split_once("/.git/modules/") else { continue };
-            let outer = Place::of(above, None, false, &self.home.places.home).project(&self.record)?;
+            let outer = Location::of(above, None, false, &self.home.environment.home).project(&self.record)?;
             pairs.extend(self.record.project(folder.address.id)?.zip(outer));
         }
         Ok(pairs)

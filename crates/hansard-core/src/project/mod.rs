@@ -1,6 +1,6 @@
 //! Projects. A project is a repository: its worktrees, subfolders, clones and former names are one.
 //!
-//! A session or a note is recorded at an *address*, which [`Place`] finds from its folder. [`sightings`] and [`survey`]
+//! A session or a note is recorded at an *address*, which [`Location`] finds from its folder. [`sightings`] and [`survey`]
 //! gather clues to which addresses are one repository, and [`grouping`] ties those together.
 
 mod grouping;
@@ -14,7 +14,7 @@ mod survey;
 
 pub(crate) use self::grouping::regroup;
 pub use self::manage::ProjectView;
-pub(crate) use self::place::{Place, can_contain, relative, slashed, stored_name};
+pub(crate) use self::place::{Location, can_contain, relative, slashed, stored_name};
 pub(crate) use self::sightings::clues_in;
 pub(crate) use self::survey::{note_clues, survey};
 

@@ -6,13 +6,13 @@ use anyhow::Result;
 use hansard_store::{Clue, Project};
 
 use super::marks::remote_mark;
-use super::{Place, slashed, stored_name};
+use super::{Location, slashed, stored_name};
 use crate::{Hansard, Refusal, git};
 
 impl Hansard {
-    pub(crate) fn place(&self, folder: &Path) -> Place {
+    pub(crate) fn place(&self, folder: &Path) -> Location {
         if let Some(key) = self.home.reach.current.as_ref().filter(|_| matches!(folder.to_str(), Some("" | "."))) {
-            return Place::keyed(key, None);
+            return Location::keyed(key, None);
         }
         let folder = std::path::absolute(self.home.cwd.join(folder)).unwrap_or_default();
         let folder = if folder.components().any(|part| part.as_os_str() == "..") {
@@ -20,7 +20,7 @@ impl Hansard {
         } else {
             folder
         };
-        Place::of(&folder.to_string_lossy(), None, false, &self.home.places.home)
+        Location::of(&folder.to_string_lossy(), None, false, &self.home.environment.home)
     }
 
     /// The project of the current folder, if it has any history.
@@ -29,8 +29,8 @@ impl Hansard {
     }
 
     /// A place and then, if it is in a submodule, the superprojects around it.
-    pub(crate) fn places_around(&self, place: Place) -> Vec<Place> {
-        std::iter::successors(Some(place), |inner| inner.superproject(&self.home.places.home)).collect()
+    pub(crate) fn places_around(&self, place: Location) -> Vec<Location> {
+        std::iter::successors(Some(place), |inner| inner.superproject(&self.home.environment.home)).collect()
     }
 
     /// The projects that a folder, a name or a remote stands for. A folder without history stands for none.

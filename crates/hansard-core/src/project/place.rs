@@ -19,7 +19,7 @@ const LONGEST_PATH: usize = 4096;
 
 /// What the disk and the transcript say of a working folder.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Location {
     /// The top of this checkout, to which its files' paths are relative.
     pub checkout: String,
     /// The top of the main checkout, which differs for a worktree.
@@ -40,7 +40,7 @@ fn shown(path: &Path) -> String {
     slashed(&path.to_string_lossy())
 }
 
-impl Place {
+impl Location {
     /// `remote` and `versioned` are what the transcript recorded, which is all there is once the folder is gone.
     pub fn of(cwd: &str, remote: Option<&str>, versioned: bool, user: &Path) -> Self {
         let (cwd, recorded) = (head(cwd, LONGEST_PATH), remote.and_then(git::remote_key));

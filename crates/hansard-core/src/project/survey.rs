@@ -7,7 +7,7 @@ use anyhow::Result;
 use hansard_model::{Kind, Seq, Time};
 use hansard_store::{AddressId, Checkout, Clue, Direction, Folder, Record, Session, Tx};
 
-use super::place::{Place, is_same_checkout};
+use super::place::{Location, is_same_checkout};
 use super::{clues_in, is_path, regroup};
 use crate::git;
 
@@ -43,7 +43,7 @@ pub fn survey(record: &Record, user: &std::path::Path) -> Result<()> {
         for folder in record.folders() {
             let folder = folder?;
             let Some(checkout) = record.checkout(&folder.path)? else { continue };
-            let place = Place::of(&folder.path, None, false, user);
+            let place = Location::of(&folder.path, None, false, user);
             // Another repository may have taken the folder since.
             if place.certain && place.main == folder.path && place.key(record)? == folder.address.key {
                 findings.push((ask_git(record, &folder, checkout)?, folder, checkout));

@@ -232,7 +232,7 @@ impl Hansard {
         let projects = self.projects_in_force()?;
         let mut notes = self.standing_notes(&projects, Time::now())?;
         let is_for_another_agent = |recipient: &str| {
-            hansard_sources::Source::named(recipient).is_some() && live.is_some_and(|(agent, _)| agent != recipient)
+            hansard_agents::Source::named(recipient).is_some() && live.is_some_and(|(agent, _)| agent != recipient)
         };
         notes.retain(|note| !note.recipient.as_deref().is_some_and(is_for_another_agent));
         let sessions = projects

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use hansard_model::{Kind, NoteState, Seq, Time};
-use hansard_search::{Corpus, Entry, Place, SessionFacts};
+use hansard_search::{Corpus, Entry, Position, SessionFacts};
 use hansard_store::{Error, ProjectId, Record, Session, SessionId};
 
 use crate::derive::{event_entry, note_entry};
@@ -29,7 +29,7 @@ impl RecordCorpus<'_> {
         Ok(self.sessions[&id].as_ref())
     }
 
-    fn load(&self, place: &Place) -> Result<Option<Entry>, Error> {
+    fn load(&self, place: &Position) -> Result<Option<Entry>, Error> {
         if place.kind != Kind::Note {
             return Ok(self.record.event(place.key.seq())?.map(event_entry).filter(|entry| entry.kind == place.kind));
         }
@@ -47,7 +47,7 @@ impl RecordCorpus<'_> {
 impl Corpus for RecordCorpus<'_> {
     type Error = Error;
 
-    fn text(&mut self, place: &Place) -> Result<Option<&str>, Error> {
+    fn text(&mut self, place: &Position) -> Result<Option<&str>, Error> {
         if self.last.as_ref().is_none_or(|(seq, _)| *seq != place.key.seq()) {
             self.last = Some((place.key.seq(), self.load(place)?));
         }
@@ -69,7 +69,7 @@ impl Corpus for RecordCorpus<'_> {
         self.size
     }
 
-    fn importance(&mut self, place: &Place) -> Result<Option<u8>, Error> {
+    fn importance(&mut self, place: &Position) -> Result<Option<u8>, Error> {
         let note = self.record.note_at(place.key.seq())?.map(|stored| stored.note);
         Ok(note.filter(|note| note.stands(Time::now())).map(|note| note.importance))
     }

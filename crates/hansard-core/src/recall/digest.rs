@@ -102,7 +102,7 @@ impl Hansard {
     ) -> Result<Vec<Session>> {
         let filter = SessionFilter {
             projects: vec![project],
-            not_agent: Some(hansard_sources::DOCUMENTS.name.to_owned()),
+            not_agent: Some(hansard_agents::DOCUMENTS.name.to_owned()),
             author: trust.has_no_teammates().then(String::new),
             is_answered: true,
             ..SessionFilter::default()

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::SearchRequest;
-use crate::when::{self, Edge};
+use crate::when::{self, Bound};
 use crate::{Hansard, Refusal};
 
 /// Which sessions to look in.
@@ -41,7 +41,7 @@ impl Hansard {
             .as_deref()
             .map(|agent| agent.trim().to_lowercase())
             .map(|agent| if agent == "claude" { "claude-code".to_owned() } else { agent });
-        if let Some(agent) = agent.as_ref().filter(|agent| hansard_sources::Source::named(agent).is_none()) {
+        if let Some(agent) = agent.as_ref().filter(|agent| hansard_agents::Source::named(agent).is_none()) {
             let known: Vec<String> = self.record.agents()?.into_iter().map(|(name, ..)| name).collect();
             if !known.contains(agent) {
                 return Err(Refusal::not_found(format!(
@@ -54,8 +54,8 @@ impl Hansard {
             projects: projects.iter().flatten().map(|project| project.id).collect(),
             agent,
             author: scope.author.clone().map(|author| if author == "me" { String::new() } else { author }),
-            since: when::parse_optional(scope.since.as_deref(), Edge::Start)?,
-            until: when::parse_optional(scope.until.as_deref(), Edge::End)?,
+            since: when::parse_optional(scope.since.as_deref(), Bound::Start)?,
+            until: when::parse_optional(scope.until.as_deref(), Bound::End)?,
             ..SessionFilter::default()
         };
         Ok(projects.is_none_or(|projects| !projects.is_empty()).then_some(filter))

@@ -1,9 +1,9 @@
 //! Lists of sessions.
 
 use anyhow::Result;
+use hansard_agents::{DOCUMENTS, Source};
 use hansard_model::text::one_line;
 use hansard_model::{Kind, Ref, Time, Tokens};
-use hansard_sources::{DOCUMENTS, Source};
 use hansard_store::{Direction, Session, SessionFilter, StoredEvent};
 use schemars::JsonSchema;
 use serde::Serialize;

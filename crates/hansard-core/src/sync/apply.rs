@@ -19,7 +19,7 @@ use super::vectors::Arrivals;
 use crate::capture::{ReadyRun, store_run};
 use crate::forget::{self, Forgotten, count_cuts};
 use crate::gate::{Gate, Sieve};
-use crate::project::Place;
+use crate::project::Location;
 use crate::redact::{REDACTED, Redactor};
 use crate::transfer::{Imported, Line, Loader};
 use crate::{curate, notes};
@@ -96,7 +96,7 @@ pub fn prepare(entries: Vec<Entry>, space: &Space, redactor: &Redactor) -> Resul
         if let Some((project, root, session)) = open.clone() {
             let run = ReadyRun::new(
                 Run { session, events, revises, ..Run::default() },
-                Place::keyed(&project, None),
+                Location::keyed(&project, None),
                 redactor,
             )?;
             ready.push(Ready::Run { project, root, run: Box::new(run) });
@@ -152,7 +152,7 @@ pub fn store(
                 continue;
             }
             Ready::Run { project, root, run } => {
-                run.place = Place::keyed(&space.local_key(record, project)?, root.as_deref());
+                run.place = Location::keyed(&space.local_key(record, project)?, root.as_deref());
                 run.info.author.clone_from(&origin.author);
                 bytes += run.bytes();
             }

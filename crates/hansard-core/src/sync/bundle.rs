@@ -15,7 +15,7 @@ pub const FORMAT: u32 = 1;
 /// A bundle is closed once its lines pass this.
 pub const FULL_BYTES: usize = 4 << 20;
 /// Room for a full bundle and one event of the largest size.
-pub const MAX_BYTES: u64 = 2 * hansard_sources::MAX_RECORD_BYTES;
+pub const MAX_BYTES: u64 = 2 * hansard_agents::MAX_RECORD_BYTES;
 
 /// Projects go by their name in the space. Whatever a line says of its author is ignored.
 #[derive(Debug, Serialize, Deserialize)]

@@ -16,12 +16,12 @@ use super::space::{GLOBAL, Share, Space, State};
 use crate::Home;
 use crate::capture::Writer;
 use crate::git::first_commit;
-use crate::project::{Place, is_path, slashed, stored_name};
+use crate::project::{Location, is_path, slashed, stored_name};
 
 const LOCAL: &str = "local/";
 
 fn path_mark(folder: &str, home: &Home) -> String {
-    let user = slashed(&home.places.home.to_string_lossy());
+    let user = slashed(&home.environment.home.to_string_lossy());
     format!("{:016x}", Uid::of(&["folder", folder.strip_prefix(&user).unwrap_or(folder)]).number())
 }
 
@@ -187,7 +187,7 @@ impl Link<'_> {
         if unlinked.is_empty() {
             return Ok(());
         }
-        let here = Place::of(&self.home.cwd.to_string_lossy(), None, false, &self.home.places.home);
+        let here = Location::of(&self.home.cwd.to_string_lossy(), None, false, &self.home.environment.home);
         let mut keys = vec![here.key(&self.record)?];
         for address in self.record.addresses() {
             keys.push(address?.0.key);

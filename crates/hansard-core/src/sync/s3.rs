@@ -43,7 +43,7 @@ fn profile_value(home: &Home, profile: Option<&str>, key: &str) -> Option<String
     let files =
         [("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials", profile), ("AWS_CONFIG_FILE", ".aws/config", &in_config)];
     files.into_iter().find_map(|(variable, default, section)| {
-        ini_value(&std::fs::read_to_string(home.places.folder(variable, default)).ok()?, section, key)
+        ini_value(&std::fs::read_to_string(home.environment.folder(variable, default)).ok()?, section, key)
     })
 }
 

@@ -57,7 +57,7 @@ pub enum Share {
 
 /// Only the owner's own conversations go: nothing of a teammate's, and no documents.
 pub fn is_shareable(session: &Session) -> bool {
-    session.author.is_none() && session.agent != hansard_sources::DOCUMENTS.name
+    session.author.is_none() && session.agent != hansard_agents::DOCUMENTS.name
 }
 
 /// The text that lets a device in.

@@ -5,7 +5,7 @@ use std::fs::File;
 
 use anyhow::Result;
 use hansard_model::{Kind, Uid};
-use hansard_search::{Code, Entry, Key, Vectors, passages};
+use hansard_search::{Code, Entry, PassageKey, Vectors, passages};
 use hansard_store::Record;
 
 use super::bundle::Vector;
@@ -80,7 +80,7 @@ impl Source<'_> {
         Ok((made.count(), (made.count().saturating_sub(TAIL)..made.count()).filter_map(key_at).collect()))
     }
 
-    fn shared(&self, key: Key, kind: Kind, screen: &mut Screen) -> Result<Option<(Uid, String)>> {
+    fn shared(&self, key: PassageKey, kind: Kind, screen: &mut Screen) -> Result<Option<(Uid, String)>> {
         if self.record.was_pulled(self.space, key.seq())? {
             return Ok(None);
         } else if kind == Kind::Note {
@@ -137,7 +137,7 @@ impl Arrivals {
         let Some((_, first)) = rows.first() else { return Ok(0) };
         let mut vectors = vectors::refreshed(record, &vectors::folder(home, &config.semantic.model))?;
         let width = vectors.rows(0).next().map_or(first.nibbles.len(), |(_, code)| code.nibbles.len());
-        let mut missing: HashSet<Key> = rows.iter().map(|(place, _)| place.key).collect();
+        let mut missing: HashSet<PassageKey> = rows.iter().map(|(place, _)| place.key).collect();
         for key in vectors.keys() {
             missing.remove(&key);
         }

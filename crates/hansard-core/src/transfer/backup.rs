@@ -116,7 +116,11 @@ impl Home {
         // What was forgotten leaves the draft, so that it is never in the live record again.
         let finish_draft = || {
             restored.write(forget::take_back_again)?;
-            forget::enforce(&Writer::acquire(&Self::sealed(folder.path(), &self.places.home), &config, progress)?)?;
+            forget::enforce(&Writer::acquire(
+                &Self::sealed(folder.path(), &self.environment.home),
+                &config,
+                progress,
+            )?)?;
             restored.write(forget::spare_copies)
         };
         match Some(self.record()).filter(|path| path.exists()).map(|path| Record::open_to_write(&path)) {

@@ -12,7 +12,7 @@ use super::Line;
 use crate::capture::{ReadyRun, Writer, store_run};
 use crate::derive::words::{Follower, Signal};
 use crate::gate::{Gate, Sieve};
-use crate::project::{Place, regroup, stored_name};
+use crate::project::{Location, regroup, stored_name};
 use crate::redact::Redactor;
 use crate::{forget, notes};
 
@@ -59,7 +59,7 @@ pub struct Loader<'a> {
     pub gate: Arc<Gate>,
     sieve: Sieve,
     /// The thread that events go to, with those that have gathered.
-    open: Option<(Run, Place)>,
+    open: Option<(Run, Location)>,
     run_bytes: usize,
     items: Vec<Item>,
     bytes: usize,
@@ -103,7 +103,7 @@ impl Loader<'_> {
                     self.close_run()?;
                 }
             }
-            Line::Session { project, root, info } => self.enter(info, Place::keyed(&project, root.as_deref()))?,
+            Line::Session { project, root, info } => self.enter(info, Location::keyed(&project, root.as_deref()))?,
             Line::Note(Note { project: Some(ref key), .. }) | Line::Fact(Fact { project: Some(ref key), .. })
                 if self.gate.bars_project(key) =>
             {
@@ -157,7 +157,7 @@ impl Loader<'_> {
     }
 
     /// Directs the events that follow to this thread.
-    pub fn enter(&mut self, session: SessionInfo, place: Place) -> Result<()> {
+    pub fn enter(&mut self, session: SessionInfo, place: Location) -> Result<()> {
         self.close_run()?;
         self.open = Some((Run { session, ..Run::default() }, place));
         Ok(())

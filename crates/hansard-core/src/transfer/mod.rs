@@ -29,7 +29,7 @@ use crate::{Hansard, Progress, Refusal};
 /// The version of the export format, which `docs/data.md` describes.
 const FORMAT: u32 = 1;
 /// An event of the largest size, with every byte escaped.
-const MAX_LINE_BYTES: u64 = 6 * hansard_sources::MAX_RECORD_BYTES;
+const MAX_LINE_BYTES: u64 = 6 * hansard_agents::MAX_RECORD_BYTES;
 const NOT_IMPORTABLE: &str = "it is not an export of Hansard, nor a store of MemPalace, claude-mem, Rememora or agentmemory; \
                               `hansard ingest` reads transcripts and chat exports";
 

@@ -33,7 +33,7 @@ pub struct Salvaged {
 impl Home {
     /// Copies what can be read of the record into a new store. The damaged one is only read.
     pub fn salvage(&self, into: &Path, progress: Progress) -> Result<Salvaged> {
-        let home = Self::sealed(&std::path::absolute(into)?, &self.places.home);
+        let home = Self::sealed(&std::path::absolute(into)?, &self.environment.home);
         if home.folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(Refusal::invalid(format!("{} is not empty; name a new folder", into.display())));
         }

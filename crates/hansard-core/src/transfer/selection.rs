@@ -4,7 +4,7 @@ use anyhow::Result;
 use hansard_model::{Ref, Time};
 use hansard_store::{Address, Session, SessionId};
 
-use crate::when::{self, Edge};
+use crate::when::{self, Bound};
 use crate::{Hansard, Refusal};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -68,8 +68,8 @@ impl Hansard {
         Ok(Selection {
             session: session.as_deref().map(|name| self.session_called(name)).transpose()?.map(|session| session.id),
             addresses: project.map(|project| self.record.addresses_of(&project)).transpose()?,
-            since: when::parse_optional(since.as_deref(), Edge::Start)?,
-            until: when::parse_optional(until.as_deref(), Edge::End)?,
+            since: when::parse_optional(since.as_deref(), Bound::Start)?,
+            until: when::parse_optional(until.as_deref(), Bound::End)?,
         })
     }
 

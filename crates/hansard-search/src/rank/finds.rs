@@ -5,7 +5,7 @@ use hansard_model::Kind;
 
 use super::{Candidate, Found, Group, LEAST_MEANING, Wanted, kind_weight, session_score, session_tool_weight};
 use crate::matching::{Match, Matches};
-use crate::{Key, Near, Place, Query};
+use crate::{Near, PassageKey, Position, Query};
 
 /// What the two indexes have put forward, by group. A session's group has its id, and any other the negative of its
 /// event's or note's number.
@@ -33,12 +33,12 @@ impl<'a> Finds<'a> {
         self.wanted.per_event || kind == Kind::Note
     }
 
-    fn group_of(&self, place: &Place) -> i64 {
+    fn group_of(&self, place: &Position) -> i64 {
         if self.is_alone(place.kind) { -place.key.seq() } else { i64::from(place.session) }
     }
 
     /// An edit gives a note a new number, so notes always count.
-    fn is_in_time(&self, kind: Kind, key: impl FnOnce() -> Key) -> bool {
+    fn is_in_time(&self, kind: Kind, key: impl FnOnce() -> PassageKey) -> bool {
         self.wanted.as_of.is_none_or(|as_of| kind == Kind::Note || key().seq() <= as_of)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Finds<'a> {
         }
         for (group, near) in self.by_meaning() {
             if let Some(Group { candidates, .. }) = groups.get_mut(&group) {
-                let Place { key, kind, .. } = near.place;
+                let Position { key, kind, .. } = near.place;
                 let found = Found::ByMeaning(near);
                 candidates.push(Candidate {
                     found,

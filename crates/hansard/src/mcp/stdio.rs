@@ -24,7 +24,7 @@ const ENDS_BYTES: usize = 128;
 /// Serves until the input ends.
 pub fn serve(mut home: Home) -> Result<()> {
     platform::prefer_small_pages();
-    home.cwd = home.places.variable("CLAUDE_PROJECT_DIR").unwrap_or(home.cwd);
+    home.cwd = home.environment.variable("CLAUDE_PROJECT_DIR").unwrap_or(home.cwd);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(4).build()?;
     let (mut requests, input) = tokio::io::duplex(64 << 10);
     let (output, replies) = tokio::io::duplex(64 << 10);

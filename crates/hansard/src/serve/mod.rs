@@ -25,7 +25,7 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::routing::{any, get};
-use hansard_core::access::Secret;
+use hansard_core::access::TokenSecret;
 use hansard_core::{Hansard, Home, platform};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -63,9 +63,9 @@ pub struct Options {
 struct Server {
     home: Home,
     /// The owner's token, which lasts as long as the process. None when exposed.
-    launch: Option<Secret>,
+    launch: Option<TokenSecret>,
     /// Stands for the owner's token once. A browser's command line, which other users can read, has only this.
-    ticket: Mutex<Option<Secret>>,
+    ticket: Mutex<Option<TokenSecret>>,
     hosts: Vec<String>,
     /// Browsers keep cookies by host alone, so its name has the port.
     cookie: String,
@@ -120,9 +120,9 @@ pub fn run(home: Home, options: &Options, opens_browser: bool) -> Result<()> {
     let wanted = SocketAddr::new(options.expose.unwrap_or(Ipv4Addr::LOCALHOST.into()), options.port);
     let listener = (runtime.block_on(TcpListener::bind(wanted)))
         .with_context(|| format!("cannot listen on {wanted}; --port 0 picks a free port"))?;
-    let (address, launch) = (listener.local_addr()?, options.expose.is_none().then(Secret::new).transpose()?);
-    let ticket = (opens_browser && launch.is_some()).then(Secret::new).transpose()?;
-    let url = |secret: Option<&Secret>| {
+    let (address, launch) = (listener.local_addr()?, options.expose.is_none().then(TokenSecret::new).transpose()?);
+    let ticket = (opens_browser && launch.is_some()).then(TokenSecret::new).transpose()?;
+    let url = |secret: Option<&TokenSecret>| {
         format!("http://{address}/{}", secret.map(|secret| format!("?token={}", secret.text())).unwrap_or_default())
     };
     writeln!(std::io::stdout(), "{}", url(launch.as_ref()))?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hansard_core::Places;
+use hansard_core::{AgentFolders, Environment};
 use serde_json::{Value, json};
 
 use super::launcher::{Launcher, Shell};
@@ -12,7 +12,7 @@ pub struct Agent {
     pub name: &'static str,
     /// The agent counts as installed if this program is on the PATH, or its folder exists.
     pub program: &'static str,
-    pub folder: fn(&Places) -> PathBuf,
+    pub folder: fn(&Environment) -> PathBuf,
     /// Below the folder.
     pub hooks_file: &'static str,
     pub hooks: Hooks,
@@ -47,7 +47,7 @@ pub enum Shape {
 
 /// The MCP server's entry, which is named `hansard` in the map `key`.
 pub struct Server {
-    pub file: fn(&Places) -> PathBuf,
+    pub file: fn(&Environment) -> PathBuf,
     pub key: &'static str,
     pub entry: fn(&Launcher) -> Value,
 }
@@ -59,8 +59,8 @@ fn stdio(launcher: &Launcher, extra: Value) -> Value {
     entry
 }
 
-fn opencode(places: &Places) -> PathBuf {
-    places.folder("XDG_CONFIG_HOME", ".config").join("opencode")
+fn opencode(environment: &Environment) -> PathBuf {
+    environment.folder("XDG_CONFIG_HOME", ".config").join("opencode")
 }
 
 /// Codex ties the user's trust to each hook's text and position, so a change here makes every user approve it again.
@@ -68,7 +68,7 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "claude-code",
         program: "claude",
-        folder: Places::claude,
+        folder: Environment::claude,
         hooks_file: "settings.json",
         hooks: Hooks::Table(Table {
             shape: Shape::Grouped,
@@ -83,7 +83,7 @@ pub static AGENTS: &[Agent] = &[
             ],
         }),
         server: Server {
-            file: |places| places.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+            file: |environment| environment.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
             key: "mcpServers",
             entry: |launcher| stdio(launcher, json!({ "type": "stdio", "alwaysLoad": true })),
         },
@@ -92,7 +92,7 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "codex",
         program: "codex",
-        folder: Places::codex,
+        folder: Environment::codex,
         hooks_file: "hooks.json",
         hooks: Hooks::Table(Table {
             shape: Shape::Grouped,
@@ -107,7 +107,7 @@ pub static AGENTS: &[Agent] = &[
             ],
         }),
         server: Server {
-            file: |places| places.codex().join("config.toml"),
+            file: |environment| environment.codex().join("config.toml"),
             key: "mcp_servers",
             entry: |launcher| stdio(launcher, json!({ "omit_tools_from": ["deferred"] })),
         },
@@ -116,7 +116,7 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "gemini",
         program: "gemini",
-        folder: Places::gemini,
+        folder: Environment::gemini,
         hooks_file: "settings.json",
         hooks: Hooks::Table(Table {
             shape: Shape::Grouped,
@@ -130,7 +130,7 @@ pub static AGENTS: &[Agent] = &[
             ],
         }),
         server: Server {
-            file: |places| places.gemini().join("settings.json"),
+            file: |environment| environment.gemini().join("settings.json"),
             key: "mcpServers",
             entry: |launcher| stdio(launcher, json!({})),
         },
@@ -139,7 +139,7 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "cursor",
         program: "cursor-agent",
-        folder: |places| places.home.join(".cursor"),
+        folder: |environment| environment.home.join(".cursor"),
         hooks_file: "hooks.json",
         hooks: Hooks::Table(Table {
             shape: Shape::Versioned,
@@ -147,7 +147,7 @@ pub static AGENTS: &[Agent] = &[
             events: &[("sessionStart", None), ("beforeSubmitPrompt", None), ("stop", None), ("sessionEnd", None)],
         }),
         server: Server {
-            file: |places| places.home.join(".cursor/mcp.json"),
+            file: |environment| environment.home.join(".cursor/mcp.json"),
             key: "mcpServers",
             entry: |launcher| stdio(launcher, json!({})),
         },
@@ -156,11 +156,11 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "pi",
         program: "pi",
-        folder: Places::pi,
+        folder: Environment::pi,
         hooks_file: "extensions/hansard.ts",
         hooks: Hooks::Plugin(include_str!("plugins/pi.ts")),
         server: Server {
-            file: |places| places.pi().join("mcp.json"),
+            file: |environment| environment.pi().join("mcp.json"),
             key: "mcpServers",
             entry: |launcher| stdio(launcher, json!({ "exposure": "direct" })),
         },
@@ -173,8 +173,9 @@ pub static AGENTS: &[Agent] = &[
         hooks_file: "plugins/hansard.ts",
         hooks: Hooks::Plugin(include_str!("plugins/opencode.ts")),
         server: Server {
-            file: |places| {
-                let [plain, commented] = ["opencode.json", "opencode.jsonc"].map(|name| opencode(places).join(name));
+            file: |environment| {
+                let [plain, commented] =
+                    ["opencode.json", "opencode.jsonc"].map(|name| opencode(environment).join(name));
                 if commented.exists() && !plain.exists() { commented } else { plain }
             },
             key: "mcp",
@@ -185,7 +186,7 @@ pub static AGENTS: &[Agent] = &[
     Agent {
         name: "hermes",
         program: "hermes",
-        folder: Places::hermes,
+        folder: Environment::hermes,
         hooks_file: "config.yaml",
         hooks: Hooks::Table(Table {
             shape: Shape::Flat,
@@ -198,7 +199,7 @@ pub static AGENTS: &[Agent] = &[
             ],
         }),
         server: Server {
-            file: |places| places.hermes().join("config.yaml"),
+            file: |environment| environment.hermes().join("config.yaml"),
             key: "mcp_servers",
             entry: |launcher| stdio(launcher, json!({})),
         },

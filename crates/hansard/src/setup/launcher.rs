@@ -42,11 +42,12 @@ impl Launcher {
         let program = on_path(home, "hansard").chain(invoked).find(is_running).unwrap_or_else(|| running.clone());
 
         let mut variables = BTreeMap::new();
-        if home.places.variable("HANSARD_HOME").is_some() {
+        if home.environment.variable("HANSARD_HOME").is_some() {
             variables.insert("HANSARD_HOME", text(home.folder.clone())?);
         } else {
             for (name, default) in [("XDG_CONFIG_HOME", ".config"), ("XDG_DATA_HOME", ".local/share")] {
-                if let Some(moved) = home.places.variable(name).filter(|moved| *moved != home.places.home.join(default))
+                if let Some(moved) =
+                    home.environment.variable(name).filter(|moved| *moved != home.environment.home.join(default))
                 {
                     variables.insert(name, text(moved)?);
                 }

@@ -47,14 +47,14 @@ pub struct Setup {
 
 impl Agent {
     fn is_installed(&self, home: &Home) -> bool {
-        (self.folder)(&home.places).is_dir() || on_path(home, self.program).next().is_some()
+        (self.folder)(&home.environment).is_dir() || on_path(home, self.program).next().is_some()
     }
 }
 
 /// Whether the agent's hooks call this program and this store. None if it cannot be wired, or is not on this machine.
 pub fn is_wired(home: &Home, agent: &str) -> Option<bool> {
     let agent = AGENTS.iter().find(|known| known.name == agent).filter(|agent| agent.is_installed(home))?;
-    let target = Target::hooks(agent, &home.places);
+    let target = Target::hooks(agent, &home.environment);
     let is_current = |launcher: Launcher| matches!(target.plan(Goal::Wire, &launcher), Ok(None));
     Some(target.enables_plugin() || Launcher::of(home).is_ok_and(is_current))
 }
@@ -99,14 +99,14 @@ impl Selection {
         };
         let mut targets = Vec::new();
         for agent in AGENTS.iter().filter(is_chosen) {
-            let is_plugged = Target::hooks(agent, &home.places).enables_plugin();
+            let is_plugged = Target::hooks(agent, &home.environment).enables_plugin();
             if is_plugged {
                 outcome.steps.push(format!("{} has Hansard's plugin, which its /plugin command manages.", agent.name));
             }
             // With the plugin on, entries of our own would make every hook run twice.
             let goal = if is_plugged { Goal::Unwire } else { goal };
-            targets.extend(Target::all(agent, &home.places).into_iter().map(|target| (target, goal)));
-            targets.extend(Target::commented(agent, &home.places).map(|target| (target, Goal::Unwire)));
+            targets.extend(Target::all(agent, &home.environment).into_iter().map(|target| (target, goal)));
+            targets.extend(Target::commented(agent, &home.environment).map(|target| (target, Goal::Unwire)));
         }
         targets.retain(|(target, goal)| *goal == Goal::Wire || !matches!(target.plan(*goal, &launcher), Ok(None)));
         let planned = |(target, goal): &(Target, Goal)| {

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use hansard_core::{Places, platform};
+use hansard_core::{Environment, platform};
 use serde_json::Value;
 
 use super::agents::{Agent, Hooks};
@@ -39,8 +39,8 @@ pub struct Change {
 
 impl Target {
     /// The one with the hooks comes first.
-    pub fn all(agent: &'static Agent, places: &Places) -> Vec<Self> {
-        let (hooks, server) = (Self::hooks(agent, places), (agent.server.file)(places));
+    pub fn all(agent: &'static Agent, environment: &Environment) -> Vec<Self> {
+        let (hooks, server) = (Self::hooks(agent, environment), (agent.server.file)(environment));
         if hooks.path == server {
             vec![Self { server: true, ..hooks }]
         } else {
@@ -49,14 +49,14 @@ impl Target {
     }
 
     /// The `.jsonc` beside the server's `.json`, where an earlier setup put our entry if it was the only one then.
-    pub fn commented(agent: &'static Agent, places: &Places) -> Option<Self> {
+    pub fn commented(agent: &'static Agent, environment: &Environment) -> Option<Self> {
         let server =
-            Some((agent.server.file)(places)).filter(|path| path.extension().is_some_and(|own| own == "json"))?;
+            Some((agent.server.file)(environment)).filter(|path| path.extension().is_some_and(|own| own == "json"))?;
         Some(Self { agent, path: server.with_extension("jsonc"), hooks: false, server: true })
     }
 
-    pub fn hooks(agent: &'static Agent, places: &Places) -> Self {
-        Self { agent, path: (agent.folder)(places).join(agent.hooks_file), hooks: true, server: false }
+    pub fn hooks(agent: &'static Agent, environment: &Environment) -> Self {
+        Self { agent, path: (agent.folder)(environment).join(agent.hooks_file), hooks: true, server: false }
     }
 
     pub fn enables_plugin(&self) -> bool {

@@ -84,7 +84,7 @@ fn inherited(home: &Home, config: &Curate, provider: Provider) -> Vec<(String, S
     let is_wanted = |name: &&str| {
         wanted.iter().any(|own| own.strip_suffix('*').map_or(own == name, |start| name.starts_with(start)))
     };
-    let names = home.places.variables.keys().filter_map(|name| name.to_str()).filter(is_wanted);
+    let names = home.environment.variables.keys().filter_map(|name| name.to_str()).filter(is_wanted);
     names.filter_map(|name| Some((name.to_owned(), home.variable(name)?))).collect()
 }
 

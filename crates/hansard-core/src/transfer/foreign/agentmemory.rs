@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use hansard_agents::Loose;
 use hansard_model::{Kind, Note, NoteKind, NoteState, SessionInfo, TaskStatus};
-use hansard_sources::Loose;
 use serde_json::Value;
 
 use super::mover::{Mover, OBSERVED, SAVED, by_agent, time};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use hansard_agents::Loose;
 use hansard_model::{Kind, Note, NoteKind, Origin, SessionInfo, Time};
-use hansard_sources::Loose;
 use serde_json::Value;
 
 use super::mover::{Mover, SAVED, by_agent, time};

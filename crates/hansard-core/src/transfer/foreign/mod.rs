@@ -11,7 +11,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hansard_sources::{Database, Loose};
+use hansard_agents::{Database, Loose};
 use serde_json::Value;
 
 use self::mover::Mover;
@@ -79,7 +79,7 @@ impl Store {
             let most = MAX_JSON_BYTES >> 20;
             return Err(Refusal::invalid(format!("an export of {} may have {most} MB; export it in parts", tool.name)));
         }
-        let json = serde_json::from_str(&hansard_sources::mended_json(&fs::read(path)?));
+        let json = serde_json::from_str(&hansard_agents::mended_json(&fs::read(path)?));
         found(tool, Contents::Json(json.context("it is not valid JSON, and may have been cut short")?))
     }
 

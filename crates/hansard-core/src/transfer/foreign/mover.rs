@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
+use hansard_agents::{Loose, SOURCES};
 use hansard_model::{Details, Event, Fact, Kind, Note, Origin, SessionInfo, Time, Uid};
-use hansard_sources::{Loose, SOURCES};
 use hansard_store::{Erasure, Record};
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::notes::{self, titled};
-use crate::project::Place;
+use crate::project::Location;
 use crate::redact::Redactor;
 use crate::transfer::{Line, Loader};
 
@@ -27,7 +27,7 @@ pub struct Mover<'a, 'b> {
     redactor: Redactor,
     rules: Vec<Erasure>,
     /// By the tool's name for a project. None for one that is excluded.
-    places: HashMap<String, Option<Place>>,
+    places: HashMap<String, Option<Location>>,
     open: Option<SessionInfo>,
     pub left_out: u64,
 }
@@ -61,14 +61,14 @@ impl<'a, 'b> Mover<'a, 'b> {
     /// Says which folder the tool's name for a project stands for. The first word on it counts.
     pub fn locate(&mut self, project: &str, folder: &str) {
         if !project.is_empty() && Path::new(folder).has_root() && !self.places.contains_key(project) {
-            let place = Place::of(folder, None, false, &self.loader.writer.home.places.home);
+            let place = Location::of(folder, None, false, &self.loader.writer.home.environment.home);
             let is_excluded = self.loader.gate.bars_folder(folder, false);
             self.places.insert(project.to_owned(), (!is_excluded).then_some(place));
         }
     }
 
     /// A name without a folder joins the one project of that name, or else becomes a project of its own.
-    fn place(&mut self, project: &str) -> Result<Option<Place>> {
+    fn place(&mut self, project: &str) -> Result<Option<Location>> {
         self.locate(project, project);
         if !self.places.contains_key(project) {
             let mut named = self.record.projects_named(project)?;
@@ -76,8 +76,10 @@ impl<'a, 'b> Mover<'a, 'b> {
                 named = self.record.projects_named(&project.replace('_', "-"))?;
             }
             let key = if let [only] = &named[..] { only.key.clone() } else { self.redactor.cleaned(project) };
-            self.places
-                .insert(project.to_owned(), (!self.loader.gate.bars_project(&key)).then(|| Place::keyed(&key, None)));
+            self.places.insert(
+                project.to_owned(),
+                (!self.loader.gate.bars_project(&key)).then(|| Location::keyed(&key, None)),
+            );
         }
         Ok(self.places[project].clone())
     }
@@ -93,7 +95,7 @@ impl<'a, 'b> Mover<'a, 'b> {
         let sessions = self.record.sessions_named(id)?;
         let known = sessions.into_iter().find(|session| session.native == id && session.agent != self.tool);
         if let Some(session) = known.as_ref().filter(|_| !project.is_empty()) {
-            self.places.entry(project.to_owned()).or_insert_with(|| Some(Place::keyed(&session.address.key, None)));
+            self.places.entry(project.to_owned()).or_insert_with(|| Some(Location::keyed(&session.address.key, None)));
         }
         Ok(known.is_some() || self.is_forgotten(id))
     }

@@ -19,7 +19,7 @@ pub static SOURCE: Source = Source {
     name: Cursor::AGENT,
     label: "Cursor",
     version: 2,
-    roots: |places| vec![places.home.join(".cursor/projects")],
+    roots: |environment| vec![environment.home.join(".cursor/projects")],
     owns: |path| has_extension(path, "jsonl") && project_folder(path).is_some(),
     recognises: |start| mentions(start, &["role", "message", "content"]) && start.contains("<user_query>"),
     read: lines::read::<Cursor>,

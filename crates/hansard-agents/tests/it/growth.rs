@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use hansard_sources::{Found, Source};
+use hansard_agents::{Found, Source};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};

@@ -63,7 +63,7 @@ fn read(path: &Path, _: Cursor, deliver: Deliver) -> Result<()> {
     sink.flush(&(), true)
 }
 
-/// The places of the entries that hold conversations.
+/// The environment of the entries that hold conversations.
 fn conversation_files(archive: &mut ZipArchive<impl Read + Seek>) -> Result<Vec<usize>> {
     let mut found = Vec::new();
     for at in 0..archive.len() {

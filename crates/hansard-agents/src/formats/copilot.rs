@@ -15,7 +15,7 @@ pub static SOURCE: Source = Source {
     name: Copilot::AGENT,
     label: "Copilot CLI",
     version: 2,
-    roots: |places| vec![places.folder("COPILOT_HOME", ".copilot").join("session-state")],
+    roots: |environment| vec![environment.folder("COPILOT_HOME", ".copilot").join("session-state")],
     owns: |path| has_extension(path, "jsonl") && (stem(path) == "events" || folder_name(path, 1) == "session-state"),
     recognises: |start| mentions(start, &["session.start", "data"]),
     read: lines::read::<Copilot>,

@@ -7,6 +7,7 @@ use hansard_model::{Kind, RECALL_TAG, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::AgentFolders;
 use crate::discover::{has_extension, stem};
 use crate::json::{Loose, mentions};
 use crate::lines::{self, LineFormat, Skip};
@@ -17,8 +18,8 @@ pub static SOURCE: Source = Source {
     name: Pi::AGENT,
     label: "pi",
     version: 2,
-    roots: |places| {
-        [Some(places.pi().join("sessions")), places.variable("PI_CODING_AGENT_SESSION_DIR")]
+    roots: |environment| {
+        [Some(environment.pi().join("sessions")), environment.variable("PI_CODING_AGENT_SESSION_DIR")]
             .into_iter()
             .flatten()
             .collect()

@@ -10,6 +10,7 @@ use hansard_model::{Cursor, FolderClue, Kind, Time, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::AgentFolders;
 use crate::discover::{folder_name, has_extension};
 use crate::json::{self, Loose, mentions};
 use crate::lines::{self, LineFormat, MAX_RECORD_BYTES, Skip};
@@ -20,7 +21,7 @@ pub static SOURCE: Source = Source {
     name: Gemini::AGENT,
     label: "Gemini CLI",
     version: 2,
-    roots: |places| vec![places.gemini().join("tmp")],
+    roots: |environment| vec![environment.gemini().join("tmp")],
     owns: |path| {
         (has_extension(path, "jsonl") || has_extension(path, "json"))
             && [1, 2].iter().any(|up| folder_name(path, *up) == "chats")

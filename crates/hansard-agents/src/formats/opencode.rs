@@ -9,15 +9,15 @@ use super::database::{Database, PAGE, has_schema};
 use crate::json::{self, Loose};
 use crate::lines::Skip;
 use crate::sink::{Outcome, Sink};
-use crate::{Deliver, Places, Result, Source};
+use crate::{Deliver, Environment, Result, Source};
 
 pub static SOURCE: Source = Source {
     name: "opencode",
     label: "OpenCode",
     version: 2,
-    roots: |places: &Places| {
-        let folder = places.folder("XDG_DATA_HOME", ".local/share").join("opencode");
-        vec![folder.join(places.variable("OPENCODE_DB").unwrap_or_else(|| "opencode.db".into()))]
+    roots: |environment: &Environment| {
+        let folder = environment.folder("XDG_DATA_HOME", ".local/share").join("opencode");
+        vec![folder.join(environment.variable("OPENCODE_DB").unwrap_or_else(|| "opencode.db".into()))]
     },
     owns: |_| true,
     recognises: |start| has_schema(start, &["part_session_idx"]),

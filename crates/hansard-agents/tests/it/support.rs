@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use hansard_agents::{Error, Found, Source, recognise, walk};
 use hansard_model::text::one_line;
 use hansard_model::{Cursor, Event, SessionInfo, Unread};
-use hansard_sources::{Error, Found, Source, recognise, walk};
 
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)

@@ -6,6 +6,7 @@ use hansard_model::{Cursor, Kind, Tokens};
 use serde_json::Value;
 
 use super::database::{Database, PAGE, has_schema};
+use crate::AgentFolders;
 use crate::json::Loose;
 use crate::lines::Skip;
 use crate::seal::Seal;
@@ -16,7 +17,7 @@ pub static SOURCE: Source = Source {
     name: "hermes",
     label: "Hermes",
     version: 2,
-    roots: |places| vec![places.hermes().join("state.db")],
+    roots: |environment| vec![environment.hermes().join("state.db")],
     owns: |_| true,
     recognises: |start| has_schema(start, &["parent_session_id", "tool_call_id", "finish_reason"]),
     read,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, Run, SessionInfo, Uid};
 
+use crate::AgentFolders;
 use crate::discover::{folder_name, has_extension, stem};
 use crate::{Deliver, Error, Result, Source, Stamp};
 
@@ -12,8 +13,8 @@ pub static SOURCE: Source = Source {
     name: "document",
     label: "text, Markdown and source code",
     version: 2,
-    roots: |places| {
-        let memories = places
+    roots: |environment| {
+        let memories = environment
             .claude()
             .join("projects")
             .read_dir()
@@ -22,10 +23,10 @@ pub static SOURCE: Source = Source {
             .flatten()
             .map(|project| project.path().join("memory"));
         let global = [
-            places.claude().join("CLAUDE.md"),
-            places.codex().join("AGENTS.md"),
-            places.gemini().join("GEMINI.md"),
-            places.hermes().join("memories"),
+            environment.claude().join("CLAUDE.md"),
+            environment.codex().join("AGENTS.md"),
+            environment.gemini().join("GEMINI.md"),
+            environment.hermes().join("memories"),
         ];
         memories.chain(global).collect()
     },

@@ -1,52 +1,41 @@
 //! Finds the files that hold history, in the agents' own folders or below a path that the user names.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use hansard_model::{Time, Uid};
+use hansard_model::{Environment, Time, Uid};
 use ignore::WalkBuilder;
 
 use crate::formats::{CHAT_EXPORTS, is_document, is_other_zip};
 use crate::{DOCUMENTS, SOURCES, Source, lines};
 
-/// The user's home folder, and the variables that move agents' folders away from it.
-#[derive(Clone, Debug, Default)]
-pub struct Places {
-    pub home: PathBuf,
-    pub variables: HashMap<OsString, OsString>,
+pub trait AgentFolders {
+    fn claude(&self) -> PathBuf;
+    fn codex(&self) -> PathBuf;
+    fn gemini(&self) -> PathBuf;
+    fn pi(&self) -> PathBuf;
+    fn hermes(&self) -> PathBuf;
 }
 
-impl Places {
-    pub fn variable(&self, name: &str) -> Option<PathBuf> {
-        let value = Path::new(self.variables.get(&OsString::from(name)).filter(|value| !value.is_empty())?);
-        Some(value.strip_prefix("~").map_or_else(|_| value.into(), |rest| self.home.join(rest)))
-    }
-
-    /// The folder that `variable` names, else `default` below the home folder.
-    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
-        self.variable(variable).unwrap_or_else(|| self.home.join(default))
-    }
-
-    pub fn claude(&self) -> PathBuf {
+impl AgentFolders for Environment {
+    fn claude(&self) -> PathBuf {
         self.folder("CLAUDE_CONFIG_DIR", ".claude")
     }
 
-    pub fn codex(&self) -> PathBuf {
+    fn codex(&self) -> PathBuf {
         self.folder("CODEX_HOME", ".codex")
     }
 
-    pub fn gemini(&self) -> PathBuf {
+    fn gemini(&self) -> PathBuf {
         self.folder("GEMINI_CLI_HOME", "").join(".gemini")
     }
 
-    pub fn pi(&self) -> PathBuf {
+    fn pi(&self) -> PathBuf {
         self.folder("PI_CODING_AGENT_DIR", ".pi/agent")
     }
 
-    pub fn hermes(&self) -> PathBuf {
+    fn hermes(&self) -> PathBuf {
         self.folder("HERMES_HOME", ".hermes")
     }
 }
@@ -106,8 +95,8 @@ pub(crate) fn folder_name(path: &Path, levels: usize) -> String {
 }
 
 /// Every transcript in a source's own folders. A folder that cannot be listed is an error among the results.
-pub fn scan(source: &'static Source, places: &Places) -> impl Iterator<Item = io::Result<Found>> + use<> {
-    let roots = (source.roots)(places).into_iter().filter(|root| root.exists());
+pub fn scan(source: &'static Source, environment: &Environment) -> impl Iterator<Item = io::Result<Found>> + use<> {
+    let roots = (source.roots)(environment).into_iter().filter(|root| root.exists());
     let files = roots.flat_map(|root| files(WalkBuilder::new(root).standard_filters(false).follow_links(true)));
     files.filter_map(move |file| file.map(|path| (source.owns)(&path).then_some(Found { path, source })).transpose())
 }

@@ -10,6 +10,7 @@ use hansard_model::{Kind, Time, Tokens, Uid};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::AgentFolders;
 use crate::discover::stem;
 use crate::json::{Loose, mentions};
 use crate::lines::{self, LineFormat, Skip};
@@ -20,7 +21,7 @@ pub static SOURCE: Source = Source {
     name: Codex::AGENT,
     label: "Codex",
     version: 2,
-    roots: |places| ["sessions", "archived_sessions"].map(|folder| places.codex().join(folder)).into(),
+    roots: |environment| ["sessions", "archived_sessions"].map(|folder| environment.codex().join(folder)).into(),
     owns: |path| [".jsonl", ".jsonl.zst"].iter().any(|end| path.to_string_lossy().ends_with(end)),
     recognises: |start| {
         ["session_meta", "response_item", "event_msg"].iter().any(|kind| mentions(start, &[kind, "payload"]))

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use hansard_agents::{SOURCES, Source, recognise, scan};
 use hansard_model::Cursor;
-use hansard_sources::{Places, SOURCES, Source, recognise, scan};
+use hansard_model::Environment;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
@@ -113,8 +114,9 @@ fn each_agents_variable_moves_its_folder() {
     for (agent, variable, below) in moves {
         let home = tempdir().unwrap();
         let path = write(home.path().join("moved").join(below), "");
-        let places = Places { home: home.path().into(), variables: [(variable.into(), "~/moved".into())].into() };
-        let seen = SOURCES.iter().flat_map(|source| scan(source, &places)).map(Result::unwrap);
+        let environment =
+            Environment { home: home.path().into(), variables: [(variable.into(), "~/moved".into())].into() };
+        let seen = SOURCES.iter().flat_map(|source| scan(source, &environment)).map(Result::unwrap);
         assert_eq!(seen.map(|file| (file.source.name, file.path)).collect::<Vec<_>>(), [(agent, path)]);
     }
 }

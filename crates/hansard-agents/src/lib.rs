@@ -15,10 +15,10 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-use hansard_model::{Batch, Cursor};
+use hansard_model::{Batch, Cursor, Environment};
 
 pub use attached::attached_files;
-pub use discover::{Found, Places, Stamp, recognise, scan, walk};
+pub use discover::{AgentFolders, Found, Stamp, recognise, scan, walk};
 pub use file::{check_is_regular, read_text};
 pub use formats::{DOCUMENTS, Database, SOURCES};
 pub use json::{Loose, mended as mended_json};
@@ -53,7 +53,7 @@ pub struct Source {
     /// Raise this when the parser reads more than before: every file is then read again.
     pub version: u32,
     /// The folders or files where the agent keeps its history.
-    pub roots: fn(&Places) -> Vec<PathBuf>,
+    pub roots: fn(&Environment) -> Vec<PathBuf>,
     /// Whether a file below one of the roots is a transcript.
     pub owns: fn(&Path) -> bool,
     /// Whether the start of a file found anywhere else is in this format.

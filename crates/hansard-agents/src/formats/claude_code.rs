@@ -9,6 +9,7 @@ use hansard_model::{FolderClue, Kind, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::AgentFolders;
 use crate::discover::{folder_name, has_extension, stem};
 use crate::json::{Loose, mentions};
 use crate::lines::{self, LineFormat, MAX_RECORD_BYTES, Skip};
@@ -20,7 +21,7 @@ pub static SOURCE: Source = Source {
     name: ClaudeCode::AGENT,
     label: "Claude Code",
     version: 2,
-    roots: |places| vec![places.claude().join("projects")],
+    roots: |environment| vec![environment.claude().join("projects")],
     owns: |path| has_extension(path, "jsonl") && stem(path) != "journal",
     recognises: |start| mentions(start, &["sessionId", "type"]) || mentions(start, &["leafUuid"]),
     read: lines::read::<ClaudeCode>,
