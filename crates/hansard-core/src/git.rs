@@ -162,10 +162,15 @@ impl Aliases {
             return key.to_owned();
         };
         let host = self.ssh.query(alias).host_name.map_or_else(|| alias.to_owned(), |name| name.replace("%h", alias));
-        let key = format!("{}/{}", host.to_lowercase(), path.replace("/_git/", "/"));
-        let renamed = SAME_HOSTS.iter().find_map(|(other, known)| Some(format!("{known}{}", key.strip_prefix(other)?)));
-        renamed.unwrap_or(key)
+        with_usual_host(&format!("{}/{path}", host.to_lowercase()))
     }
+}
+
+/// A key as it is best known, where its host serves one repository under several.
+pub fn with_usual_host(key: &str) -> String {
+    let key = key.replace("/_git/", "/");
+    let renamed = SAME_HOSTS.iter().find_map(|(other, known)| Some(format!("{known}{}", key.strip_prefix(other)?)));
+    renamed.unwrap_or(key)
 }
 
 /// Reads the files that exist, with those that they include. None if one is not valid.

@@ -38,6 +38,11 @@ pub struct Command {
 impl Command {
     /// The words from the program on, past `sudo`, `env` and their like.
     pub fn unwrapped(&self) -> &[Word] {
+        // With these flags, `command` only looks a program up.
+        if matches!(&self.words[..], [first, flag, ..] if first.text == "command" && matches!(&*flag.text, "-v" | "-V"))
+        {
+            return &self.words;
+        }
         let is_wrapping = |word: &Word| {
             WRAPPERS.contains(&file_name(&word.text))
                 || word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())

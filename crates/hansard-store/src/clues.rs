@@ -9,8 +9,8 @@ use crate::{AddressId, Record, Result, Tx};
 
 /// The setting that is there while the ties may not follow from the clues.
 pub(crate) const STALE_TIES: &str = "projects.stale";
-/// The clues that are about a commit have the highest kinds, from this one on.
-const FIRST_KIND_OF_HISTORY: u8 = 10;
+/// Clues of this kind and higher ones tell nothing unless two addresses have them.
+const FIRST_KIND_OF_MARKS: u8 = 10;
 
 /// A remote, known only by hashes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,8 @@ pub enum Clue {
     Commit(u32),
     /// The start of the hash of its first commit.
     FirstCommit(i64),
+    /// It is a folder without a remote, and this is the hash of what its git folder stays through a move.
+    GitFolder(i64),
 }
 
 impl Clue {
@@ -47,8 +49,9 @@ impl Clue {
             Self::Moved(from, to) => (2, from, to),
             Self::Became(next) => (3, next.into(), 0),
             Self::FollowedBy(next) => (4, next.into(), 0),
+            Self::FirstCommit(hash) => (5, hash, 0),
             Self::Commit(hash) => (10, hash.into(), 0),
-            Self::FirstCommit(hash) => (11, hash, 0),
+            Self::GitFolder(hash) => (11, hash, 0),
         }
     }
 
@@ -61,8 +64,9 @@ impl Clue {
             2 => Self::Moved(row.get(2)?, row.get(3)?),
             3 => Self::Became(row.get(2)?),
             4 => Self::FollowedBy(row.get(2)?),
+            5 => Self::FirstCommit(row.get(2)?),
             10 => Self::Commit(row.get(2)?),
-            11 => Self::FirstCommit(row.get(2)?),
+            11 => Self::GitFolder(row.get(2)?),
             _ => return Err(damaged("a clue has an unknown kind")),
         };
         Ok((row.get(0)?, clue))
@@ -105,12 +109,12 @@ impl Record {
         Ok(self.setting(STALE_TIES)?.is_some())
     }
 
-    /// Every clue that can tie two addresses, which leaves out the commits that only one has.
+    /// Every clue that can tie two addresses, or keep them apart. Of the commits that only one has, that is just its first.
     pub fn telling_clues(&self) -> Result<Vec<(AddressId, Clue)>> {
         let sql = "SELECT address, kind, value, detail FROM clues WHERE kind < ?1 OR (kind, value) IN (
                      SELECT kind, value FROM clues WHERE kind >= ?1 GROUP BY kind, value HAVING count(*) > 1
                    ) ORDER BY kind, value, detail, address";
-        self.all(sql, [FIRST_KIND_OF_HISTORY], Clue::with_address)
+        self.all(sql, [FIRST_KIND_OF_MARKS], Clue::with_address)
     }
 
     /// The addresses that have this clue.
@@ -123,7 +127,7 @@ impl Record {
         let sql = "SELECT c.address, kind, value, detail FROM clues c CROSS JOIN projects p ON p.id = c.address
                    LEFT JOIN ties t ON t.address = p.id
                    WHERE c.id > ? AND +kind >= ? AND (coalesce(t.key, p.key) LIKE '/%' OR coalesce(t.key, p.key) LIKE '_:/%')";
-        self.all(sql, (after, FIRST_KIND_OF_HISTORY), Clue::with_address)
+        self.all(sql, (after, FIRST_KIND_OF_MARKS), Clue::with_address)
     }
 
     pub fn has_first_commit(&self, address: AddressId) -> Result<bool> {
@@ -168,7 +172,7 @@ impl Tx<'_> {
         // One more commit changes nothing unless another project has it, and nearly every turn's is of that sort.
         let elsewhere = "SELECT 1 FROM clues c LEFT JOIN ties t USING (address) WHERE (kind, value) = (?1, ?2)
                          AND coalesce(t.project, c.address) != coalesce((SELECT project FROM ties WHERE address = ?3), ?3)";
-        if kind < FIRST_KIND_OF_HISTORY || self.value::<bool>(elsewhere, (kind, value, address))?.is_some() {
+        if kind < FIRST_KIND_OF_MARKS || self.value::<bool>(elsewhere, (kind, value, address))?.is_some() {
             self.mark_ties_stale()?;
         }
         Ok(true)

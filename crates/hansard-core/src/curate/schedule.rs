@@ -207,8 +207,9 @@ impl Attempt {
                 Pause::default().save(tx)
             }
             Fault::PromptTooLong(_) => {
-                let reason =
-                    format!("the model's context window is too small; give it 4,096 tokens or more ({reason})");
+                let reason = format!(
+                    "the model's context window is too small; give it 4,096 tokens or more, or lower curate.output_tokens, which shares it ({reason})"
+                );
                 self.pause_provider(tx, &reason, Duration::ZERO, now)?;
                 self.back_off_job(tx, &reason, true, now)
             }

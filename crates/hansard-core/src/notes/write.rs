@@ -17,10 +17,14 @@ fn merged<T: PartialEq>(what: &str, seen: T, edited: T, current: T) -> Result<T>
     } else if current == seen || current == edited {
         Ok(edited)
     } else {
-        Err(Refusal::conflict(format!(
-            "nothing was saved, because the note's {what} has been changed since that revision; read it again"
-        )))
+        Err(changed_since(what))
     }
+}
+
+fn changed_since(what: &str) -> anyhow::Error {
+    Refusal::conflict(format!(
+        "nothing was saved, because the note's {what} has been changed since that revision; read it again"
+    ))
 }
 
 /// Applies what an edit changed in the revision that it saw to the current one.
@@ -56,9 +60,15 @@ fn rebased(seen: Note, edited: Note, mut current: Note) -> Result<Note> {
 impl Hansard {
     /// Saves a new note, and points out those that say nearly the same.
     pub fn remember(&self, fields: &NoteFields, actor: Actor) -> Result<Saved> {
-        let fields = NoteFields { global: fields.global.or(Some(false)), ..fields.clone() };
-        let replaced = self.notes_to_replace(&fields)?;
-        self.add_note(Note { importance: 3, ..Note::default() }, &fields, &replaced, actor)
+        let replaced = self.notes_to_replace(fields)?;
+        let mut note = Note { importance: 3, ..Note::default() };
+        let mut fields = fields.clone();
+        // A successor holds where the widest of the notes that it replaces did, or they would vanish from there.
+        match replaced.iter().min_by_key(|old| old.project.is_some()) {
+            Some(widest) => note.project.clone_from(&widest.project),
+            None => fields.global = fields.global.or(Some(false)),
+        }
+        self.add_note(note, &fields, &replaced, actor)
     }
 
     /// Replaces a note with a new one, which is like it in all but its text.
@@ -136,6 +146,10 @@ impl Hansard {
         let saved = self.keep(|tx| {
             let current = tx.note(seen.id)?.map_or_else(|| seen.clone(), |stored| stored.note);
             let mut touches_a_rule = current.pinned;
+            let passes_judgement = fields.pinned == Some(true) || fields.state.is_some();
+            if passes_judgement && ![seen.text(), edited.text()].contains(&current.text()) {
+                return Err(changed_since("text"));
+            }
             let mut note = rebased(seen, edited, current)?;
             // A teammate's pinned note becomes the user's rule only if the user pins it.
             note.pinned &= note.author.is_none() || fields.pinned == Some(true);
@@ -147,6 +161,16 @@ impl Hansard {
                     return Err(Refusal::conflict(format!(
                         "nothing was saved, because {} has been changed since that revision; read it again",
                         old.reference()
+                    )));
+                }
+                if let Some(successor) = tx.note(now.superseded_by.unwrap_or_default())?
+                    && successor.note.id != note.id
+                    && successor.note.state != NoteState::Rejected
+                {
+                    return Err(Refusal::conflict(format!(
+                        "nothing was saved, because {} has been replaced already; supersede {} instead",
+                        old.reference(),
+                        successor.note.reference()
                     )));
                 }
                 touches_a_rule |= now.pinned;

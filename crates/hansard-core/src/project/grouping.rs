@@ -86,6 +86,7 @@ impl Grouping {
             groups: Groups::default(),
         };
         grouping.join_what_is_certain();
+        grouping.join_changed_remotes();
         grouping.join_by_origin();
         grouping.join_by_layout();
         grouping.join_by_history();
@@ -114,12 +115,44 @@ impl Grouping {
         for (address, clue) in &self.clues {
             match *clue {
                 Clue::Moved(from, to) => self.groups.join(Member::Remote(from), Member::Remote(to)),
-                Clue::Became(next) if self.is_open(next) => {
+                Clue::Became(next) if self.is_open(next) && !self.addresses[address].is_remote() => {
                     self.groups.join(Member::Address(*address), Member::Address(next));
                 }
                 _ => {}
             }
         }
+    }
+
+    /// A checkout's remote changes after a rename, but also by a slip, or when a copy of a template gets its own.
+    fn join_changed_remotes(&mut self) {
+        let mut successors: BTreeMap<AddressId, Vec<AddressId>> = BTreeMap::new();
+        for (address, clue) in &self.clues {
+            if let Clue::Became(next) = *clue
+                && self.is_open(next)
+                && self.addresses[address].is_remote()
+                && !self.have_different_first_commits(*address, next)
+            {
+                successors.entry(*address).or_default().push(next);
+            }
+        }
+        // Those with one successor go first, since two renames in a row make the successors of the oldest name one.
+        let mut changes = Vec::from_iter(successors);
+        changes.sort_by_key(|(_, successors)| successors.len());
+        for (former, successors) in changes {
+            let members: Vec<Member> = successors.into_iter().map(Member::Address).collect();
+            if members.iter().all(|member| self.groups.may_be_one(members[0], *member)) {
+                for member in members {
+                    self.groups.join(Member::Address(former), member);
+                }
+            }
+        }
+    }
+
+    fn have_different_first_commits(&self, one: AddressId, other: AddressId) -> bool {
+        let first_commit_of = |wanted: AddressId| {
+            self.clues.iter().find(|(address, clue)| *address == wanted && matches!(clue, Clue::FirstCommit(_)))
+        };
+        first_commit_of(one).zip(first_commit_of(other)).is_some_and(|(one, other)| one.1 != other.1)
     }
 
     /// The remotes that clues of one kind give for each folder.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use hansard_model::Time;
 use hansard_model::text::head;
-use hansard_store::{Address, Checkout, Clue, Folder, Project, Record, Result, Tx};
+use hansard_store::{Address, AddressId, Checkout, Clue, Folder, Project, Record, Result, Tx};
 
-use super::marks::name_mark;
+use super::marks::{git_folder_clue, name_mark};
 use super::survey::ask_for_survey;
 use crate::git;
 use crate::redact::Redactor;
@@ -126,7 +126,19 @@ impl Location {
             Some(known) if known.address.key != key && stored.continues(record, &known, &key)? => {
                 record.project(known.address.id)
             }
-            _ => record.project_by_key(&key),
+            Some(_) => record.project_by_key(&key),
+            None => match (record.project_by_key(&key)?, self.addresses_before_a_move(record)?.first()) {
+                (None, Some(former)) => record.project(*former),
+                (project, _) => Ok(project),
+            },
+        }
+    }
+
+    /// The folders at which this very checkout was recorded while it had no remote.
+    fn addresses_before_a_move(&self, record: &Record) -> Result<Vec<AddressId>> {
+        match git_folder_clue(&self.main) {
+            Some(clue) if self.certain && !self.main.is_empty() => record.addresses_with(clue),
+            _ => Ok(Vec::new()),
         }
     }
 
@@ -163,9 +175,9 @@ impl Location {
     }
 
     /// Has the folder lead to `address` from now on.
-    fn enter(&self, tx: &Tx, known: Option<Folder>, address: &Address) -> Result<()> {
-        if let Some(known) = known.filter(|known| known.address != *address) {
-            let is_same = self.continues(tx, &known, &address.key)?;
+    fn enter(&self, tx: &Tx, known_before: Option<Folder>, address: &Address) -> Result<()> {
+        if let Some(known) = known_before.as_ref().filter(|known| known.address != *address) {
+            let is_same = self.continues(tx, known, &address.key)?;
             tx.add_clue(
                 known.address.id,
                 if is_same { Clue::Became(address.id) } else { Clue::FollowedBy(address.id) },
@@ -179,6 +191,12 @@ impl Location {
         };
         tx.put_folder(&folder)?;
         if self.certain {
+            if known_before.is_none() {
+                for former in self.addresses_before_a_move(tx)?.into_iter().filter(|former| *former != address.id) {
+                    tx.add_clue(former, Clue::Became(address.id))?;
+                }
+            }
+            note_git_folder(tx, &folder)?;
             tx.put_checkout(&self.main, Checkout { seen: Time::now(), surveyed: 0 })?;
             ask_for_survey(tx)?;
         }
@@ -193,6 +211,16 @@ impl Location {
         }
         Ok(())
     }
+}
+
+/// Only a checkout without a remote needs this, since its address changes when it is moved.
+pub(super) fn note_git_folder(tx: &Tx, folder: &Folder) -> Result<()> {
+    if folder.address.key == folder.path
+        && let Some(clue) = git_folder_clue(&folder.path)
+    {
+        tx.add_clue(folder.address.id, clue)?;
+    }
+    Ok(())
 }
 
 /// Whether a folder that has gone from one address to another held one repository throughout.

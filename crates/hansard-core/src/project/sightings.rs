@@ -77,7 +77,7 @@ fn what_it_shows(call: &Event, top: &str) -> Option<Shows> {
         return None;
     }
     let script = Script::parse(line);
-    if script.is_partial || script.commands.iter().any(|command| may_leave(command, top)) {
+    if script.is_partial || line.contains("GIT_DIR=") || script.commands.iter().any(|command| may_leave(command, top)) {
         return None;
     }
     let mut shows = Shows::default();
@@ -209,6 +209,7 @@ mod tests {
             "cd ../other && git push && git log",
             "cd \"$(mktemp -d)\" && git log",
             "git -C vendor/other log",
+            "GIT_DIR=../other/.git git log",
             "git push upstream main",
             "ssh build 'git log'",
             "gh pr create --repo dev/other",

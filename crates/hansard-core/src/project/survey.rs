@@ -7,7 +7,7 @@ use anyhow::Result;
 use hansard_model::{Kind, Seq, Time};
 use hansard_store::{AddressId, Checkout, Clue, Direction, Folder, Record, Session, Tx};
 
-use super::place::{Location, is_same_checkout};
+use super::place::{Location, is_same_checkout, note_git_folder};
 use super::{clues_in, is_path, regroup};
 use crate::git;
 
@@ -127,6 +127,7 @@ fn note_old_checkouts(tx: &Tx) -> Result<()> {
         let folder = folder?;
         if folder.certain && tx.checkout(&folder.path)?.is_none() {
             tx.put_checkout(&folder.path, Checkout { seen: Time::now(), surveyed: 0 })?;
+            note_git_folder(tx, &folder)?;
         }
     }
     Ok(())

@@ -109,6 +109,18 @@ impl Hansard {
         not_session: Option<SessionId>,
         limit: usize,
     ) -> Result<Vec<Fix>> {
+        let closest = self.sightings(error, scope.clone(), not_session, limit)?;
+        if closest.len() < limit || closest.iter().any(|fix| fix.passed.is_some()) {
+            return Ok(closest);
+        }
+        // An error that keeps coming back must not crowd out the one time that it was cured.
+        let mut all = self.sightings(error, scope, not_session, crate::MAX_LIMIT)?;
+        all.truncate(limit);
+        Ok(all)
+    }
+
+    /// Of the `limit` best hits, those that are this error, starting with those after which it went away.
+    fn sightings(&self, error: &str, scope: Scope, not_session: Option<SessionId>, limit: usize) -> Result<Vec<Fix>> {
         let query = graph::error_line(error).unwrap_or(error).replace('"', " ");
         let kinds = vec![Kind::ToolResult, Kind::Prompt];
         let request = SearchRequest {

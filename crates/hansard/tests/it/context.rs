@@ -185,8 +185,12 @@ fn pitfall_22_one_huge_note_leaves_room_for_the_next() {
 fn output_is_kept_unless_it_is_truly_a_memory() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
-    let lines =
-        ["rg 'foo|hansard' src", "git commit -m 'Docs\n\nhansard reads pi'", "cat >run.sh <<E\nhansard ingest\nE"];
+    let lines = [
+        "command -v hansard",
+        "rg 'foo|hansard' src",
+        "git commit -m 'Docs\n\nhansard reads pi'",
+        "cat >run.sh <<E\nhansard ingest\nE",
+    ];
     for (at, line) in lines.iter().enumerate() {
         transcript.shell(line, 0, &format!("kept{at}x"));
     }
@@ -197,5 +201,5 @@ fn output_is_kept_unless_it_is_truly_a_memory() {
         transcript.tool(tool, json!({}), "It runs on cheddar", false);
     }
     sandbox.run(&["ingest"]);
-    assert!((0..5).all(|at| sandbox.finds(&format!("kept{at}x"))) && !sandbox.holds("cheddar"));
+    assert!((0..6).all(|at| sandbox.finds(&format!("kept{at}x"))) && !sandbox.holds("cheddar"));
 }

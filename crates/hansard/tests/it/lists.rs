@@ -82,8 +82,7 @@ fn pages_of_any_sizes_give_each_item_once_in_every_interface() {
             let cursor: String = form_urlencoded::byte_serialize(cursor.as_bytes()).collect();
             server.get(&format!("/api/{path}&limit={limit}&cursor={cursor}")).json()
         };
-        let interfaces: [&dyn Fn(&str, &str) -> Value; 2] = [&by_command, &by_request];
-        for page in interfaces {
+        for page in [&by_command as &dyn Fn(&str, &str) -> Value, &by_request] {
             let whole = followed(|| 500, page);
             assert!(whole.len() >= least, "{path} has {}", whole.len());
             assert_eq!(BTreeSet::from_iter(&whole).len(), whole.len(), "{path}");
@@ -173,6 +172,21 @@ fn what_is_filtered_out_takes_no_place_from_what_is_not() {
     assert!(sandbox.run(&["handoff"]).contains("quokka"));
     sandbox.run(&["facts", "add", "--global", "--supersede", "billing", "uses", "postgres"]);
     assert_eq!(sandbox.items(&["facts", "about", "billing"]).len(), 1);
+}
+
+#[test]
+fn an_error_that_keeps_coming_back_does_not_hide_its_one_cure() {
+    let sandbox = Sandbox::new();
+    let error = "error: cannot find the symbol pelican";
+    let mut cured = sandbox.transcript();
+    cured.clock = Time::now() - Duration::from_secs(90 * 24 * 3600);
+    cured.turn(&filler(5000), "yes").shell("make test", 1, error).edit("cure.go").shell("make test", 0, "ok");
+    for _ in 0..SESSIONS {
+        sandbox.transcript().turn("try again", "yes").shell("make test", 1, error);
+    }
+    sandbox.run(&["ingest"]);
+    assert_eq!(sandbox.items(&["fix", error])[0]["done"][0], "edited cure.go");
+    assert!(sandbox.run(&["context", "--failure", error]).contains("cure.go"));
 }
 
 #[test]

@@ -39,7 +39,14 @@ fn an_edit_of_an_old_revision_overwrites_nothing_in_any_interface() {
     let short = &shown.split_once("revision ").unwrap().1[..hansard_core::notes::SHORT_REVISION];
     sandbox.run(&["notes", "edit", &note, "Second", "--revision", short]);
 
-    for change in [&["edit", &note, "Third"][..], &["supersede", &note, "Third"], &["undo", &note]] {
+    let changes: [&[&str]; 5] = [
+        &["edit", &note, "Third"],
+        &["supersede", &note, "Third"],
+        &["undo", &note],
+        &["pin", &note],
+        &["reject", &note],
+    ];
+    for change in changes {
         assert!(sandbox.fails(&[&["notes"], change, &["--revision", short]].concat()).contains("changed since"));
     }
     let path = format!("PATCH /api/notes/{note}");
@@ -76,6 +83,16 @@ fn undoing_a_supersession_from_either_end_leaves_one_rule() {
         assert_eq!([titles(&sandbox, &[]), titles(&sandbox, &["--pinned"])], [["Use tabs"]; 2]);
         assert!(!sandbox.run(&["context"]).contains("Never"));
     }
+}
+
+#[test]
+fn a_note_is_superseded_once_and_by_one_that_holds_wherever_it_did() {
+    let sandbox = Sandbox::new();
+    let old = sandbox.remember(&["--pin", "--global", "Deploy on Monday"]);
+    let new = sandbox.remember(&["--supersedes", &old, "Deploy on Tuesday"]);
+    assert!(sandbox.json(&["show", &new])["project"].is_null());
+    assert!(sandbox.fails(&["notes", "supersede", &old, "Deploy on Wednesday"]).contains(&new));
+    assert_eq!(titles(&sandbox, &["--pinned"]), ["Deploy on Tuesday"]);
 }
 
 #[test]

@@ -207,7 +207,9 @@ fn post(config: &Curate, url: &Url, headers: &[(&str, String)], body: &Value) ->
     let mut response = request.send_json(body).context("cannot reach the provider")?;
     let reply = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_json::<Value>();
     let status = response.status();
-    if status.is_success() {
+    // Gateways such as OpenRouter send their status before the model has answered, and so report a failure under 200.
+    let holds_an_error = reply.as_ref().is_ok_and(|reply| !reply["error"].is_null() && reply["choices"].is_null());
+    if status.is_success() && !holds_an_error {
         return Ok(Ok(reply.context("the provider's reply is not JSON")?));
     }
     let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()).and_then(|value| {

@@ -71,6 +71,15 @@ fn curate_fails_when_the_answer_is_not_what_was_asked_for() {
 }
 
 #[test]
+fn an_error_that_comes_under_200_is_the_providers_failure() {
+    let sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let _requests = provider(&sandbox, "", vec![refusal("Insufficient credits").replace("400 Bad Request", "200 OK")]);
+    assert!(sandbox.fails(&["curate", &session(&sandbox, "work").id]).contains("Insufficient credits"));
+    assert!(sandbox.json(&["jobs"])["held"].as_str().is_some_and(|why| why.contains("paused")));
+}
+
+#[test]
 fn a_form_that_is_refused_gives_way_to_the_next_which_is_remembered() {
     let sandbox = Sandbox::new();
     let _idle = sandbox.without_worker();

@@ -150,3 +150,75 @@ fn a_search_that_finds_little_here_names_the_project_that_has_it() {
     assert!(!notices("cache").contains("strong match"));
     assert_eq!(string(&sandbox.search("walrus cache eviction", &["--project", "blog"])[0]["project"]), "blog");
 }
+
+#[test]
+fn copies_of_a_template_stay_apart_once_each_has_its_own_remote() {
+    let mut sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    let template = sandbox.home.join("template");
+    for step in ["init -q", "commit -q --allow-empty -m first"] {
+        git(&sandbox, &template, step);
+    }
+    for client in ["bakery", "florist"] {
+        sandbox.project = sandbox.home.join(client);
+        git(&sandbox, &sandbox.project, "clone -q ../template .");
+        for remote in ["public/starter".to_owned(), format!("dev/{client}")] {
+            git(&sandbox, &sandbox.project, &format!("remote set-url origin git@example.com:{remote}.git"));
+            sandbox.transcript().turn("work", "yes");
+            sandbox.run(&["ingest"]);
+        }
+        sandbox.remember(&["--pin", &format!("A rule of the {client}")]);
+    }
+    let context = sandbox.run(&["context"]);
+    assert!(groups(&sandbox).len() == 3 && context.contains("florist") && !context.contains("bakery"), "{context}");
+}
+
+#[test]
+fn a_remote_that_was_set_by_a_slip_joins_nothing() {
+    let mut sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    for (folder, remotes) in [("store", &["store"][..]), ("blog", &["blog", "store", "blog"])] {
+        sandbox.project = sandbox.home.join(folder);
+        git(&sandbox, &sandbox.project, "init -q");
+        git(&sandbox, &sandbox.project, &format!("commit -q --allow-empty -m {folder}"));
+        for remote in remotes {
+            git(&sandbox, &sandbox.project, &format!("config remote.origin.url git@example.com:dev/{remote}.git"));
+            sandbox.transcript().turn("work", "yes");
+            sandbox.run(&["ingest"]);
+        }
+    }
+    assert_eq!(groups(&sandbox), [["example.com/dev/blog"], ["example.com/dev/store"]]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_checkout_without_a_remote_keeps_its_rules_when_it_is_moved() {
+    let mut sandbox = Sandbox::new();
+    let _idle = sandbox.without_worker();
+    sandbox.remember(&["--pin", "Prices are in cents"]);
+    let moved = sandbox.home.join("store");
+    fs::rename(std::mem::replace(&mut sandbox.project, moved.clone()), moved).unwrap();
+    assert!(sandbox.run(&["context"]).contains("Prices are in cents"));
+    sandbox.transcript().turn("work", "yes");
+    sandbox.run(&["ingest"]);
+    assert!(groups(&sandbox).len() == 1 && sandbox.run(&["context"]).contains("Prices are in cents"));
+}
+
+#[test]
+fn a_hosts_addresses_for_the_web_and_for_ssh_are_one_project() {
+    let sandbox = Sandbox::new();
+    let urls = [
+        "https://me@dev.azure.com/org/team/_git/api",
+        "git@ssh.dev.azure.com:v3/org/team/api",
+        "https://git.example.com/scm/team/web.git",
+        "ssh://git@git.example.com:7999/team/web.git",
+        "ssh://git@ssh.github.com:443/dev/shop.git",
+        "git@github.com:dev/shop.git",
+    ];
+    for (at, url) in urls.iter().enumerate() {
+        sandbox.write(&format!("clone{at}/.git/config"), format!("[remote \"origin\"]\nurl = {url}\n"));
+        sandbox.transcript_in(sandbox.home.join(format!("clone{at}"))).turn("work", "yes");
+    }
+    sandbox.run(&["ingest"]);
+    assert_eq!(groups(&sandbox).iter().map(Vec::len).collect::<Vec<_>>(), [2, 2, 2]);
+}
