@@ -11,5 +11,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let snippet = Snippet::of(text, &matches);
     assert!(snippet.highlights.iter().all(|range| snippet.text.get(range.clone()).is_some()));
     assert!(snippet.highlights.windows(2).all(|pair| pair[0].end <= pair[1].start));
-    let _ = hansard_core::when::parse(hansard_model::text::head(text, 60), hansard_core::when::Edge::End);
+    let _ = hansard_core::request::when::parse(hansard_model::text::head(text, 60), hansard_core::request::when::Bound::End);
 });

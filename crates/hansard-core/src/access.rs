@@ -1,198 +1,34 @@
-//! Who may see what of a served store: named tokens, and their limits.
+//! Narrowing a store to some of its projects, for a token or for one request.
 
-use std::fs::{self, File};
-use std::io::ErrorKind;
-use std::path::PathBuf;
-
-use anyhow::{Context, Result};
-use hansard_model::{Origin, Time};
+use anyhow::Result;
+use hansard_home::{Home, Reach, Token, TokenSecret};
+use hansard_request::Refusal;
 use hansard_store::Project;
-use serde::{Deserialize, Serialize};
 
-use crate::{Hansard, Home, Refusal, platform};
-
-const MAX_NAME_BYTES: usize = 64;
-
-/// Who is asking for a change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Actor {
-    /// Someone at a terminal or in the viewer, or a script that says it acts for them.
-    Person,
-    /// A program that gives no sign of what it is, and so may be an agent.
-    Script,
-    Agent,
-}
-
-impl Actor {
-    /// Whom what it writes is put down to.
-    pub fn origin(self) -> Origin {
-        if self == Self::Agent { Origin::Agent } else { Origin::Person }
-    }
-
-    /// Call this before pinning, changing or removing a pinned note.
-    pub(crate) fn check_may_change_rules(self) -> Result<()> {
-        if self == Self::Person {
-            return Ok(());
-        }
-        Err(Refusal::invalid(
-            "pinned notes are the user's standing rules, and only the user can pin, change or forget them, at a \
-             terminal or in the viewer; docs/recall.md says how a script can act for them",
-        ))
-    }
-}
-
-/// The part of a store that a [`Home`] opens.
-#[derive(Clone, Debug, Default)]
-pub struct Reach {
-    /// The keys of the only addresses that the record shows. None for everything.
-    ///
-    /// The graph and the store's own state are not in the record, so a caller that sets this must not offer them.
-    pub projects: Option<Vec<String>>,
-    /// The key of the current project, in place of the current folder's.
-    pub current: Option<String>,
-}
-
-impl Reach {
-    pub fn is_confined(&self) -> bool {
-        self.projects.is_some()
-    }
-
-    /// Refuses a write for all projects from someone who has only some.
-    pub(crate) fn check_global(&self, is_global: bool) -> Result<()> {
-        match is_global && self.is_confined() {
-            true => Err(Refusal::invalid("this token is limited to projects, so it cannot write for all of them")),
-            false => Ok(()),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Token {
-    pub name: String,
-    pub writes: bool,
-    /// The keys of addresses. None for the whole store.
-    pub projects: Option<Vec<String>>,
-    pub created: Time,
-}
-
-impl Token {
-    pub fn reach(&self) -> Reach {
-        Reach { projects: self.projects.clone(), current: self.projects.iter().flatten().next().cloned() }
-    }
-}
-
-/// A token as it is kept: with a hash of its secret, never the secret.
-#[derive(Serialize, Deserialize)]
-struct Kept {
-    #[serde(flatten)]
-    token: Token,
-    hash: String,
-}
-
-/// 192 random bits, as text.
-pub struct TokenSecret(String);
-
-impl TokenSecret {
-    pub fn new() -> Result<Self> {
-        let mut bytes = [0; 24];
-        getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no random numbers: {error}"))?;
-        Ok(Self(hex::encode(bytes)))
-    }
-
-    pub fn text(&self) -> &str {
-        &self.0
-    }
-
-    /// Compares in constant time.
-    pub fn is(&self, given: &str) -> bool {
-        hash(&self.0) == hash(given)
-    }
-}
-
-fn hash(secret: &str) -> blake3::Hash {
-    blake3::hash(secret.as_bytes())
-}
-
-impl Home {
-    pub(crate) fn token_file(&self) -> PathBuf {
-        self.folder.join("tokens.json")
-    }
-
-    fn kept_tokens(&self) -> Result<Vec<Kept>> {
-        let read = || match fs::read(self.token_file()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => anyhow::Ok(Vec::new()),
-            bytes => Ok(serde_json::from_slice(&bytes?)?),
-        };
-        read().with_context(|| format!("cannot read {}; deleting it revokes every token", self.token_file().display()))
-    }
-
-    fn change_tokens(&self, change: impl FnOnce(&mut Vec<Kept>) -> Result<()>) -> Result<()> {
-        self.create()?;
-        let lock = File::create(self.folder.join("tokens.lock"))?;
-        lock.lock()?;
-        let mut tokens = self.kept_tokens()?;
-        change(&mut tokens)?;
-        platform::write_durably(&self.token_file(), |file| Ok(serde_json::to_writer_pretty(file, &tokens)?))
-    }
-
-    pub fn tokens(&self) -> Result<Vec<Token>> {
-        Ok(self.kept_tokens()?.into_iter().map(|kept| kept.token).collect())
-    }
-
-    /// The file is read each time, so that a revocation holds from the next request on.
-    pub fn token_with(&self, secret: &str) -> Result<Option<Token>> {
-        let given = hash(secret);
-        let fits = |kept: &Kept| blake3::Hash::from_hex(&kept.hash).is_ok_and(|hash| hash == given);
-        Ok(self.kept_tokens()?.into_iter().find(fits).map(|kept| kept.token))
-    }
-
-    pub fn revoke_token(&self, name: &str) -> Result<()> {
-        self.change_tokens(|tokens| {
-            let at = tokens.iter().position(|kept| kept.token.name == name).ok_or_else(|| {
-                Refusal::not_found(format!("no token is called `{name}`; `hansard tokens` lists them"))
-            })?;
-            tokens.remove(at);
-            Ok(())
-        })
-    }
-}
+use crate::facade::Hansard;
 
 impl Hansard {
     /// With no projects, the token reaches the whole store.
     pub fn add_token(&self, name: &str, writes: bool, projects: &[String]) -> Result<TokenSecret> {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.@".contains(c));
-        if !is_plain || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
-            return Err(Refusal::invalid(format!(
-                "a token's name is up to {MAX_NAME_BYTES} letters, digits and any of - _ . @"
-            )));
-        }
+        Token::check_name(name)?;
         // It gets the addresses that each project has now, and none that joins it later.
         let mut keys = Vec::new();
         for project in projects {
             keys.extend(
-                self.record.addresses_of(&self.known_project(project)?)?.into_iter().map(|address| address.key),
+                self.store.record.addresses_of(&self.known_project(project)?)?.into_iter().map(|address| address.key),
             );
         }
-        let (secret, projects) = (TokenSecret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
-        self.home.change_tokens(|tokens| {
-            if tokens.iter().any(|kept| kept.token.name == name) {
-                return Err(Refusal::invalid(format!("there is a token called `{name}`; revoke it first")));
-            }
-            let token = Token { name: name.to_owned(), writes, projects, created: Time::now() };
-            tokens.push(Kept { token, hash: hash(secret.text()).to_string() });
-            Ok(())
-        })?;
-        Ok(secret)
+        self.store.home.add_token(name, writes, keys)
     }
 
     /// The same store, with this as the project that new notes go to.
     pub fn in_project(&self, name: &str) -> Result<Self> {
-        let reach = Reach { current: Some(self.known_project(name)?.key), ..self.home.reach.clone() };
-        Self::open(Home { reach, ..self.home.clone() })
+        let reach = Reach { current: Some(self.known_project(name)?.key), ..self.store.home.reach.clone() };
+        Self::open(Home { reach, ..self.store.home.clone() })
     }
 
     fn known_project(&self, name: &str) -> Result<Project> {
         let unknown = || Refusal::not_found(format!("`{name}` has no history; `hansard projects` lists those that do"));
-        self.one_project(name)?.ok_or_else(unknown)
+        self.projects().one_project(name)?.ok_or_else(unknown)
     }
 }

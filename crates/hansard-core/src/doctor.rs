@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use hansard_derive::{graph, vectors, words};
+use hansard_home::config::Config;
+use hansard_home::{Flag, Home, Writer, platform};
+use hansard_request::Progress;
 use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::capture::Writer;
-use crate::config::Config;
-use crate::derive::{vectors, words};
-use crate::home::Flag;
+use crate::facade::Hansard;
 use crate::status::AgentStatus;
-use crate::{Hansard, Home, Progress, graph, platform};
 
 const LEAST_FREE_BYTES: u64 = 100 << 20;
 const LARGEST_LOG_BYTES: u64 = 100 << 20;
@@ -47,116 +47,114 @@ fn private(path: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Home {
-    /// `wired` says of an agent whether its hooks are installed.
-    pub fn doctor(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Diagnosis {
-        let mut diagnosis = Diagnosis::default();
-        let config = diagnosis.check(
-            "settings",
-            "correct config.toml; docs/configuration.md lists its keys",
-            Config::load(&self.config),
+/// `wired` says of an agent whether its hooks are installed.
+pub fn doctor(home: &Home, wired: &dyn Fn(&str) -> Option<bool>) -> Diagnosis {
+    let mut diagnosis = Diagnosis::default();
+    let config = diagnosis.check(
+        "settings",
+        "correct config.toml; docs/configuration.md lists its keys",
+        Config::load(&home.config),
+    );
+    let sound = home.open_record().and_then(|record| {
+        let faults = record.faults()?;
+        ensure!(faults.is_empty(), "{}", faults.join("; "));
+        Ok(record)
+    });
+    let remedy = match sound.as_ref().err().and_then(|error| error.downcast_ref()) {
+        Some(hansard_store::Error::Newer(_)) => "upgrade Hansard",
+        _ => {
+            "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
+        }
+    };
+    if let Some(record) = diagnosis.check("record", remedy, sound).filter(|_| home.record().exists()) {
+        diagnosis.check(
+            "permissions",
+            "chmod -R go-rwx on the store's folder",
+            private(&home.folder).and_then(|()| private(&home.record())),
         );
-        let sound = self.open_record().and_then(|record| {
-            let faults = record.faults()?;
-            ensure!(faults.is_empty(), "{}", faults.join("; "));
-            Ok(record)
-        });
-        let remedy = match sound.as_ref().err().and_then(|error| error.downcast_ref()) {
-            Some(hansard_store::Error::Newer(_)) => "upgrade Hansard",
-            _ => {
-                "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
-            }
-        };
-        if let Some(record) = diagnosis.check("record", remedy, sound).filter(|_| self.record().exists()) {
-            diagnosis.check(
-                "permissions",
-                "chmod -R go-rwx on the store's folder",
-                private(&self.folder).and_then(|()| private(&self.record())),
-            );
-            diagnosis.check(
-                "writing",
-                "make the store's folder and its files writable, or run this outside the sandbox",
-                self.check_is_writable(),
-            );
-            let network = platform::network_file_system(&self.folder);
-            diagnosis.check(
-                "file system",
-                "move the store to a local disk, and set HANSARD_HOME to it; `hansard sync` shares it between machines",
-                network.map_or(Ok(()), |kind| {
-                    Err(anyhow::anyhow!(
-                        "the store is on a network file system ({kind}), where SQLite's locks are not safe"
-                    ))
-                }),
-            );
-            let room = platform::free_bytes(&self.folder).filter(|free| *free < LEAST_FREE_BYTES);
-            diagnosis.check(
-                "free space",
-                "free some space on this disk",
-                room.map_or(Ok(()), |free| Err(anyhow::anyhow!("{} MB is free", free >> 20))),
-            );
-            let log = Some(record.log_bytes()).filter(|bytes| *bytes > LARGEST_LOG_BYTES);
-            diagnosis.check(
-                "log",
-                "close the program that has hansard.db open, then run `hansard ingest`",
-                log.map_or(Ok(()), |bytes| Err(anyhow::anyhow!("it has grown to {} MB", bytes >> 20))),
-            );
-            self.check_derived(&record, config.as_ref(), &mut diagnosis);
-        }
-        if let Ok(status) = Hansard::open(self.clone()).and_then(|store| store.status(wired)) {
-            diagnosis.warnings.extend(
-                status.trouble.map(|trouble| format!("capture has stalled: {trouble}; `hansard ingest` tries again")),
-            );
-            diagnosis.warnings.extend((status.unread_records > 0).then(|| {
-                format!(
-                    "{} could not be read; `hansard status` lists them",
-                    hansard_model::text::count(status.unread_records, "record")
-                )
-            }));
-            diagnosis.warnings.extend(self.flag(Flag::ModelTrouble).map(|trouble| {
-                format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again")
-            }));
-            for address in status.spaces.iter().flat_map(|space| &space.unshared_addresses) {
-                diagnosis.warnings.push(format!(
-                    "{address} joined a shared project later, and is not sent until you run `hansard sync share` there"
-                ));
-            }
-            diagnosis.agents = status.agents;
-        }
-        diagnosis.sound = diagnosis.checks.iter().all(|check| check.fault.is_none());
-        diagnosis
-    }
-
-    fn check_is_writable(&self) -> Result<()> {
-        let folder = (self.folder.clone(), tempfile::tempfile_in(&self.folder).is_ok());
-        let record = (self.record(), Record::is_writable(&self.record())?);
-        for (path, can_write) in [folder, record] {
-            // The administrator can write to anything, but the store's owner may be someone else.
-            let is_writable = can_write && !path.metadata()?.permissions().readonly();
-            ensure!(is_writable, "{} is read-only, so nothing new is recorded", path.display());
-        }
-        Ok(())
-    }
-
-    fn check_derived(&self, record: &Record, config: Option<&Config>, diagnosis: &mut Diagnosis) {
-        let words = words::verify(self, record).and_then(|()| words::compare(self, record));
-        let words = diagnosis.check("word index", "the worker is rebuilding it; `hansard reindex` does so now", words);
-        let graph = diagnosis.check(
-            "graph",
-            "the worker is rebuilding it; `hansard graph rebuild` does so now",
-            graph::verify(self, record),
+        diagnosis.check(
+            "writing",
+            "make the store's folder and its files writable, or run this outside the sandbox",
+            check_is_writable(home),
         );
-        let vectors = config.filter(|config| config.semantic.enabled).map(|config| {
-            let sound = vectors::open(self, record, &config.semantic.model).and_then(|vectors| Ok(vectors.verify()?));
-            diagnosis.check("vectors", "the worker is making them again; `hansard ingest --embed` does so now", sound)
-        });
-        if words.is_none() || graph.is_none() || vectors == Some(None) {
-            self.lower(Flag::Verified);
-            self.nudge();
+        let network = platform::network_file_system(&home.folder);
+        diagnosis.check(
+            "file system",
+            "move the store to a local disk, and set HANSARD_HOME to it; `hansard sync` shares it between machines",
+            network.map_or(Ok(()), |kind| {
+                Err(anyhow::anyhow!(
+                    "the store is on a network file system ({kind}), where SQLite's locks are not safe"
+                ))
+            }),
+        );
+        let room = platform::free_bytes(&home.folder).filter(|free| *free < LEAST_FREE_BYTES);
+        diagnosis.check(
+            "free space",
+            "free some space on this disk",
+            room.map_or(Ok(()), |free| Err(anyhow::anyhow!("{} MB is free", free >> 20))),
+        );
+        let log = Some(record.log_bytes()).filter(|bytes| *bytes > LARGEST_LOG_BYTES);
+        diagnosis.check(
+            "log",
+            "close the program that has hansard.db open, then run `hansard ingest`",
+            log.map_or(Ok(()), |bytes| Err(anyhow::anyhow!("it has grown to {} MB", bytes >> 20))),
+        );
+        check_derived(home, &record, config.as_ref(), &mut diagnosis);
+    }
+    if let Ok(status) = Hansard::open(home.clone()).and_then(|hansard| hansard.status(wired)) {
+        diagnosis.warnings.extend(
+            status.trouble.map(|trouble| format!("capture has stalled: {trouble}; `hansard ingest` tries again")),
+        );
+        diagnosis.warnings.extend((status.unread_records > 0).then(|| {
+            format!(
+                "{} could not be read; `hansard status` lists them",
+                hansard_model::text::count(status.unread_records, "record")
+            )
+        }));
+        diagnosis.warnings.extend(home.flag(Flag::ModelTrouble).map(|trouble| {
+            format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again")
+        }));
+        for address in status.spaces.iter().flat_map(|space| &space.unshared_addresses) {
+            diagnosis.warnings.push(format!(
+                "{address} joined a shared project later, and is not sent until you run `hansard sync share` there"
+            ));
         }
+        diagnosis.agents = status.agents;
     }
+    diagnosis.sound = diagnosis.checks.iter().all(|check| check.fault.is_none());
+    diagnosis
+}
 
-    /// Builds a new word index beside the live one, then swaps. Returns the number of passages.
-    pub fn reindex(&self, progress: Progress) -> Result<u64> {
-        words::rebuild(&Writer::acquire(self, &Config::load(&self.config)?, progress)?)
+fn check_is_writable(home: &Home) -> Result<()> {
+    let folder = (home.folder.clone(), tempfile::tempfile_in(&home.folder).is_ok());
+    let record = (home.record(), Record::is_writable(&home.record())?);
+    for (path, can_write) in [folder, record] {
+        // The administrator can write to anything, but the store's owner may be someone else.
+        let is_writable = can_write && !path.metadata()?.permissions().readonly();
+        ensure!(is_writable, "{} is read-only, so nothing new is recorded", path.display());
     }
+    Ok(())
+}
+
+fn check_derived(home: &Home, record: &Record, config: Option<&Config>, diagnosis: &mut Diagnosis) {
+    let words = words::verify(home, record).and_then(|()| words::compare(home, record));
+    let words = diagnosis.check("word index", "the worker is rebuilding it; `hansard reindex` does so now", words);
+    let graph = diagnosis.check(
+        "graph",
+        "the worker is rebuilding it; `hansard graph rebuild` does so now",
+        graph::verify(home, record),
+    );
+    let vectors = config.filter(|config| config.semantic.enabled).map(|config| {
+        let sound = vectors::open(home, record, &config.semantic.model).and_then(|vectors| Ok(vectors.verify()?));
+        diagnosis.check("vectors", "the worker is making them again; `hansard ingest --embed` does so now", sound)
+    });
+    if words.is_none() || graph.is_none() || vectors == Some(None) {
+        home.lower(Flag::Verified);
+        home.nudge();
+    }
+}
+
+/// Builds a new word index beside the live one, then swaps. Returns the number of passages.
+pub fn reindex(home: &Home, progress: Progress) -> Result<u64> {
+    words::rebuild(&Writer::acquire(home, &Config::load(&home.config)?, progress)?)
 }

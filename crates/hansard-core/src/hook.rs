@@ -1,24 +1,17 @@
 //! What happens when an agent calls a hook: leave a hint, wake the worker, and perhaps say something.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::Result;
 use hansard_agents::Source;
+use hansard_derive::commands;
+use hansard_home::config::Config;
+use hansard_home::off_record::{OFF_SWITCH, Start};
+use hansard_home::{Hint, Home, Store};
 use hansard_model::text::without_spans;
-use hansard_model::{RECALL_TAG, Time, Uid};
+use hansard_model::{RECALL_TAG, Uid};
+use hansard_recall::{Injection, Moment, Recaller, ledger};
 use serde_json::{Value, json};
-
-use crate::config::Config;
-use crate::home::Flag;
-pub use crate::off_record::OFF_SWITCH;
-use crate::off_record::Start;
-use crate::recall::{Injection, Moment};
-use crate::spool::Hint;
-use crate::{Hansard, Home};
-
-/// A hint that has waited this long shows that no worker gets anywhere.
-const STALLED_AFTER: Duration = Duration::from_secs(300);
 
 /// One call of a hook, in the terms that all agents share.
 #[derive(Debug)]
@@ -70,7 +63,7 @@ impl HookCall {
             "posttoolusefailure" if is_shell && payload["is_interrupt"] != true => vec![(Moment::Failure, output())],
             "posttooluse" | "aftertool"
                 if is_shell
-                    && crate::graph::looks_failed(
+                    && commands::looks_failed(
                         payload["tool_input"]["command"].as_str().unwrap_or_default(),
                         &output(),
                     ) =>
@@ -159,25 +152,25 @@ impl HookCall {
 
     /// What to say to the model. Nothing is noted as injected until [`HookCall::reply`].
     pub fn recall(&self, home: Home) -> Result<Vec<(Moment, Injection)>> {
-        let mut store = Hansard::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
+        let mut store = Store::open(Home { cwd: self.cwd.clone().unwrap_or(home.cwd.clone()), ..home })?;
         if self.moments.len() > 1 {
-            store.leave_room_for_a_prompt();
+            hansard_recall::leave_room_for_a_prompt(&mut store.config);
         }
         let live = Some((self.source.name, self.session.as_str()));
         // Some agents offer no start hook that can inject, so each prompt offers the start again until it has been given.
         let is_repeat = |moment: Moment| {
             moment == Moment::Start
                 && self.moments.len() > 1
-                && store.home.has_injected(self.source.name, &self.session)
+                && ledger::has_injected(&store.home, self.source.name, &self.session)
         };
         let due = self.moments.iter().filter(|(moment, _)| !is_repeat(*moment));
-        due.map(|(moment, text)| Ok((*moment, store.context(*moment, text, live)?))).collect()
+        due.map(|(moment, text)| Ok((*moment, Recaller::of(&store).context(*moment, text, live)?))).collect()
     }
 
     /// What to print, in the shape that the agent expects.
     pub fn reply(&self, home: &Home, injections: &[(Moment, Injection)]) -> Option<Value> {
         for (moment, injection) in injections {
-            let _ = home.note_injected(self.source.name, &self.session, *moment, &injection.refs);
+            let _ = ledger::note_injected(home, self.source.name, &self.session, *moment, &injection.refs);
         }
         let text = injections
             .iter()
@@ -199,34 +192,5 @@ impl HookCall {
             reply["systemMessage"] = warning.into();
         }
         Some(reply).filter(|reply| *reply != json!({}))
-    }
-}
-
-impl Home {
-    fn fired_file(&self, agent: &str) -> PathBuf {
-        self.folder.join(format!("fired-{agent}.flag"))
-    }
-
-    fn note_fired(&self, agent: &str) {
-        let file = std::fs::File::options().create(true).append(true).open(self.fired_file(agent));
-        let _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
-    }
-
-    pub(crate) fn last_fired(&self, agent: &str) -> Option<Time> {
-        Some(self.fired_file(agent).metadata().ok()?.modified().ok()?.into())
-    }
-
-    /// Why capture is not getting anywhere, if it is not.
-    pub(crate) fn stall(&self) -> Option<String> {
-        let waited = self.oldest_hint().filter(|waited| *waited > STALLED_AFTER);
-        let waiting = waited.map(|waited| {
-            self.flag(Flag::Activity)
-                .unwrap_or_else(|| format!("a turn has waited {} minutes to be read", waited.as_secs() / 60))
-        });
-        Config::load(&self.config)
-            .err()
-            .map(|error| format!("{error:#}"))
-            .or_else(|| self.flag(Flag::Trouble))
-            .or(waiting)
     }
 }

@@ -6,16 +6,17 @@ use std::path::Path;
 use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hansard_agents::{DOCUMENTS, Found, SOURCES, Stamp};
+use hansard_derive::{vectors, words};
+use hansard_engine::capture::stored_path;
+use hansard_gate::Gate;
+use hansard_home::redact::Redactor;
+use hansard_home::{Flag, Lock};
 use hansard_model::Time;
+use hansard_sync::SpaceStatus;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Hansard;
-use crate::capture::stored_path;
-use crate::derive::{vectors, words};
-use crate::gate::Gate;
-use crate::home::{Flag, Lock};
-use crate::redact::Redactor;
+use crate::facade::Hansard;
 
 const LISTED_UNREAD: usize = 20;
 
@@ -42,7 +43,7 @@ pub struct Status {
     /// The state of search by meaning, and if it is not available, why.
     pub meaning_search: String,
     pub agents: Vec<AgentStatus>,
-    pub spaces: Vec<crate::sync::SpaceStatus>,
+    pub spaces: Vec<SpaceStatus>,
     pub unread_records: u64,
     /// The first few of them.
     pub unread: Vec<UnreadView>,
@@ -82,11 +83,12 @@ impl Hansard {
     /// `wired` says of an agent whether its hooks are installed.
     pub fn status(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Result<Status> {
         let transcripts = self.transcripts()?;
-        let (totals, counted) = self.record.snapshot(|| anyhow::Ok((self.record.totals()?, self.record.agents()?)))?;
+        let (totals, counted) =
+            self.store.record.snapshot(|| anyhow::Ok((self.store.record.totals()?, self.store.record.agents()?)))?;
         let documents = counted.iter().find(|(agent, ..)| agent == DOCUMENTS.name).map_or(0, |(_, count, _)| *count);
-        let (unread_records, unread) = self.record.unread(LISTED_UNREAD)?;
+        let (unread_records, unread) = self.store.record.unread(LISTED_UNREAD)?;
         let mut disk = BTreeMap::new();
-        for entry in self.home.folder.read_dir().into_iter().flatten().flatten() {
+        for entry in self.store.home.folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             let purposes = [
                 ("hansard.db-", "log"),
@@ -99,28 +101,28 @@ impl Hansard {
                 purposes.into_iter().find(|(start, _)| name.starts_with(start)).map_or("other", |(_, purpose)| purpose);
             *disk.entry(purpose.to_owned()).or_default() += size(&entry.path());
         }
-        let worker_running = self.home.is_locked(Lock::Worker);
+        let worker_running = self.store.home.is_locked(Lock::Worker);
         // A hook that met our probe of the lock took it for a worker.
-        if !worker_running && self.home.has_hints() {
-            let _ = self.home.wake();
+        if !worker_running && self.store.home.has_hints() {
+            let _ = self.store.home.wake();
         }
         Ok(Status {
             sessions: totals.sessions as u64 - documents,
             events: totals.events as u64,
-            notes: self.record.note_count()?,
+            notes: self.store.record.note_count()?,
             documents,
-            facts: self.record.fact_count()?,
-            store: self.home.folder.display().to_string(),
+            facts: self.store.record.fact_count()?,
+            store: self.store.home.folder.display().to_string(),
             text_bytes: totals.bytes as u64,
             disk,
             worker_running,
-            activity: self.home.flag(Flag::Activity).filter(|_| self.home.is_locked(Lock::Capture)),
-            trouble: self.home.stall(),
-            capture_enabled: self.config.capture.enabled,
+            activity: self.store.home.flag(Flag::Activity).filter(|_| self.store.home.is_locked(Lock::Capture)),
+            trouble: self.store.home.stall(),
+            capture_enabled: self.store.config.capture.enabled,
             word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
             meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
-            agents: self.record.snapshot(|| self.agents(&counted, transcripts, wired))?,
-            spaces: self.spaces(None)?,
+            agents: self.store.record.snapshot(|| self.agents(&counted, transcripts, wired))?,
+            spaces: self.sharing().spaces(None)?,
             unread_records,
             unread: unread
                 .into_iter()
@@ -134,7 +136,10 @@ impl Hansard {
     }
 
     fn word_search(&self, head: i64) -> Result<String> {
-        let mark = words::open(&self.home, &self.record)?.map(|index| index.mark()).transpose()?.unwrap_or_default();
+        let mark = words::open(&self.store.home, &self.store.record)?
+            .map(|index| index.mark())
+            .transpose()?
+            .unwrap_or_default();
         Ok(if mark.seq >= head {
             "up to date".to_owned()
         } else {
@@ -143,26 +148,26 @@ impl Hansard {
     }
 
     fn meaning_search(&self) -> Result<String> {
-        let model = &self.config.semantic.model;
-        if !self.config.semantic.enabled {
+        let model = &self.store.config.semantic.model;
+        if !self.store.config.semantic.enabled {
             return Ok("switched off in config.toml".to_owned());
-        } else if let Some(trouble) = self.home.flag(Flag::ModelTrouble) {
+        } else if let Some(trouble) = self.store.home.flag(Flag::ModelTrouble) {
             return Ok(format!("unavailable: {trouble}"));
-        } else if self.home.hub().find(model).is_none() {
+        } else if self.store.home.hub().find(model).is_none() {
             return Ok(format!("waiting for {model}, which the worker downloads once there is text"));
         }
-        let vectors = vectors::open(&self.home, &self.record, model)?;
+        let vectors = vectors::open(&self.store.home, &self.store.record, model)?;
         Ok(format!(
             "{:.0}% embedded with {model}, {} passages",
-            (100.0 * vectors::share_done(&vectors, &self.record)?).floor(),
+            (100.0 * vectors::share_done(&vectors, &self.store.record)?).floor(),
             vectors.count()
         ))
     }
 
     /// Looking at every transcript is half of the work, so it goes on beside the rest.
     fn transcripts(&self) -> Result<Receiver<Transcript>> {
-        let gate = Gate::new(&self.config, &self.home)?;
-        let places = self.home.environment.clone();
+        let gate = Gate::new(&self.store.config, &self.store.home)?;
+        let places = self.store.home.environment.clone();
         let (sender, receiver) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
             let found = SOURCES.iter().flat_map(|source| hansard_agents::scan(source, &places).flatten());
@@ -182,9 +187,10 @@ impl Hansard {
     ) -> Result<Vec<AgentStatus>> {
         let names = counted.iter().map(|(agent, ..)| agent.as_str()).chain(SOURCES.iter().map(|source| source.name));
         let mut behind: BTreeMap<&str, u64> = names.map(|agent| (agent, 0)).collect();
-        let redactor = Redactor::of(&self.record)?;
+        let redactor = Redactor::of(&self.store.record)?;
         for (agent, path, stamp) in transcripts {
             let read = self
+                .store
                 .record
                 .file(&stored_path(agent, &path, &redactor))?
                 .map(|file| Stamp { size: file.size, modified: file.modified });
@@ -197,7 +203,7 @@ impl Hansard {
                 agent: agent.to_owned(),
                 sessions,
                 latest_event,
-                last_hook: self.home.last_fired(agent),
+                last_hook: self.store.home.last_fired(agent),
                 behind,
                 wired: wired(agent),
             }

@@ -3,15 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use hansard_derive::{graph, words};
+use hansard_engine::erase;
+use hansard_home::config::Config;
+use hansard_home::{Due, Flag, Home, Writer};
 use hansard_model::Time;
+use hansard_recall::ledger;
+use hansard_request::Progress;
 use hansard_store::Record;
-
-use crate::capture::Writer;
-use crate::config::Config;
-use crate::derive::words;
-use crate::home::{Flag, Home, Lock};
-use crate::worker::Due;
-use crate::{Progress, forget, graph};
 
 const DAILY: Duration = Duration::from_secs(24 * 3600);
 
@@ -23,7 +22,7 @@ pub fn chore(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
         .is_none_or(|age| age > DAILY || config_age.is_some_and(|config_age| config_age < age));
     if is_due {
         home.raise(Flag::Verified, "verified");
-        home.prune_recalls(Time::now());
+        ledger::prune_recalls(home, Time::now());
         // Checksums are compared without the lock, so that capture does not wait for them.
         let (words, graph) = (words::verify(home, &record).err(), graph::verify(home, &record).err());
         if words.is_some() || graph.is_some() {
@@ -36,23 +35,8 @@ pub fn chore(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
                 home.log(&format!("rebuilding the graph: {fault:#}"));
                 graph::start_again(&writer, 0)?;
             }
-            writer.catch_up()?;
+            hansard_engine::catch_up(&writer)?;
         }
     }
-    tidy(home, config, is_due, progress).map(|()| Due::Never)
-}
-
-/// Finishes whatever was being forgotten, and with `retain` applies the retention rules.
-pub fn tidy(home: &Home, config: &Config, retain: bool, progress: Progress) -> Result<()> {
-    let retain = retain && !config.retention.is_empty();
-    if (retain || forget::is_unfinished(home, &Record::open_to_read(&home.record())?)?)
-        && let Some(_rebuild) = home.try_lock(Lock::Rebuild)?
-    {
-        let writer = Writer::acquire(home, config, progress)?;
-        forget::enforce(&writer)?;
-        let retained = retain.then(|| forget::apply_retention(&writer, Time::now())).transpose();
-        forget::purge(&writer)?;
-        retained?;
-    }
-    Ok(())
+    erase::tidy(home, config, is_due, progress).map(|()| Due::Never)
 }

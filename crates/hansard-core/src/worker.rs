@@ -12,14 +12,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use crossbeam_channel::Receiver;
 use hansard_agents::{Found, Stamp};
+use hansard_derive::vectors;
+use hansard_engine::capture::{self, Targets};
+use hansard_home::config::Config;
+use hansard_home::{Due, Flag, Home, Lock, Writer, locked};
 use hansard_model::Time;
+use hansard_request::{Progress, Step};
 use hansard_store::Record;
 
-use crate::capture::{Targets, Writer};
-use crate::config::Config;
-use crate::derive::vectors;
-use crate::home::{Flag, Home, Lock};
-use crate::{Progress, Step, curate, locked, platform, upkeep};
+use crate::upkeep;
 
 const POLL: Duration = Duration::from_millis(25);
 /// How long it stays after its last work, and keeps watching a transcript after a hook: the answer can be written late.
@@ -31,27 +32,29 @@ const SCAN_EVERY: Duration = Duration::from_secs(30);
 const WEDGED: Duration = Duration::from_secs(600);
 const MODEL_RETRY: Duration = Duration::from_secs(3600);
 
-/// When a chore next has work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Due {
-    Now,
-    At(Time),
-    Never,
-}
-
 /// Each does one slice. They take turns, and one's failure does not touch the others.
 type Chore = fn(&Home, &Config, Progress) -> Result<Due>;
-const CHORES: &[Chore] = &[curate::chore, embed, crate::sync::chore, upkeep::chore];
+const CHORES: &[Chore] = &[hansard_curate::chore, embed, hansard_sync::chore, upkeep::chore];
+
+/// Why the worker has to stop in the middle of its work. Every step of that is safe to kill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Abort {
+    /// Its program has been upgraded or removed.
+    Replaced,
+    /// Capture has stood still for too long.
+    Wedged,
+}
 
 /// Runs until there is nothing to do. Returns at once if the store has a worker already.
-pub fn run(home: &Home) -> Result<()> {
-    platform::lower_priority();
+///
+/// Work cannot be interrupted from within, so the caller says how to end the process when it has to stop at once.
+pub fn run(home: &Home, end_process: fn(Abort) -> !) -> Result<()> {
     home.create()?;
-    let binary = || home.program.as_deref().and_then(|program| Stamp::of(program).ok());
+    let binary = || home.program.as_ref().and_then(|program| Stamp::of(&program.path).ok());
     let original = binary();
     while let Some(lock) = home.try_lock(Lock::Worker)? {
         home.raise(Flag::Crashes, &(home.crashes() + 1).to_string());
-        serve(home, &|| binary() != original).inspect_err(|error| home.report(Flag::Trouble, error))?;
+        serve(home, &|| binary() != original, end_process).inspect_err(|error| home.report(Flag::Trouble, error))?;
         drop(lock);
         // A hook that found the lock held left its hint for us.
         if !home.has_hints() {
@@ -61,7 +64,7 @@ pub fn run(home: &Home) -> Result<()> {
     Ok(())
 }
 
-fn serve(home: &Home, is_replaced: &(dyn Fn() -> bool + Sync)) -> Result<()> {
+fn serve(home: &Home, is_replaced: &(dyn Fn() -> bool + Sync), end_process: fn(Abort) -> !) -> Result<()> {
     let (capturing_since, is_slow_busy) = (Mutex::new(None::<Instant>), AtomicBool::new(true));
     let (wake_slow, slow_woken) = crossbeam_channel::bounded(1);
     let (_stay, left) = crossbeam_channel::bounded::<()>(0);
@@ -73,13 +76,13 @@ fn serve(home: &Home, is_replaced: &(dyn Fn() -> bool + Sync)) -> Result<()> {
                 // Every step is safe to kill, so there is no need to wait for one to end.
                 if is_replaced() {
                     home.log("the binary was replaced; the next hook starts the new one");
-                    std::process::exit(0);
+                    end_process(Abort::Replaced);
                 } else if is_wedged(*locked(&capturing_since), Instant::now()) {
                     home.report(
                         Flag::Trouble,
                         &anyhow::anyhow!("capture made no progress for {} minutes", WEDGED.as_secs() / 60),
                     );
-                    std::process::exit(1);
+                    end_process(Abort::Wedged);
                 }
             }
         });
@@ -98,8 +101,11 @@ fn serve(home: &Home, is_replaced: &(dyn Fn() -> bool + Sync)) -> Result<()> {
                 let config = Config::load(&home.config).inspect_err(|_| home.raise(Flag::BadConfig, ""))?;
                 let mut hinted = Vec::new();
                 let scan = home.flag_age(Flag::Scanned).is_none_or(|age| age > SCAN_EVERY);
-                let summary = Writer::acquire(home, &config, &progress)?
-                    .capture(Targets { scan, files, ..Targets::default() }, &mut hinted)?;
+                let summary = capture::capture(
+                    &Writer::acquire(home, &config, &progress)?,
+                    Targets { scan, files, ..Targets::default() },
+                    &mut hinted,
+                )?;
                 summary.failures.iter().for_each(|failure| drop(home.log(failure)));
                 watched.extend(
                     hinted

@@ -8,6 +8,11 @@ use std::str::FromStr;
 pub struct Uid(pub [u8; 12]);
 
 impl Uid {
+    /// The id of the event that holds the curator's summary of a session.
+    pub fn summary_of(session: Self) -> Self {
+        Self::of(&["summary", &session.to_string()])
+    }
+
     /// Hashes `parts`. Their boundaries count, so `["ab", "c"]` differs from `["a", "bc"]`.
     pub fn of(parts: &[&str]) -> Self {
         let mut hasher = blake3::Hasher::new();

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use foldhash::HashSet;
-use hansard_model::{Event, Kind, Seq, SessionInfo, Time, Uid};
+use hansard_model::{Event, Kind, Seq, SessionInfo, ThreadId, Time, Uid};
 
-use crate::{Packed, Result, Session, ThreadId, Tx};
+use crate::{Packed, Result, Session, Tx};
 
 /// What a session gained.
 #[derive(Clone, Copy, Debug, Default)]

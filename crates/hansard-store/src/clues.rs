@@ -1,11 +1,11 @@
 //! What the ties between addresses follow from: clues, and the user's decisions. The caller weighs them; this only keeps.
 
-use hansard_model::{Time, Uid};
+use hansard_model::{AddressId, Time, Uid};
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{damaged, json, time};
-use crate::{AddressId, Record, Result, Tx};
+use crate::{Record, Result, Tx};
 
 /// The setting that is there while the ties may not follow from the clues.
 pub(crate) const STALE_TIES: &str = "projects.stale";

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use hansard_model::{Event, Kind, Ref, RefKind, Seq, Time, Uid};
+use hansard_model::{Event, Kind, Ref, RefKind, Seq, SessionId, ThreadId, Time, Uid};
 use rusqlite::{Params, Row};
 
 use crate::sql::{damaged, list, paged, time, uid};
-use crate::{Record, Result, SessionId, ThreadId};
+use crate::{Record, Result};
 
 const SELECT: &str = "SELECT e.seq, e.uid, t.session, e.thread, e.kind, e.time, e.block, e.start, e.len";
 const EVENTS: &str = "events e CROSS JOIN threads t ON t.id = e.thread";

@@ -1,10 +1,10 @@
 //! What changed since a watermark: the one feed from which everything derived catches up.
 
-use hansard_model::{Seq, Watermark};
+use hansard_model::{Seq, SessionId, Watermark};
 
 use crate::events::{PAGE_BYTES, PAGE_EVENTS};
 use crate::sql::list;
-use crate::{Direction, Record, Result, SessionId, StoredEvent, StoredNote};
+use crate::{Direction, Record, Result, StoredEvent, StoredNote};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Change {

@@ -34,10 +34,10 @@ pub use files::{FileState, UnreadRecord};
 pub use follow::{Change, Delta};
 pub use jobs::{Job, JobKind, ModelCall, Spent};
 pub use notes::StoredNote;
-pub use projects::{Address, AddressId, Folder, Project, ProjectId, Tie, name_of};
+pub use projects::{Address, Folder, Project, Tie, name_of};
 pub use record::{FORMAT, Record};
 pub use remove::{Erasure, Tombstone};
-pub use sessions::{Session, SessionFilter, SessionId, Thread, ThreadId};
+pub use sessions::{Session, SessionFilter, Thread};
 pub use transaction::{Totals, Tx};
 
 #[derive(Debug, thiserror::Error)]

@@ -1,11 +1,11 @@
 //! Notes, as immutable revisions that converge in whatever order they arrive.
 
-use hansard_model::{Note, NoteKind, NoteState, Seq, Time, Uid};
+use hansard_model::{Note, NoteKind, NoteState, ProjectId, Seq, Time, Uid};
 use rusqlite::{Params, Row};
 
 use crate::projects::addresses_in;
 use crate::sql::{damaged, list, paged, uid};
-use crate::{ProjectId, Record, Result, Tx};
+use crate::{Record, Result, Tx};
 
 #[derive(Clone, Debug)]
 pub struct StoredNote {

@@ -5,14 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use hansard_model::{AddressId, ProjectId, SessionId};
 use rusqlite::Row;
 
 use crate::sql::{list, paged};
-use crate::{Change, Record, Result, SessionId, Tx};
-
-pub type AddressId = u32;
-/// The lowest id among a project's addresses.
-pub type ProjectId = u32;
+use crate::{Change, Record, Result, Tx};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
@@ -96,7 +93,7 @@ impl Record {
         let page = "SELECT id, key, (SELECT count(*) FROM sessions WHERE project = p.id) FROM projects p
                     WHERE id > ? ORDER BY id LIMIT 1000";
         let read = |row: &Row| Ok((address(row)?, row.get(2)?));
-        paged(0, |(last, _): &(Address, u64)| last.id, move |after| self.all(page, [after], read))
+        paged(AddressId::default(), |(last, _): &(Address, u64)| last.id, move |after| self.all(page, [after], read))
     }
 
     /// The project's own key comes first.
@@ -106,8 +103,12 @@ impl Record {
         self.all(&sql, [&project.key], address)
     }
 
-    /// The project with this id, or that has the address with this id.
     pub fn project(&self, id: ProjectId) -> Result<Option<Project>> {
+        self.project_at(id.lowest_address())
+    }
+
+    /// The project that has this address.
+    pub fn project_at(&self, id: AddressId) -> Result<Option<Project>> {
         let sql = format!(
             "SELECT {PROJECT} FROM {TIED} WHERE p.id = ?1 UNION ALL SELECT project, key, name FROM ties WHERE project = ?1"
         );
@@ -159,7 +160,7 @@ impl Tx<'_> {
             return Ok(known);
         }
         self.run("INSERT INTO projects (key, name) VALUES (?, ?)", (key, name_of(key)))?;
-        let id = self.connection.last_insert_rowid() as AddressId;
+        let id = AddressId(self.connection.last_insert_rowid() as u32);
         self.mark_ties_stale()?;
         Ok(Address { id, key: key.to_owned() })
     }

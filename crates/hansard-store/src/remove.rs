@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hansard_model::{Event, Seq, Time, Uid};
+use hansard_model::{AddressId, Event, Seq, SessionId, ThreadId, Time, Uid};
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{json, list, paged, uid};
-use crate::{AddressId, EventRow, Packed, Record, Result, Session, SessionId, ThreadId, Tx};
+use crate::{EventRow, Packed, Record, Result, Session, Tx};
 
 /// The name under which imported rules and tombstones are marked as having come from elsewhere.
 const IMPORTED: &str = "import";

@@ -1,14 +1,11 @@
 //! Sessions and their threads.
 
-use hansard_model::{Ref, RefKind, Seq, SessionInfo, Time, Tokens, Uid};
+use hansard_model::{AddressId, ProjectId, Ref, RefKind, Seq, SessionId, SessionInfo, ThreadId, Time, Tokens, Uid};
 use rusqlite::Row;
 
 use crate::projects::{addresses_in, project_at};
 use crate::sql::{paged, time, uid};
-use crate::{Address, AddressId, Project, ProjectId, Record, Result, Tx};
-
-pub type SessionId = u32;
-pub type ThreadId = u32;
+use crate::{Address, Project, Record, Result, Tx};
 
 const SELECT: &str =
     "SELECT s.id, s.uid, agent, native, coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name), cwd,
@@ -169,12 +166,12 @@ impl Record {
         before: Option<(Time, SessionId)>,
         limit: usize,
     ) -> Result<Vec<Session>> {
-        let (ended, id) = before.unwrap_or((Time(i64::MAX), 0));
+        let (ended, id) = before.unwrap_or((Time(i64::MAX), SessionId::default()));
         let sql = format!(
             "{SELECT} WHERE {} AND (ended, s.id) < (?6, ?7) ORDER BY ended DESC, s.id DESC LIMIT ?8",
             filter.sql()
         );
-        let parameters = filter.parameters().into_iter().chain([ended.0.into(), id.into(), (limit as i64).into()]);
+        let parameters = filter.parameters().into_iter().chain([ended.0.into(), id.0.into(), (limit as i64).into()]);
         self.all(&sql, rusqlite::params_from_iter(parameters), Session::read)
     }
 
@@ -238,7 +235,7 @@ impl Tx<'_> {
             (info.uid().0, &info.agent, &info.id, address, &info.cwd, root, info.automated, &info.author),
         )?;
         self.adjust(|totals| totals.sessions += 1);
-        Ok(self.connection.last_insert_rowid() as SessionId)
+        Ok(SessionId(self.connection.last_insert_rowid() as u32))
     }
 
     /// Brings the session's description up to date, and returns the thread that `info` names.
@@ -263,7 +260,7 @@ impl Tx<'_> {
             Some(thread) => Ok(thread),
             None => {
                 self.run("INSERT INTO threads (session, name, input, cached, output) VALUES (?, ?, ?, ?, ?)", values)?;
-                Ok(self.connection.last_insert_rowid() as ThreadId)
+                Ok(ThreadId(self.connection.last_insert_rowid() as u32))
             }
         }
     }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use hansard_model::{Event, Seq, Time, Uid};
+use hansard_model::{AddressId, Event, Seq, SessionId, Time, Uid};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::sql::{json, paged, time, uid};
-use crate::{AddressId, Packed, Record, Result, SessionId, Tx};
+use crate::{Packed, Record, Result, Tx};
 
 impl Record {
     pub fn sharing<T: DeserializeOwned>(&self, space: &str, key: &str) -> Result<Option<T>> {
@@ -39,7 +39,7 @@ impl Record {
     }
 
     pub fn last_session_id(&self) -> Result<SessionId> {
-        Ok(self.value("SELECT max(id) FROM sessions", [])?.unwrap_or(0))
+        Ok(self.value("SELECT max(id) FROM sessions", [])?.unwrap_or_default())
     }
 
     /// Whether the item was forgotten, as opposed to dropped by this machine's retention.

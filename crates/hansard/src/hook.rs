@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use hansard_core::Home;
-use hansard_core::hook::{HookCall, OFF_SWITCH};
+use hansard_core::home::off_record::OFF_SWITCH;
+use hansard_core::hook::HookCall;
 
 /// Past this the hook says nothing. Codex kills a hook at the end of a session after one second.
 const DEADLINE: Duration = Duration::from_millis(700);
@@ -18,7 +18,7 @@ pub fn run(agent: &str) {
     let work = move || {
         let mut payload = Vec::new();
         std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload).ok()?;
-        let (home, call) = (Home::from_environment().ok()?, HookCall::parse(&agent, &payload)?);
+        let (home, call) = (crate::program::home().ok()?, HookCall::parse(&agent, &payload)?);
         if let Err(error) = call.heed_off_switch(&home) {
             let _ = writeln!(std::io::stdout(), "{}", HookCall::off_switch_warning(&error));
             return None;

@@ -5,6 +5,7 @@ mod cli;
 mod demo;
 mod hook;
 mod mcp;
+mod program;
 mod render;
 mod serve;
 mod setup;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    hansard_core::platform::keep_files_private();
+    hansard_core::home::platform::keep_files_private();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     // The argument parser exits with 2 on a mistake, which would make the agent drop the user's prompt.
     if arguments.get(1).is_some_and(|command| command == "hook")

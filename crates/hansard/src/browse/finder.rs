@@ -3,8 +3,10 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use anyhow::Result;
-use hansard_core::recall::{Hit, Paging, Scope, SearchRequest, SessionView};
-use hansard_core::{Hansard, Home};
+use hansard_core::Hansard;
+use hansard_core::home::Home;
+use hansard_core::recall::{Hit, Scope, SearchRequest, SessionView};
+use hansard_core::request::Paging;
 use hansard_model::Ref;
 use hansard_model::text::{count, one_line};
 
@@ -79,9 +81,10 @@ fn find(home: &Home, query: String, here: bool) -> Found {
     let (store, scope) =
         (Hansard::open(home.clone())?, Scope { project: here.then(|| ".".to_owned()), ..Scope::default() });
     if query.trim().is_empty() {
-        let sessions = store.sessions(&scope, &Paging { limit: Some(4 * ROWS), cursor: None })?;
+        let sessions = store.recall().sessions(&scope, &Paging { limit: Some(4 * ROWS), cursor: None })?;
         return Ok((sessions.items.into_iter().map(Row::from).collect(), String::new()));
     }
-    let results = store.search(&SearchRequest { query, scope, limit: Some(ROWS), ..SearchRequest::default() })?;
+    let results =
+        store.recall().search(&SearchRequest { query, scope, limit: Some(ROWS), ..SearchRequest::default() })?;
     Ok((results.hits.into_iter().map(Row::from).collect(), one_line(&results.notices.join("; "), 400)))
 }

@@ -12,7 +12,8 @@ use anyhow::Result;
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use crossterm::execute;
-use hansard_core::{Hansard, Home};
+use hansard_core::Hansard;
+use hansard_core::home::Home;
 use hansard_model::text::one_line;
 use ratatui::DefaultTerminal;
 use ratatui::widgets::ListState;
@@ -60,7 +61,7 @@ pub fn run(home: Home) -> Result<ExitCode> {
     tell(&command);
     // The command is quoted for a POSIX shell. Elsewhere it is only printed.
     let failed = cfg!(unix)
-        && !hansard_core::platform::as_the_user(Command::new("sh").args(["-c", &command])).status()?.success();
+        && !hansard_core::home::platform::as_the_user(Command::new("sh").args(["-c", &command])).status()?.success();
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -128,8 +129,9 @@ impl Browser {
             Char('c' | 'd') if control => return Ok(Some(Exit::Quit)),
             Char('y') if control || reading => self.copy()?,
             Char('r') if control || reading => {
-                let command =
-                    self.selected().map(|row| Hansard::open(self.home.clone())?.resume(&row.reference.to_string()));
+                let command = self
+                    .selected()
+                    .map(|row| Hansard::open(self.home.clone())?.recall().resume(&row.reference.to_string()));
                 return Ok(command.transpose()?.map(Exit::Resume));
             }
             PageDown => self.scroll(page)?,
@@ -237,7 +239,7 @@ mod tests {
         let home = crate::demo::build(root.path()).unwrap();
         let fields =
             hansard_core::notes::NoteFields { text: Some("heron \x1b[2J\nheron \x1b[H".into()), ..Default::default() };
-        Hansard::open(home.clone()).unwrap().remember(&fields, hansard_core::access::Actor::Person).unwrap();
+        Hansard::open(home.clone()).unwrap().remember(&fields, hansard_core::request::Actor::Person).unwrap();
         let shown = screen(&mut Browser::new(home), "heron".chars().map(KeyCode::Char));
         assert!(shown.contains("␛[H") && !shown.contains('\x1b'), "{shown}");
     }

@@ -1,8 +1,9 @@
 //! A conversation as wrapped lines, which loads more as it is scrolled in either direction.
 
 use anyhow::Result;
+use hansard_core::Hansard;
+use hansard_core::home::Home;
 use hansard_core::recall::{Conversation, ConversationRequest, EventView};
-use hansard_core::{Hansard, Home};
 use hansard_model::text::{count, harmless, one_line};
 use hansard_model::{Kind, Ref, RefKind};
 use ratatui::style::Stylize;
@@ -38,13 +39,13 @@ impl Reader {
     pub fn open(home: Home, row: &Row) -> Result<Self> {
         let (store, reference) = (Hansard::open(home.clone())?, row.reference.to_string());
         let (title, loaded, note) = if row.reference.kind == RefKind::Note {
-            let note = store.note_history(&reference)?.current.note;
+            let note = store.notes().note_history(&reference)?.current.note;
             (one_line(&note.title, 200), None, note.text())
         } else {
             let request = ConversationRequest { reference: reference.clone(), ..ConversationRequest::default() };
-            let mut page = store.conversation(&request)?;
+            let mut page = store.recall().conversation(&request)?;
             if let Some(hit) = page.events.iter_mut().find(|event| event.reference == row.reference) {
-                *hit = store.event(&reference, row.offset)?;
+                *hit = store.recall().event(&reference, row.offset)?;
                 hit.text.truncate(hit.text.floor_char_boundary(16_000));
             }
             (page.session.title.clone(), Some(page), String::new())
@@ -121,7 +122,10 @@ impl Reader {
     fn fetch(&self, request: ConversationRequest) -> Result<Option<Conversation>> {
         let Some(page) = &self.loaded else { return Ok(None) };
         let (reference, thread) = (page.session.reference.to_string(), Some(page.thread.clone()));
-        Hansard::open(self.home.clone())?.conversation(&ConversationRequest { reference, thread, ..request }).map(Some)
+        Hansard::open(self.home.clone())?
+            .recall()
+            .conversation(&ConversationRequest { reference, thread, ..request })
+            .map(Some)
     }
 
     fn events(&self) -> &[EventView] {

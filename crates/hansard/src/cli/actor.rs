@@ -2,8 +2,8 @@
 
 use std::io::IsTerminal;
 
-use hansard_core::Home;
-use hansard_core::access::Actor;
+use hansard_core::home::Home;
+use hansard_core::request::Actor;
 
 /// With this set, a script acts for the user.
 const AS_USER: &str = "HANSARD_AS_USER";

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use hansard_core::Hansard;
-use hansard_core::recall::{Paging, Scope};
+use hansard_core::recall::Scope;
+use hansard_core::request::Paging;
 use hansard_model::text::count;
 
 use super::Terminal;
@@ -88,37 +89,39 @@ impl Curation {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
             Self::Curate { session, scope, dry_run, yes } => {
-                let estimate = store.curation_estimate(session.as_deref(), &scope)?;
+                let estimate = store.curator().curation_estimate(session.as_deref(), &scope)?;
                 if dry_run {
                     return terminal.print(&estimate);
                 }
                 tell(Text::of(&estimate).plain().trim_end());
                 terminal.confirm(
                     "Go ahead?",
-                    yes || session.is_some() || estimate.calls == 0 || store.config.curate.provider.is_none(),
+                    yes || session.is_some() || estimate.calls == 0 || store.config().curate.provider.is_none(),
                 )?;
-                let left = store.curate(session.as_deref(), &scope)?;
+                let left = store.curator().curate(session.as_deref(), &scope)?;
                 terminal.print(&left)?;
                 left.failed.map_or(Ok(()), |failure| Err(anyhow!("not everything was curated: {failure}")))
             }
             Self::Jobs { change: None, paging } | Self::Jobs { change: Some(JobChange::List(paging)), .. } => {
-                terminal.print(&store.jobs(&paging)?)
+                terminal.print(&store.curator().jobs(&paging)?)
             }
-            Self::Jobs { change: Some(JobChange::Retry { id }), .. } => {
-                terminal.say("result", &format!("{} due now.", count(store.change_jobs(id.as_deref(), false)?, "job")))
-            }
-            Self::Jobs { change: Some(JobChange::Cancel { id }), .. } => {
-                terminal.say("result", &format!("{} cancelled.", count(store.change_jobs(id.as_deref(), true)?, "job")))
-            }
-            Self::Usage(paging) => terminal.print(&store.usage(&paging)?),
+            Self::Jobs { change: Some(JobChange::Retry { id }), .. } => terminal.say(
+                "result",
+                &format!("{} due now.", count(store.curator().change_jobs(id.as_deref(), false)?, "job")),
+            ),
+            Self::Jobs { change: Some(JobChange::Cancel { id }), .. } => terminal.say(
+                "result",
+                &format!("{} cancelled.", count(store.curator().change_jobs(id.as_deref(), true)?, "job")),
+            ),
+            Self::Usage(paging) => terminal.print(&store.curator().usage(&paging)?),
             Self::Skills { action: None, paging } | Self::Skills { action: Some(SkillAction::List(paging)), .. } => {
-                terminal.print(&store.skills(&paging)?)
+                terminal.print(&store.curator().skills(&paging)?)
             }
             Self::Skills { action: Some(SkillAction::Show { skill }), .. } => {
-                terminal.say("markdown", &store.skill(&skill)?.markdown)
+                terminal.say("markdown", &store.curator().skill(&skill)?.markdown)
             }
             Self::Skills { action: Some(SkillAction::Install { skill, dir }), .. } => {
-                terminal.say("path", &store.install_skill(&skill, dir.as_deref())?.display().to_string())
+                terminal.say("path", &store.curator().install_skill(&skill, dir.as_deref())?.display().to_string())
             }
         }
     }

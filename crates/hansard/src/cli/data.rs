@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hansard_core::forget::ForgetRequest;
+use hansard_core::Hansard;
+use hansard_core::engine::ForgetRequest;
+use hansard_core::home::Home;
 use hansard_core::transfer::ExportRequest;
-use hansard_core::{Hansard, Home};
 
 use super::actor::actor;
 use super::terminal::{stream, text_or_stdin};
@@ -72,7 +73,7 @@ impl Data {
                     .map(|text| text_or_stdin(&[text]))
                     .transpose()?
                     .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-                let preview = store()?.forget_preview(&request, actor(home), &Bar::new().reporter())?;
+                let preview = store()?.forgetter().forget_preview(&request, actor(home), &Bar::new().reporter())?;
                 if !yes && preview.is_empty() {
                     tell("The record does not have the string. This cuts it out of whatever is recorded later.");
                 } else if !yes {
@@ -85,41 +86,41 @@ impl Data {
                     tell("It also deletes the copies of the record that a restore or an upgrade left in the store.");
                 }
                 terminal.confirm("It cannot be undone. Go ahead?", yes)?;
-                let forgotten = store()?.forget(&request, actor(home), &Bar::new().reporter())?;
+                let forgotten = store()?.forgetter().forget(&request, actor(home), &Bar::new().reporter())?;
                 terminal.print(&forgotten)?;
             }
             Self::Export { markdown: Some(folder), request, .. } => {
-                terminal.print(&store()?.export_markdown(&request, &folder)?)?
+                terminal.print(&store()?.transfer().export_markdown(&request, &folder)?)?
             }
             Self::Export { file, request, .. } => match file.filter(|file| file.as_os_str() != "-") {
-                Some(file) => terminal.print(&store()?.export(&request, &file)?)?,
-                None => stream(|out| store()?.export_to(&request, out).map(drop))?,
+                Some(file) => terminal.print(&store()?.transfer().export(&request, &file)?)?,
+                None => stream(|out| store()?.transfer().export_to(&request, out).map(drop))?,
             },
             Self::Import { path } => {
-                let imported = store()?.import(&path, actor(home), &Bar::new().reporter())?;
+                let imported = store()?.transfer().import(&path, actor(home), &Bar::new().reporter())?;
                 terminal.print(&imported)?;
             }
-            Self::Backup { file } => terminal.print(&store()?.backup(&file)?)?,
+            Self::Backup { file } => terminal.print(&store()?.transfer().backup(&file)?)?,
             Self::Restore { file, yes } => {
                 let is_empty = !home.record().exists();
                 terminal.confirm(
                     "Replace the record with this backup? The present one is kept beside it.",
                     yes || is_empty,
                 )?;
-                let restored = home.restore(&file, actor(home), &Bar::new().reporter())?;
+                let restored = hansard_core::transfer::restore(home, &file, actor(home), &Bar::new().reporter())?;
                 terminal.print(&restored)?;
             }
             Self::Doctor { salvage: Some(folder) } => {
-                let salvaged = home.salvage(&folder, &Bar::new().reporter())?;
+                let salvaged = hansard_core::transfer::salvage(home, &folder, &Bar::new().reporter())?;
                 terminal.print(&salvaged)?;
             }
             Self::Doctor { salvage: None } => {
-                let diagnosis = home.doctor(&|agent| crate::setup::is_wired(home, agent));
+                let diagnosis = hansard_core::doctor::doctor(home, &|agent| crate::setup::is_wired(home, agent));
                 terminal.print(&diagnosis)?;
                 return Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE });
             }
             Self::Reindex => {
-                let passages = home.reindex(&Bar::new().reporter())?;
+                let passages = hansard_core::doctor::reindex(home, &Bar::new().reporter())?;
                 terminal.say("result", &format!("Indexed {}.", hansard_model::text::count(passages, "passage")))?;
             }
         }

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use hansard_core::Hansard;
-use hansard_core::graph::{FactRequest, Format, Limits, NodeKind};
-use hansard_core::recall::Paging;
+use hansard_core::derive::graph::{Format, Limits, NodeKind};
+use hansard_core::notes::FactRequest;
+use hansard_core::request::Paging;
 
 use super::{Bar, Terminal};
 
@@ -79,16 +80,16 @@ pub enum Graph {
 impl Graph {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
-            Self::Stats => terminal.print(&store.graph_stats()?),
-            Self::Find { name, kind, paging } => terminal.print(&store.find_nodes(&name, kind, None, &paging)?),
-            Self::Neighbours { node, paging } => terminal.print(&store.neighbours(&node, &paging)?),
-            Self::Walk { node, limits } => terminal.print(&store.walk(&node, limits)?),
-            Self::Path { from, to, limits } => terminal.print(&store.path(&from, &to, limits)?),
-            Self::Together { file, paging } => terminal.print(&store.changed_together(&file, &paging)?),
-            Self::Top { kind, paging } => terminal.print(&store.top_nodes(kind, None, &paging)?),
-            Self::Export { format } => super::terminal::stream(|out| store.export_graph(format, out)),
+            Self::Stats => terminal.print(&store.graph().graph_stats()?),
+            Self::Find { name, kind, paging } => terminal.print(&store.graph().find_nodes(&name, kind, None, &paging)?),
+            Self::Neighbours { node, paging } => terminal.print(&store.graph().neighbours(&node, &paging)?),
+            Self::Walk { node, limits } => terminal.print(&store.graph().walk(&node, limits)?),
+            Self::Path { from, to, limits } => terminal.print(&store.graph().path(&from, &to, limits)?),
+            Self::Together { file, paging } => terminal.print(&store.graph().changed_together(&file, &paging)?),
+            Self::Top { kind, paging } => terminal.print(&store.graph().top_nodes(kind, None, &paging)?),
+            Self::Export { format } => super::terminal::stream(|out| store.graph().export_graph(format, out)),
             Self::Rebuild => {
-                let stats = store.rebuild_graph(&Bar::new().reporter())?;
+                let stats = store.graph().rebuild_graph(&Bar::new().reporter())?;
                 terminal.print(&stats)
             }
             Self::Reset { yes } => {
@@ -96,7 +97,7 @@ impl Graph {
                     "Empty the graph? Until a rebuild, blame, fix, how and digests will know only new events.",
                     yes,
                 )?;
-                let stats = store.reset_graph(&Bar::new().reporter())?;
+                let stats = store.graph().reset_graph(&Bar::new().reporter())?;
                 terminal.print(&stats)
             }
         }
@@ -138,12 +139,12 @@ pub enum Facts {
 impl Facts {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
-            Self::Add(request) => terminal.print(&store.add_fact(&request, super::actor::actor(&store.home))?),
-            Self::Invalidate { fact, at } => terminal.print(&store.invalidate_fact(&fact, at.as_deref())?),
+            Self::Add(request) => terminal.print(&store.facts().add_fact(&request, super::actor::actor(store.home()))?),
+            Self::Invalidate { fact, at } => terminal.print(&store.facts().invalidate_fact(&fact, at.as_deref())?),
             Self::About { entity, as_of, paging } => {
-                terminal.print(&store.facts(&entity, Some(&as_of), None, &paging)?)
+                terminal.print(&store.facts().facts(&entity, Some(&as_of), None, &paging)?)
             }
-            Self::Timeline { entity, paging } => terminal.print(&store.facts(&entity, None, None, &paging)?),
+            Self::Timeline { entity, paging } => terminal.print(&store.facts().facts(&entity, None, None, &paging)?),
         }
     }
 }

@@ -17,9 +17,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use hansard_core::Hansard;
+use hansard_core::home::Home;
 use hansard_core::notes::NoteFields;
-use hansard_core::recall::{Moment, Paging, Question, Scope, SearchRequest, ShowRequest};
-use hansard_core::{Hansard, Home};
+use hansard_core::recall::{Moment, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::request::Paging;
 
 pub use self::progress::Bar;
 use self::terminal::text_or_stdin;
@@ -171,12 +173,12 @@ enum Command {
     Worker,
     /// The process that ends a model's program when its time is up
     #[command(hide = true)]
-    Mind,
+    Supervise,
 }
 
 pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     let Cli { command, json } = Cli::parse_from(arguments::with_text_last(arguments, Cli::command));
-    let (terminal, home) = (Terminal { json }, Home::from_environment()?);
+    let (terminal, home) = (Terminal { json }, crate::program::home()?);
     let store = || Hansard::open(home.clone());
     let Some(command) = command else {
         if !json && crate::browse::has_terminal(&home) {
@@ -188,27 +190,29 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
     match command {
         Command::Search { query, request } => {
             let mut store = store()?;
-            if store.is_unscanned()? {
-                home.ingest(&[], false, &Bar::new().reporter())?;
+            if store.recall().is_unscanned()? {
+                hansard_core::ingest(&home, &[], false, &Bar::new().reporter())?;
                 store = Hansard::open(home.clone())?;
             }
-            let results = store.search(&SearchRequest { query: query.join(" "), ..request })?;
+            let results = store.recall().search(&SearchRequest { query: query.join(" "), ..request })?;
             results.notices.iter().for_each(|notice| crate::render::tell(notice));
             terminal.print(&results)?;
         }
-        Command::Show(request) => terminal.page(&store()?.show(&request)?)?,
-        Command::Sessions { scope, paging } => terminal.print(&store()?.sessions(&scope, &paging)?)?,
+        Command::Show(request) => terminal.page(&store()?.recall().show(&request)?)?,
+        Command::Sessions { scope, paging } => terminal.print(&store()?.recall().sessions(&scope, &paging)?)?,
         Command::Projects(projects) => projects.run(&store()?, terminal)?,
-        Command::Digest { session } => terminal.print(&store()?.digest(session.as_deref())?)?,
-        Command::Blame { path, question } => terminal.print(&store()?.blame(&Question { about: path, ..question })?)?,
+        Command::Digest { session } => terminal.print(&store()?.recall().digest(session.as_deref())?)?,
+        Command::Blame { path, question } => {
+            terminal.print(&store()?.recall().blame(&Question { about: path, ..question })?)?
+        }
         Command::Fix { error, question } => {
-            terminal.print(&store()?.fix(&Question { about: text_or_stdin(&error)?, ..question })?)?
+            terminal.print(&store()?.recall().fix(&Question { about: text_or_stdin(&error)?, ..question })?)?
         }
         Command::How { words, question } => {
-            terminal.print(&store()?.how(&Question { about: words.join(" "), ..question })?)?
+            terminal.print(&store()?.recall().how(&Question { about: words.join(" "), ..question })?)?
         }
-        Command::Handoff { session } => terminal.print(&store()?.handoff(session.as_deref())?)?,
-        Command::Resume { session } => terminal.say("command", &store()?.resume(&session)?)?,
+        Command::Handoff { session } => terminal.print(&store()?.recall().handoff(session.as_deref())?)?,
+        Command::Resume { session } => terminal.say("command", &store()?.recall().resume(&session)?)?,
         Command::Remember { text, fields } => {
             terminal.print(
                 &store()?.remember(&NoteFields { text: Some(text_or_stdin(&text)?), ..fields }, actor::actor(&home))?,
@@ -218,9 +222,9 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Context { prompt, failure } => {
             let moment = prompt.map(|text| (Moment::Prompt, text)).or(failure.map(|text| (Moment::Failure, text)));
             let (moment, text) = moment.unwrap_or_default();
-            terminal.print(&store()?.context(moment, &text, None)?)?;
+            terminal.print(&store()?.recall().context(moment, &text, None)?)?;
         }
-        Command::Recalls(paging) => terminal.print(&store()?.recalls(&paging)?)?,
+        Command::Recalls(paging) => terminal.print(&store()?.recall().recalls(&paging)?)?,
         Command::Graph(graph) => graph.run(&store()?, terminal)?,
         Command::Facts(facts) => facts.run(&store()?, terminal)?,
         Command::Setup(setup) => return setup.run(&home, terminal),
@@ -229,7 +233,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Status => terminal.print(&store()?.status(&|agent| crate::setup::is_wired(&home, agent))?)?,
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
-        Command::Mind => print!("{}", hansard_core::curate::mind(&home)?),
+        Command::Supervise => print!("{}", hansard_core::curate::mind(&home)?),
         Command::Demo { view: false } => crate::demo::run(terminal)?,
         Command::Demo { view: true } => crate::demo::view()?,
         Command::View(options) => crate::serve::run(home, &options, true)?,
@@ -247,14 +251,14 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
             std::fs::create_dir_all(&folder)?;
             clap_mangen::generate_to(Cli::command(), folder)?;
         }
-        Command::Worker => hansard_core::worker::run(&home)?,
+        Command::Worker => crate::program::run_worker(&home)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 /// Fails if a path that the user named could not be read. A scan reports such files and goes on.
 pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, terminal: Terminal) -> Result<ExitCode> {
-    let summary = home.ingest(paths, embed, &Bar::new().reporter())?;
+    let summary = hansard_core::ingest(home, paths, embed, &Bar::new().reporter())?;
     summary.failures.iter().for_each(|failure| crate::render::tell(&format!("cannot read {failure}")));
     terminal.print(&summary)?;
     Ok(if paths.is_empty() || (summary.failures.is_empty() && (summary.unread == 0 || summary.events > 0)) {

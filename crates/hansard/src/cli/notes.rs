@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use hansard_core::Hansard;
-use hansard_core::notes::{NoteFields, NoteFilter};
-use hansard_core::recall::Paging;
+use hansard_core::notes::NoteFields;
+use hansard_core::recall::NoteFilter;
+use hansard_core::request::Paging;
 use hansard_model::{NoteState, TaskStatus};
 
 use super::actor::actor;
@@ -79,13 +80,13 @@ enum Change {
 
 impl Notes {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
-        let actor = actor(&store.home);
+        let actor = actor(store.home());
         let none = NoteFields::default();
         let (target, fields) = match self.change {
-            None => return terminal.print(&store.notes(&self.filter, &self.paging)?),
-            Some(Change::List { filter, paging }) => return terminal.print(&store.notes(&filter, &paging)?),
+            None => return terminal.print(&store.recall().notes(&self.filter, &self.paging)?),
+            Some(Change::List { filter, paging }) => return terminal.print(&store.recall().notes(&filter, &paging)?),
             Some(Change::Undo(target)) => {
-                return terminal.print(&store.undo_note(&target.note, target.revision.as_deref(), actor)?);
+                return terminal.print(&store.notes().undo_note(&target.note, target.revision.as_deref(), actor)?);
             }
             Some(Change::Supersede { target, with })
                 if with.len() == 1 && with[0].starts_with("n-") && !with[0].contains(' ') =>

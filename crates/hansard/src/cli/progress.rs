@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hansard_core::Step;
+use hansard_core::request::Step;
 use indicatif::{ProgressBar, ProgressStyle};
 
 pub struct Bar {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hansard_core::Hansard;
-use hansard_core::recall::Paging;
+use hansard_core::request::Paging;
 use hansard_model::text::count;
 
 use super::Terminal;
@@ -51,12 +51,12 @@ enum Action {
 
 impl Projects {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
-        let actor = actor(&store.home);
+        let actor = actor(store.home());
         let project = match self.action.unwrap_or(Action::List(self.paging)) {
-            Action::List(paging) => return terminal.print(&store.projects(&paging)?),
+            Action::List(paging) => return terminal.print(&store.projects().projects(&paging)?),
             Action::Merge { from, into, yes } => {
                 if !yes {
-                    let merged = store.project_called(&from)?;
+                    let merged = store.projects().project_called(&from)?;
                     tell(&format!(
                         "This makes {}, with {}, a part of {into}.",
                         merged.key,
@@ -64,11 +64,11 @@ impl Projects {
                     ));
                 }
                 terminal.confirm("`hansard projects undo` takes it back. Go ahead?", yes)?;
-                store.merge_projects(&from, &into, actor)?
+                store.decisions().merge_projects(&from, &into, actor)?
             }
-            Action::Rename { project, name } => store.rename_project(&project, &name, actor)?,
-            Action::Split { address } => store.split_project(&address, actor)?,
-            Action::Undo => store.undo_project_change(actor)?,
+            Action::Rename { project, name } => store.decisions().rename_project(&project, &name, actor)?,
+            Action::Split { address } => store.decisions().split_project(&address, actor)?,
+            Action::Undo => store.decisions().undo_project_change(actor)?,
         };
         terminal.print(&project)
     }

@@ -4,8 +4,10 @@ use std::io::{BufRead, IsTerminal, Read};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use hansard_core::Hansard;
+use hansard_core::home::Home;
+use hansard_core::request::Page;
 use hansard_core::sync::ShareRequest;
-use hansard_core::{Hansard, Home, Page};
 
 use super::{Bar, Terminal};
 use crate::render::{Text, tell};
@@ -120,36 +122,39 @@ impl Sync {
     pub fn run(self, home: &Home, terminal: Terminal) -> Result<ExitCode> {
         let (space, store) = (self.space.as_deref(), || Hansard::open(home.clone()));
         let Some(action) = self.action else {
-            let synced = home.sync(space, &Bar::new().reporter())?;
+            let synced = hansard_core::sync::sync(home, space, &Bar::new().reporter())?;
             terminal.print(&synced)?;
             let troubles: Vec<_> = synced.spaces.iter().filter_map(|space| space.trouble.as_ref()).collect();
             troubles.iter().for_each(|trouble| tell(&format!("error: {trouble}")));
             return Ok(if troubles.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         };
         match action {
-            Action::Init(Address { url, name }) => terminal.print(&store()?.sync_init(&url, name.as_deref())?)?,
-            Action::Join(Address { url, name }) => {
-                terminal.print(&store()?.sync_join(&url, &read_key()?, name.as_deref())?)?
+            Action::Init(Address { url, name }) => {
+                terminal.print(&store()?.sharing().sync_init(&url, name.as_deref())?)?
             }
-            Action::Key { mine } => terminal.say("key", &store()?.sync_key(space, mine)?)?,
+            Action::Join(Address { url, name }) => {
+                terminal.print(&store()?.sharing().sync_join(&url, &read_key()?, name.as_deref())?)?
+            }
+            Action::Key { mine } => terminal.say("key", &store()?.sharing().sync_key(space, mine)?)?,
             Action::Share { request, yes } => {
-                tell(Text::of(&store()?.share_preview(space, &request)?).plain().trim_end());
+                tell(Text::of(&store()?.sharing().share_preview(space, &request)?).plain().trim_end());
                 terminal.confirm("What others have pulled cannot be recalled. Share it?", yes)?;
-                terminal.print(&store()?.share(space, &request)?)?;
+                terminal.print(&store()?.sharing().share(space, &request)?)?;
             }
             Action::Unshare { project, global } => {
-                terminal.print(&store()?.unshare(space, &ShareRequest { project, global, notes_only: false })?)?;
+                terminal
+                    .print(&store()?.sharing().unshare(space, &ShareRequest { project, global, notes_only: false })?)?;
             }
             Action::Accept { project, undo } => {
-                terminal.print(&store()?.accept(space, project.as_deref(), !undo)?)?
+                terminal.print(&store()?.sharing().accept(space, project.as_deref(), !undo)?)?
             }
-            Action::Only { projects, .. } => terminal.print(&store()?.pull_only(space, &projects)?)?,
-            Action::Link { project } => terminal.print(&store()?.link_project(space, &project)?)?,
-            Action::Status => terminal.print(&Page::whole(store()?.spaces(space)?))?,
-            Action::Members => terminal.print(&Page::whole(store()?.devices(space)?))?,
+            Action::Only { projects, .. } => terminal.print(&store()?.sharing().pull_only(space, &projects)?)?,
+            Action::Link { project } => terminal.print(&store()?.sharing().link_project(space, &project)?)?,
+            Action::Status => terminal.print(&Page::whole(store()?.sharing().spaces(space)?))?,
+            Action::Members => terminal.print(&Page::whole(store()?.sharing().devices(space)?))?,
             Action::Remove { who, yes } => {
                 terminal.confirm("They keep what they have pulled, can read nothing new, and can no longer take back what they sent. Remove them?", yes)?;
-                terminal.print(&Page::whole(store()?.remove_from_space(space, &who)?))?;
+                terminal.print(&Page::whole(store()?.sharing().remove_from_space(space, &who)?))?;
                 tell(
                     "The key has changed, and the other devices take it up by themselves. Revoke their access to the storage too.",
                 );
@@ -159,7 +164,7 @@ impl Sync {
                     "What this machine has sent stays in the space, and can no longer be taken back from here. Leave?",
                     yes,
                 )?;
-                terminal.say("result", &format!("Left {}.", store()?.sync_leave(space)?))?;
+                terminal.say("result", &format!("Left {}.", store()?.sharing().sync_leave(space)?))?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use hansard_core::access::Actor;
+use hansard_core::Hansard;
+use hansard_core::home::Home;
 use hansard_core::notes::NoteFields;
 use hansard_core::recall::{Moment, Question, SearchRequest};
-use hansard_core::{Hansard, Home};
+use hansard_core::request::Actor;
 use hansard_model::{NoteKind, Time};
 use serde_json::{Value, json};
 
@@ -23,7 +24,7 @@ pub fn build(root: &Path) -> Result<Home> {
     for (number, session) in include_str!("history.txt").split("\n\n").enumerate() {
         write_transcript(root, number, session)?;
     }
-    home.ingest(&[], false, &|_| {})?;
+    hansard_core::ingest(&home, &[], false, &|_| {})?;
     let text = Some("Keep money in integer cents\nFloats lost a cent on every third invoice.".to_owned());
     Hansard::open(home.clone())?.remember(
         &NoteFields { text, kind: Some(NoteKind::Decision), pinned: Some(true), ..NoteFields::default() },
@@ -102,7 +103,7 @@ pub fn run(terminal: Terminal) -> Result<()> {
     )?;
     for query in ["tests hanging on input", "parse discount code", "--no-input"] {
         say(&format!("\n$ hansard search {query}"))?;
-        terminal.print(&store.search(&SearchRequest {
+        terminal.print(&store.recall().search(&SearchRequest {
             query: query.to_owned(),
             limit: Some(2),
             ..SearchRequest::default()
@@ -110,10 +111,10 @@ pub fn run(terminal: Terminal) -> Result<()> {
     }
     let about = |about: &str| Question { about: about.to_owned(), ..Question::default() };
     say("\n$ hansard fix 'OperationalError: database is locked'")?;
-    terminal.print(&store.fix(&about("OperationalError: database is locked"))?)?;
+    terminal.print(&store.recall().fix(&about("OperationalError: database is locked"))?)?;
     say("\n$ hansard blame shop/cart.py")?;
-    terminal.print(&store.blame(&about("shop/cart.py"))?)?;
+    terminal.print(&store.recall().blame(&about("shop/cart.py"))?)?;
     say("\n$ hansard context    # what the next session is told, whichever agent it is")?;
-    terminal.print(&store.context(Moment::Start, "", None)?)?;
+    terminal.print(&store.recall().context(Moment::Start, "", None)?)?;
     say("\nTo use it on your own history: hansard setup")
 }

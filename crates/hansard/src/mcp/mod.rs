@@ -6,7 +6,8 @@ pub mod tools;
 use std::time::Duration;
 
 use anyhow::Result;
-use hansard_core::{Hansard, Home};
+use hansard_core::Hansard;
+use hansard_core::home::Home;
 use hansard_model::text::one_line;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -61,10 +62,10 @@ impl ServerHandler for Server {
 }
 
 #[expect(unsafe_code, reason = "mi_collect takes no pointers, and any thread may call it at any time")]
-pub async fn release_memory_after(pause: Duration) {
+pub async fn release_memory_after(home: Home, pause: Duration) {
     loop {
         tokio::time::sleep(pause / 4).await;
-        hansard_core::release_if_idle_for(pause);
+        home.warm.release_if_idle_for(pause);
         // The allocator returns freed memory only in the course of later work, of which an idle server has none.
         unsafe { libmimalloc_sys::mi_collect(true) };
     }

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use hansard_core::{Home, platform};
+use hansard_core::home::{Home, platform};
 use hansard_model::text::{head, tail};
 use rmcp::ServiceExt;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode};
@@ -38,7 +38,7 @@ pub fn serve(mut home: Home) -> Result<()> {
         }
         Ok(())
     });
-    runtime.spawn(release_memory_after(MODEL_KEPT_FOR));
+    runtime.spawn(release_memory_after(home.clone(), MODEL_KEPT_FOR));
     // Whole lines only, so that a refusal never lands inside a reply.
     let passing_on = runtime.spawn(async {
         let mut lines = tokio::io::AsyncBufReadExt::lines(tokio::io::BufReader::new(replies));

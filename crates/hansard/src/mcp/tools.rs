@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 use hansard_core::Hansard;
-use hansard_core::access::Actor;
-use hansard_core::graph::{FactRequest, Limits};
-use hansard_core::notes::{NoteFields, NoteFilter};
-use hansard_core::recall::{Paging, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::derive::graph::Limits;
+use hansard_core::notes::{FactRequest, NoteFields};
+use hansard_core::recall::{NoteFilter, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::request::{Actor, Paging};
 use rmcp::model::{JsonObject, ToolAnnotations};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -65,7 +65,7 @@ static TOOLS: &[Tool] = &[
         writes: false,
         whole_store: false,
         run: |store, arguments| {
-            Ok(plain(&store.show(&ShowRequest {
+            Ok(plain(&store.recall().show(&ShowRequest {
                 budget: Some(REPLY_BYTES * 2 / 3 * arguments.page_size / MOST_ITEMS),
                 ..arguments.decode()?
             })?))
@@ -91,7 +91,7 @@ static TOOLS: &[Tool] = &[
         arguments: &[("session", "string", "Default: this project's last, which may be yours")],
         writes: false,
         whole_store: false,
-        run: |store, arguments| Ok(plain(&store.handoff(arguments.text("session"))?)),
+        run: |store, arguments| Ok(plain(&store.recall().handoff(arguments.text("session"))?)),
     },
     Tool {
         name: "notes",
@@ -102,7 +102,7 @@ static TOOLS: &[Tool] = &[
         run: |store, arguments| {
             let filter =
                 NoteFilter { all: arguments.project().is_none(), project: arguments.project(), ..arguments.decode()? };
-            Ok(plain(&store.notes(&filter, &arguments.paging())?))
+            Ok(plain(&store.recall().notes(&filter, &arguments.paging())?))
         },
     },
     Tool {
@@ -212,8 +212,8 @@ impl Tool {
 }
 
 /// The client's own fault, as opposed to the store's.
-fn mistake(message: &str) -> hansard_core::Refusal {
-    hansard_core::Refusal::Invalid(message.to_owned())
+fn mistake(message: &str) -> hansard_core::request::Refusal {
+    hansard_core::request::Refusal::Invalid(message.to_owned())
 }
 
 struct Arguments {
@@ -252,7 +252,7 @@ fn search(store: &Hansard, arguments: &Arguments) -> Result<String> {
         arguments.text("kind").map(str::parse::<hansard_model::Kind>).transpose().map_err(|error| mistake(&error))?,
     );
     request.limit = Some(request.limit.unwrap_or(6).min(arguments.page_size));
-    let results = store.search(&request)?;
+    let results = store.recall().search(&request)?;
     let widen = (results.hits.is_empty() && request.scope.project.is_some())
         .then(|| "Only one project was searched; pass project \"all\" for the rest.".to_owned());
     Ok(results.notices.iter().chain(&widen).map(|notice| format!("{notice}\n")).collect::<String>() + &plain(&results))
@@ -270,10 +270,10 @@ fn ask(store: &Hansard, arguments: &Arguments) -> Result<String> {
         })
     };
     Ok(match arguments.text("question") {
-        Some("blame") => plain(&store.blame(&question()?)?),
-        Some("fix") => plain(&store.fix(&question()?)?),
-        Some("how") => plain(&store.how(&question()?)?),
-        Some("sessions") => plain(&store.sessions(&Scope { project, ..Scope::default() }, &paging)?),
+        Some("blame") => plain(&store.recall().blame(&question()?)?),
+        Some("fix") => plain(&store.recall().fix(&question()?)?),
+        Some("how") => plain(&store.recall().how(&question()?)?),
+        Some("sessions") => plain(&store.recall().sessions(&Scope { project, ..Scope::default() }, &paging)?),
         _ => bail!(mistake("`question` is blame, fix, how or sessions")),
     })
 }
@@ -281,7 +281,7 @@ fn ask(store: &Hansard, arguments: &Arguments) -> Result<String> {
 fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
     let fields: NoteFields = arguments.decode()?;
     Ok(match (arguments.text("ref"), &arguments.values["fact"]) {
-        (Some(fact), _) if fact.starts_with("f-") => plain(&store.invalidate_fact(fact, None)?),
+        (Some(fact), _) if fact.starts_with("f-") => plain(&store.facts().invalidate_fact(fact, None)?),
         (Some(note), _) => plain(&store.edit_note(note, arguments.text("revision"), &fields, Actor::Agent)?),
         (None, Value::Null) => plain(&store.remember(&fields, Actor::Agent)?),
         (None, fact) => {
@@ -295,7 +295,7 @@ fn remember(store: &Hansard, arguments: &Arguments) -> Result<String> {
                 global: fields.global == Some(true),
                 ..FactRequest::default()
             };
-            plain(&store.add_fact(&request, Actor::Agent)?)
+            plain(&store.facts().add_fact(&request, Actor::Agent)?)
         }
     })
 }
@@ -308,20 +308,23 @@ fn graph(store: &Hansard, arguments: &Arguments) -> Result<String> {
         project.as_deref().filter(|project| *project != ".").map(|project| store.in_project(project)).transpose()?;
     let store = there.as_ref().unwrap_or(store);
     Ok(match arguments.text("query") {
-        Some("find") => plain(&store.find_nodes(name()?, None, project.as_deref(), &paging)?),
-        Some("neighbours") => plain(&store.neighbours(name()?, &paging)?),
-        Some("walk") => plain(&store.walk(name()?, Limits { fan_out: Some(6), ..Limits::default() })?),
-        Some("path") => plain(&store.path(
+        Some("find") => plain(&store.graph().find_nodes(name()?, None, project.as_deref(), &paging)?),
+        Some("neighbours") => plain(&store.graph().neighbours(name()?, &paging)?),
+        Some("walk") => plain(&store.graph().walk(name()?, Limits { fan_out: Some(6), ..Limits::default() })?),
+        Some("path") => plain(&store.graph().path(
             name()?,
             arguments.text("to").context(mistake("a path needs `to`"))?,
             Limits::default(),
         )?),
-        Some("together") => plain(&store.changed_together(name()?, &paging)?),
-        Some("top") => plain(&store.top_nodes(None, project.as_deref(), &paging)?),
-        Some("facts") => {
-            plain(&store.facts(name()?, arguments.text("as_of").or(Some("now")), project.as_deref(), &paging)?)
-        }
-        Some("timeline") => plain(&store.facts(name()?, None, project.as_deref(), &paging)?),
+        Some("together") => plain(&store.graph().changed_together(name()?, &paging)?),
+        Some("top") => plain(&store.graph().top_nodes(None, project.as_deref(), &paging)?),
+        Some("facts") => plain(&store.facts().facts(
+            name()?,
+            arguments.text("as_of").or(Some("now")),
+            project.as_deref(),
+            &paging,
+        )?),
+        Some("timeline") => plain(&store.facts().facts(name()?, None, project.as_deref(), &paging)?),
         _ => bail!(mistake("`query` is find, neighbours, walk, path, together, top, facts or timeline")),
     })
 }

@@ -1,8 +1,9 @@
 //! What was forgotten, copied, salvaged or found wrong.
 
 use hansard_core::doctor::Diagnosis;
-use hansard_core::forget::Forgotten;
-use hansard_core::transfer::{Copied, Imported, Salvaged};
+use hansard_core::engine::Imported;
+use hansard_core::engine::erase::Forgotten;
+use hansard_core::transfer::{Copied, Salvaged};
 use hansard_model::text::count;
 
 use super::{BAD, BOLD, Render, Text};

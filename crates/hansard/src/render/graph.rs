@@ -1,6 +1,7 @@
 //! Nodes, edges and facts.
 
-use hansard_core::graph::{EdgeView, FactView, GraphStats, NodeView, Subgraph};
+use hansard_core::derive::graph::{EdgeView, GraphStats, NodeView, Subgraph};
+use hansard_core::notes::FactView;
 use hansard_model::text::{count, one_line};
 
 use super::{BOLD, DIM, PLAIN, REF, Render, Text, by};

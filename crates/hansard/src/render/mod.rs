@@ -11,7 +11,7 @@ mod sync;
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
-use hansard_core::Page;
+use hansard_core::request::Page;
 use hansard_model::text::{harmless, one_line};
 
 pub use self::data::describe_forgotten;

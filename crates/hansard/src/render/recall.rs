@@ -1,9 +1,8 @@
 //! Hits, sessions, events, digests and the answers to questions.
 
-use hansard_core::project::ProjectView;
-use hansard_core::recall::{
-    Blame, Digest, EventView, Fix, Handoff, Hit, How, Injection, Recall, Results, SessionView, Shown,
-};
+use hansard_core::projects::ProjectView;
+use hansard_core::recall::ledger::Recall;
+use hansard_core::recall::{Blame, Digest, EventView, Fix, Handoff, Hit, How, Injection, Results, SessionView, Shown};
 use hansard_model::text::{count, one_line};
 
 use super::{BOLD, DIM, MATCH, PLAIN, Render, Text, by};
@@ -129,7 +128,7 @@ impl Render for Shown {
                 text.next(next.as_deref());
             }
             Self::Note(history) => history.render(text),
-            Self::Fact(fact) => hansard_core::graph::FactView::from(fact.clone()).render(text),
+            Self::Fact(fact) => hansard_core::notes::FactView::from(fact.clone()).render(text),
         }
     }
 }

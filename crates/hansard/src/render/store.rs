@@ -1,6 +1,6 @@
 //! The store's own state, and what was done to it.
 
-use hansard_core::capture::Ingested;
+use hansard_core::engine::capture::Ingested;
 use hansard_core::status::{AgentStatus, Status};
 use hansard_model::text::count;
 

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use axum::http::Method;
 use hansard_core::Hansard;
-use hansard_core::access::Actor;
-use hansard_core::forget::ForgetRequest;
-use hansard_core::graph::{FactRequest, Limits, NodeKind};
-use hansard_core::notes::{NoteFields, NoteFilter};
-use hansard_core::recall::{ConversationRequest, Paging, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::derive::graph::{Limits, NodeKind};
+use hansard_core::engine::ForgetRequest;
+use hansard_core::notes::{FactRequest, NoteFields};
+use hansard_core::recall::{ConversationRequest, NoteFilter, Question, Scope, SearchRequest, ShowRequest};
+use hansard_core::request::{Actor, Paging};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -116,41 +116,47 @@ pub fn endpoints() -> Vec<Endpoint> {
 fn reading() -> Vec<Endpoint> {
     vec![
         Endpoint::new(Method::GET, "/api/token", "What the token allows", |_, caller, Nothing {}| Ok(caller.clone())),
-        get("/api/search", "Search by word and by meaning", |store, request: SearchRequest| store.search(&request)),
+        get("/api/search", "Search by word and by meaning", |store, request: SearchRequest| {
+            store.recall().search(&request)
+        }),
         get("/api/show/{ref}", "Anything with a ref, within a budget", |store, request: ShowRequest| {
-            store.show(&request)
+            store.recall().show(&request)
         }),
-        get("/api/projects", "Projects", |store, paging: Paging| store.projects(&paging)),
-        get("/api/agents", "The agents that have sessions", |store, Nothing {}| store.agent_names()),
+        get("/api/projects", "Projects", |store, paging: Paging| store.projects().projects(&paging)),
+        get("/api/agents", "The agents that have sessions", |store, Nothing {}| store.recall().agent_names()),
         get("/api/sessions", "Sessions, latest first", |store, input: Both<Scope, Paging>| {
-            store.sessions(&input.first, &input.second)
+            store.recall().sessions(&input.first, &input.second)
         }),
-        get("/api/sessions/{ref}", "A session", |store, Target { reference }| store.session(&reference)),
+        get("/api/sessions/{ref}", "A session", |store, Target { reference }| store.recall().session(&reference)),
         get("/api/sessions/{ref}/events", "A page of a conversation", |store, request: ConversationRequest| {
-            store.conversation(&request).map(Formatted::conversation)
+            store.recall().conversation(&request).map(Formatted::conversation)
         }),
         get("/api/sessions/{ref}/subagents", "A session's subagents", |store, Target { reference }| {
-            store.subagents(&reference)
+            store.recall().subagents(&reference)
         }),
         get(
             "/api/sessions/{ref}/digest",
             "What a session asked, changed and left open",
-            |store, Target { reference }| store.digest(Some(&reference)).map(Formatted::digest),
+            |store, Target { reference }| store.recall().digest(Some(&reference)).map(Formatted::digest),
         ),
         get("/api/sessions/{ref}/resume", "The command that resumes a session", |store, Target { reference }| {
-            store.resume(&reference)
+            store.recall().resume(&reference)
         }),
         get("/api/sessions/{ref}/handoff", "A session's working state", |store, Target { reference }| {
-            store.handoff(Some(&reference))
+            store.recall().handoff(Some(&reference))
         }),
         get("/api/events/{ref}", "An event's text, from an offset", |store, input: Both<Target, Part>| {
-            store.event(&input.first.reference, input.second.offset.unwrap_or(0))
+            store.recall().event(&input.first.reference, input.second.offset.unwrap_or(0))
         }),
-        get("/api/blame", "Sessions that changed or read a file", |store, question: Question| store.blame(&question)),
-        get("/api/fix", "Where an error was seen, and what ended it", |store, question: Question| store.fix(&question)),
-        get("/api/how", "Commands that have worked", |store, question: Question| store.how(&question)),
+        get("/api/blame", "Sessions that changed or read a file", |store, question: Question| {
+            store.recall().blame(&question)
+        }),
+        get("/api/fix", "Where an error was seen, and what ended it", |store, question: Question| {
+            store.recall().fix(&question)
+        }),
+        get("/api/how", "Commands that have worked", |store, question: Question| store.recall().how(&question)),
         get("/api/overview", "Activity by day, agent and project", |store, Period { days }| {
-            store.overview(days.unwrap_or(90))
+            store.recall().overview(days.unwrap_or(90))
         }),
     ]
 }
@@ -158,13 +164,13 @@ fn reading() -> Vec<Endpoint> {
 fn notes() -> Vec<Endpoint> {
     vec![
         get("/api/notes", "Notes, latest first", |store, input: Both<NoteFilter, Paging>| {
-            store.notes(&input.first, &input.second)
+            store.recall().notes(&input.first, &input.second)
         }),
         post("/api/notes", "Keep a note", |store, actor, input: Both<Destination, NoteFields>| {
             at(store, &input.first, |store| store.remember(&input.second, actor))
         }),
         get("/api/notes/{ref}", "A note with its history", |store, Target { reference }| {
-            store.note_history(&reference).map(Formatted::note)
+            store.notes().note_history(&reference).map(Formatted::note)
         }),
         Endpoint::new(
             Method::PATCH,
@@ -177,38 +183,40 @@ fn notes() -> Vec<Endpoint> {
         post(
             "/api/notes/{ref}/undo",
             "Take back a note's last change",
-            |store, actor, SeenNote { reference, revision }| store.undo_note(&reference, revision.as_deref(), actor),
+            |store, actor, SeenNote { reference, revision }| {
+                store.notes().undo_note(&reference, revision.as_deref(), actor)
+            },
         ),
         get("/api/facts", "Facts about an entity", |store, Both { first, second }: Both<Entity, Paging>| {
-            store.facts(&first.entity, first.as_of.as_deref(), first.project.as_deref(), &second)
+            store.facts().facts(&first.entity, first.as_of.as_deref(), first.project.as_deref(), &second)
         }),
         post("/api/facts", "Assert a fact", |store, actor, input: Both<Destination, FactRequest>| {
-            at(store, &input.first, |store| store.add_fact(&input.second, actor))
+            at(store, &input.first, |store| store.facts().add_fact(&input.second, actor))
         }),
         post("/api/facts/{ref}/end", "End a fact", |store, _, Target { reference }| {
-            store.invalidate_fact(&reference, None)
+            store.facts().invalidate_fact(&reference, None)
         }),
     ]
 }
 
 fn graph() -> Vec<Endpoint> {
     vec![
-        get("/api/graph", "The size of the graph", |store, Nothing {}| store.graph_stats()),
+        get("/api/graph", "The size of the graph", |store, Nothing {}| store.graph().graph_stats()),
         get("/api/graph/nodes", "Find nodes", |store, Both { first, second }: Both<Nodes, Paging>| match first.name {
-            Some(name) => store.find_nodes(&name, first.kind, None, &second),
-            None => store.top_nodes(first.kind, None, &second),
+            Some(name) => store.graph().find_nodes(&name, first.kind, None, &second),
+            None => store.graph().top_nodes(first.kind, None, &second),
         }),
         get("/api/graph/neighbours", "A node's edges", |store, input: Both<Node, Paging>| {
-            store.neighbours(&input.first.name, &input.second)
+            store.graph().neighbours(&input.first.name, &input.second)
         }),
         get("/api/graph/together", "Files that change with one", |store, input: Both<Node, Paging>| {
-            store.changed_together(&input.first.name, &input.second)
+            store.graph().changed_together(&input.first.name, &input.second)
         }),
         get("/api/graph/walk", "All within a few steps of a node", |store, input: Both<Node, Limits>| {
-            store.walk(&input.first.name, input.second)
+            store.graph().walk(&input.first.name, input.second)
         }),
         get("/api/graph/path", "A shortest path", |store, input: Both<Ends, Limits>| {
-            store.path(&input.first.from, &input.first.to, input.second)
+            store.graph().path(&input.first.from, &input.first.to, input.second)
         }),
     ]
 }
@@ -216,19 +224,19 @@ fn graph() -> Vec<Endpoint> {
 fn upkeep() -> Vec<Endpoint> {
     vec![
         get("/api/status", "What the store holds, and whether capture keeps up", |store, Nothing {}| {
-            store.status(&|agent| is_wired(&store.home, agent))
+            store.status(&|agent| is_wired(store.home(), agent))
         }),
         get("/api/doctor", "Check the store", |store, Nothing {}| {
-            Ok(store.home.doctor(&|agent| is_wired(&store.home, agent)))
+            Ok(hansard_core::doctor::doctor(store.home(), &|agent| is_wired(store.home(), agent)))
         }),
         post("/api/forget/preview", "What forgetting would remove", |store, actor, request: ForgetRequest| {
-            store.forget_preview(&request, actor, &|_| {})
+            store.forgetter().forget_preview(&request, actor, &|_| {})
         }),
         post("/api/forget", "Forget for good", |store, actor, request: ForgetRequest| {
-            store.forget(&request, actor, &|_| {})
+            store.forgetter().forget(&request, actor, &|_| {})
         }),
-        get("/api/jobs", "The curator's queue", |store, paging: Paging| store.jobs(&paging)),
-        get("/api/usage", "Model spending against its budget", |store, paging: Paging| store.usage(&paging)),
-        get("/api/recalls", "What was injected", |store, paging: Paging| store.recalls(&paging)),
+        get("/api/jobs", "The curator's queue", |store, paging: Paging| store.curator().jobs(&paging)),
+        get("/api/usage", "Model spending against its budget", |store, paging: Paging| store.curator().usage(&paging)),
+        get("/api/recalls", "What was injected", |store, paging: Paging| store.recall().recalls(&paging)),
     ]
 }

@@ -3,7 +3,8 @@
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hansard_core::{Home, Refusal};
+use hansard_core::home::Home;
+use hansard_core::request::Refusal;
 use hansard_model::text::one_line;
 use schemars::JsonSchema;
 use serde::Serialize;

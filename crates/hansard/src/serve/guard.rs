@@ -9,8 +9,8 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use hansard_core::Home;
-use hansard_core::access::{Actor, Reach};
+use hansard_core::home::{Home, Reach};
+use hansard_core::request::Actor;
 use schemars::JsonSchema;
 use serde::Serialize;
 

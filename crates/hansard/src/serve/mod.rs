@@ -25,8 +25,8 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::routing::{any, get};
-use hansard_core::access::TokenSecret;
-use hansard_core::{Hansard, Home, platform};
+use hansard_core::Hansard;
+use hansard_core::home::{Home, TokenSecret, platform};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -132,6 +132,7 @@ pub fn run(home: Home, options: &Options, opens_browser: bool) -> Result<()> {
     if opens_browser {
         open_browser(&url(ticket.as_ref()));
     }
+    runtime.spawn(crate::mcp::release_memory_after(home.clone(), MODEL_KEPT_FOR));
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let server = Server {
         home,
@@ -143,7 +144,6 @@ pub fn run(home: Home, options: &Options, opens_browser: bool) -> Result<()> {
         metrics: metrics::Metrics::default(),
     };
     runtime.spawn(accept(listener, router(Arc::new(server))));
-    runtime.spawn(crate::mcp::release_memory_after(MODEL_KEPT_FOR));
     runtime.block_on(interrupted())?;
     runtime.shutdown_timeout(REQUEST_TIME);
     Ok(())

@@ -1,8 +1,9 @@
 //! `hansard tokens`.
 
 use anyhow::Result;
-use hansard_core::access::Token;
-use hansard_core::{Hansard, Page};
+use hansard_core::Hansard;
+use hansard_core::home::Token;
+use hansard_core::request::Page;
 
 use crate::cli::Terminal;
 use crate::render::{Render, Text, tell};
@@ -39,14 +40,14 @@ enum Change {
 impl Tokens {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self.change {
-            None | Some(Change::List) => terminal.print(&Page::whole(store.home.tokens()?)),
+            None | Some(Change::List) => terminal.print(&Page::whole(store.home().tokens()?)),
             Some(Change::Add { name, write, projects }) => {
                 terminal.say("token", store.add_token(&name, write, &projects)?.text())?;
                 tell("Only a hash of it is kept, so it cannot be shown again.");
                 Ok(())
             }
             Some(Change::Revoke { name }) => {
-                store.home.revoke_token(&name)?;
+                store.home().revoke_token(&name)?;
                 terminal.say("message", &format!("Revoked {name}."))
             }
         }

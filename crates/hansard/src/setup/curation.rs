@@ -3,8 +3,9 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, Result};
-use hansard_core::config::{Config, Curate};
-use hansard_core::{Hansard, Home};
+use hansard_core::Hansard;
+use hansard_core::home::Home;
+use hansard_core::home::config::{Config, Curate};
 
 use super::entries::section;
 use super::launcher::on_path;
@@ -45,8 +46,9 @@ pub fn settle(home: &Home, now: &Curate, chosen: Option<String>, terminal: Optio
     Ok(match (answer, now.provider) {
         (Some(Some(provider)), _) => {
             let planned = change(home, &provider)?.map(|change| Config::parse(change.text_after())).transpose()?;
-            let tried =
-                Hansard::open(home.clone())?.try_provider(planned.as_ref().map_or(now, |config| &config.curate));
+            let tried = Hansard::open(home.clone())?
+                .curator()
+                .try_provider(planned.as_ref().map_or(now, |config| &config.curate));
             tried.with_context(|| {
                 format!(
                     "curation was not switched on, because a trial call to `{provider}` failed. Log in to it, or name the \

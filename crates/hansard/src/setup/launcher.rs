@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hansard_core::Home;
+use hansard_core::home::Home;
 
 /// Gemini CLI blocks every prompt if a hook's program is missing, so the command succeeds whatever happens.
 const POSIX_END: &str = "2>/dev/null || true";
@@ -34,7 +34,7 @@ impl Launcher {
             let text = path.to_str().map(str::to_owned);
             text.with_context(|| format!("{} is not UTF-8, so no settings file can name it; move it", path.display()))
         };
-        let running = home.program.clone().context("cannot tell where this program is")?;
+        let running = home.program.as_ref().context("cannot tell where this program is")?.path.clone();
         // A package manager links to a folder that is named for the version. The link outlasts an upgrade.
         let invoked = std::env::args_os().next().and_then(|path| std::path::absolute(path).ok());
         let is_running =

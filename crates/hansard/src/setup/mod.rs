@@ -14,8 +14,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
-use hansard_core::Home;
-use hansard_core::config::Config;
+use hansard_core::home::Home;
+use hansard_core::home::config::Config;
 
 use self::agents::{AGENTS, Agent};
 use self::launcher::{Launcher, on_path};
@@ -64,7 +64,7 @@ impl Setup {
         let (config, Selection { yes, dry_run, .. }) = (Config::load(&home.config)?, &self.selection);
         let mut report = self.selection.carry_out(Goal::Wire, home, terminal, self.curate.as_deref())?;
         if !dry_run {
-            let ingested = home.ingest(&[], false, &Bar::new().reporter())?;
+            let ingested = hansard_core::ingest(home, &[], false, &Bar::new().reporter())?;
             ingested.failures.iter().for_each(|failure| crate::render::tell(&format!("cannot read {failure}")));
             report.outcome.ingested = Some(ingested);
             let asks = !yes && !terminal.json;

@@ -5,7 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use hansard_core::{Environment, platform};
+use hansard_core::Environment;
+use hansard_core::home::platform;
 use serde_json::Value;
 
 use super::agents::{Agent, Hooks};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hansard_core::capture::Ingested;
+use hansard_core::engine::capture::Ingested;
 use hansard_model::text::count;
 use serde::Serialize;
 

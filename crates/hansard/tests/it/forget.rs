@@ -325,7 +325,7 @@ fn stored_text_is_cleaned_when_the_redaction_rules_are_newer() {
     sandbox.run(&["ingest"]);
     assert!(sandbox.finds("zq7xk2pw9v"));
 
-    record.write(|tx| tx.set("redaction.version", &(hansard_core::redact::VERSION - 1).to_string())).unwrap();
+    record.write(|tx| tx.set("redaction.version", &(hansard_core::home::redact::VERSION - 1).to_string())).unwrap();
     sandbox.run(&["ingest"]);
     assert_gone(&sandbox, "zq7xk2pw9v");
     assert!(sandbox.finds("SOME_TOKEN=[redacted]"));

@@ -1,0 +1,11 @@
+//! All that follows the record by watermark: the word index, the vectors and the graph.
+//!
+//! Each keeps its watermark in its own commit, so catching up after a crash is the ordinary path.
+
+pub mod commands;
+mod entries;
+pub mod graph;
+pub mod vectors;
+pub mod words;
+
+pub use self::entries::{event_entry, note_entry};

@@ -1,0 +1,253 @@
+//! The one boundary at which secrets are removed, before anything is stored, indexed, logged or sent.
+
+use std::ops::Range;
+
+use hansard_model::text::head;
+use hansard_model::{Event, Kind, Uid};
+use hansard_redact::{merged, replaced, secrets};
+use hansard_store::{Erasure, Record};
+
+pub use hansard_redact::REDACTED;
+
+/// Raise this when the rules find more: the worker then cleans what is already stored.
+pub const VERSION: u32 = 2;
+
+const ROLLING_BASE: u32 = 0x0100_0193;
+
+/// An address's key or a folder's path as the record spells it, which is without secrets and forgotten strings.
+pub fn stored_name(record: &Record, name: &str) -> hansard_store::Result<String> {
+    if record.address(name)?.is_some() || record.folder(name)?.is_some() {
+        return Ok(name.to_owned());
+    }
+    Ok(Redactor::of(record)?.masked(name))
+}
+
+/// Applies the rules, and removes the strings that the user asked a store to forget.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Redactor {
+    forgotten: Vec<Erasure>,
+    without_rules: bool,
+}
+
+impl Redactor {
+    pub fn of(record: &Record) -> hansard_store::Result<Self> {
+        Ok(Self::with(record.erasures()?.into_iter().map(|(_, rule)| rule).collect()))
+    }
+
+    pub fn with(forgotten: Vec<Erasure>) -> Self {
+        Self { forgotten, without_rules: false }
+    }
+
+    /// Removes these forgotten strings and nothing else.
+    pub fn only(forgotten: Vec<Erasure>) -> Self {
+        Self { forgotten, without_rules: true }
+    }
+
+    /// The rule that removes `text` without holding it.
+    pub fn rule_for(text: &str) -> Erasure {
+        let rolling = text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(ROLLING_BASE).wrapping_add(byte.into()));
+        Erasure::Literal { len: text.len(), rolling: (rolling >> 8) as u16, hash: Uid::of(&["forgotten", text]) }
+    }
+
+    pub fn cleaned(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.clean(&mut text);
+        text
+    }
+
+    /// True if any of them changed.
+    pub fn clean_all<'a>(&self, texts: impl Iterator<Item = &'a mut String>) -> bool {
+        texts.fold(false, |changed, text| self.clean(text) | changed)
+    }
+
+    /// True if it changed.
+    pub fn clean(&self, text: &mut String) -> bool {
+        let spans = self.spans(text, Unclosed::IsText);
+        cut(text, &spans, |_| REDACTED.to_owned())
+    }
+
+    /// As [`Redactor::cleaned`], for what a person wrote: a `<private>` that they forgot to close holds to the end.
+    pub fn cleaned_prose(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.clean_parts(&mut [&mut text]);
+        text
+    }
+
+    /// For a name that has to stay apart from others, such as a project's. Each mark has a short hash of what it replaces.
+    pub fn masked(&self, name: &str) -> String {
+        let mut name = name.to_owned();
+        let spans = self.spans(&name, Unclosed::IsText);
+        cut(&mut name, &spans, |secret| format!("[redacted-{:04x}]", Uid::of(&[secret]).number() as u16));
+        name
+    }
+
+    /// Cleans consecutive events of one thread, and says of each whether it changed.
+    pub fn clean_events(&self, events: &mut [Event]) -> Vec<bool> {
+        let is_written = |event: &Event| matches!(event.kind, Kind::Prompt | Kind::Passage);
+        let are_one_text = |a: &Event, b: &Event| is_written(a) && a.kind == b.kind && a.time == b.time;
+        let mut changed = Vec::with_capacity(events.len());
+        for parts in events.chunk_by_mut(are_one_text) {
+            if !is_written(&parts[0]) {
+                changed.push(self.clean_all(parts[0].texts_mut()));
+                continue;
+            }
+            let were_cut = self.clean_parts(&mut parts.iter_mut().map(|part| &mut part.text).collect::<Vec<_>>());
+            for (part, was_cut) in parts.iter_mut().zip(were_cut) {
+                changed.push(self.clean_all(part.details.texts_mut()) | was_cut);
+            }
+        }
+        changed
+    }
+
+    /// Cleans the blocks of a prompt or the passages of a document as the one text that they were cut from, since a
+    /// private span or a key can reach across several.
+    fn clean_parts(&self, parts: &mut [&mut String]) -> Vec<bool> {
+        let whole = parts.iter().map(|part| part.as_str()).collect::<Vec<_>>().join("\n");
+        let spans = self.spans(&whole, Unclosed::HoldsToTheEnd);
+        let mut rest = &spans[..];
+        let mut start = 0;
+        let mut changed = Vec::with_capacity(parts.len());
+        for part in parts {
+            let end = start + part.len();
+            rest = &rest[rest.partition_point(|span| span.end <= start)..];
+            let within = rest.iter().take_while(|span| span.start < end);
+            let own: Vec<_> = within.map(|span| span.start.max(start) - start..span.end.min(end) - start).collect();
+            changed.push(cut(part, &own, |_| REDACTED.to_owned()));
+            start = end + 1;
+        }
+        changed
+    }
+
+    /// What is to go, in order and without overlaps.
+    fn spans(&self, text: &str, unclosed: Unclosed) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        if !self.without_rules {
+            spans.extend(secrets(text));
+            spans.extend(private_spans(text, unclosed));
+        }
+        self.forgotten.iter().for_each(|rule| find_forgotten(text, rule, &mut spans));
+        spans.retain(|span| text.get(span.clone()).is_some_and(|secret| secret != REDACTED));
+        merged(spans)
+    }
+}
+
+/// Replaces each span with the mark for its text. True if that changed anything.
+fn cut(text: &mut String, spans: &[Range<usize>], mark: impl Fn(&str) -> String) -> bool {
+    if spans.is_empty() {
+        return false;
+    }
+    let clean = replaced(text, spans, mark);
+    std::mem::replace(text, clean) != *text
+}
+
+/// What a `<private>` means if no `</private>` follows.
+#[derive(Clone, Copy, PartialEq)]
+enum Unclosed {
+    /// In a program's output. The logs of macOS are full of them.
+    IsText,
+    HoldsToTheEnd,
+}
+
+/// Whether a person has marked a part of this text as private.
+pub fn has_private_part(text: &str) -> bool {
+    !private_spans(text, Unclosed::HoldsToTheEnd).is_empty()
+}
+
+/// From each `<private>` to its own `</private>`.
+fn private_spans(text: &str, unclosed: Unclosed) -> Vec<Range<usize>> {
+    const OPEN: &str = "<private>";
+    const CLOSE: &str = "</private>";
+    let mut spans = Vec::new();
+    let mut open = Vec::new();
+    for (at, _) in text.match_indices('<') {
+        let is = |tag: &str| head(&text[at..], tag.len()).eq_ignore_ascii_case(tag);
+        if is(OPEN) {
+            open.push(at);
+        } else if is(CLOSE) {
+            spans.extend(open.pop().map(|start| start..at + CLOSE.len()));
+        }
+    }
+    // A tag between quotes is being talked about, not used.
+    let is_quoted = |at: usize| {
+        ['`', '"', '\''].iter().any(|quote| text[..at].ends_with(*quote) && text[at + OPEN.len()..].starts_with(*quote))
+    };
+    if unclosed == Unclosed::HoldsToTheEnd {
+        spans.extend(open.into_iter().find(|at| !is_quoted(*at)).map(|at| at..text.len()));
+    }
+    spans
+}
+
+fn find_forgotten(text: &str, rule: &Erasure, spans: &mut Vec<Range<usize>>) {
+    let Erasure::Literal { len, rolling, .. } = *rule else { return };
+    let (bytes, leaving, mut hash) = (text.as_bytes(), ROLLING_BASE.wrapping_pow(len as u32), 0_u32);
+    for (at, byte) in bytes.iter().enumerate() {
+        let left = at.checked_sub(len).map_or(0, |old| u32::from(bytes[old]).wrapping_mul(leaving));
+        hash = hash.wrapping_mul(ROLLING_BASE).wrapping_add((*byte).into()).wrapping_sub(left);
+        if (hash >> 8) as u16 == rolling
+            && let Some(start) = (at + 1).checked_sub(len)
+            && text.get(start..=at).is_some_and(|candidate| Redactor::rule_for(candidate) == *rule)
+        {
+            spans.push(start..at + 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn cleaned(text: &str) -> String {
+        Redactor::default().cleaned(text)
+    }
+
+    #[test]
+    fn nested_private_spans_go_as_one() {
+        assert_eq!(cleaned("a <private>b <PRIVATE>c</private> d</private> e"), "a [redacted] e");
+    }
+
+    fn events(kind: Kind, texts: &[&str]) -> Vec<String> {
+        let event = |text: &&str| Event {
+            uid: Uid::default(),
+            kind,
+            time: Default::default(),
+            text: (*text).to_owned(),
+            details: Default::default(),
+        };
+        let mut events: Vec<Event> = texts.iter().map(event).collect();
+        Redactor::default().clean_events(&mut events);
+        events.into_iter().map(|event| event.text).collect()
+    }
+
+    #[test]
+    fn an_unclosed_tag_holds_to_the_end_of_what_a_person_wrote() {
+        assert_eq!(events(Kind::Prompt, &["a <private>b", "c"]), ["a [redacted]", "[redacted]"]);
+        assert_eq!(events(Kind::Prompt, &["what does `<private>` do?"]), ["what does `<private>` do?"]);
+        assert_eq!(events(Kind::ToolResult, &["open <private> failed", "b"]), ["open <private> failed", "b"]);
+    }
+
+    #[test]
+    fn a_private_span_reaches_across_passages() {
+        let passages = ["# A\na <private>b", "# B\nc", "# C\nd</private> e", "# D"];
+        assert_eq!(events(Kind::Passage, &passages), ["# A\na [redacted]", "[redacted]", "[redacted] e", "# D"]);
+    }
+
+    #[test]
+    fn masked_names_stay_apart_and_are_not_masked_again() {
+        let redactor = Redactor::with(["apples", "plums"].map(Redactor::rule_for).into());
+        let masked = redactor.masked("/w/apples");
+        assert!(!masked.contains("apples") && masked != redactor.masked("/w/plums"));
+        assert_eq!(redactor.masked(&masked), masked);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn a_forgotten_string_is_found_anywhere(before in "(\\PC|token=|://|\"){0,30}", secret in "[a-zé漢0-9]{6,20}", after in "\\PC{0,30}") {
+            let redactor = Redactor::with(vec![Redactor::rule_for(&secret)]);
+            let clean = redactor.cleaned(&format!("{before}{secret}{after}{secret}"));
+            prop_assert!(!clean.contains(&secret));
+        }
+    }
+}
