@@ -3,9 +3,11 @@
 //! Times depend on the machine, so each stands beside something from the same run: `cat`, the first ingest, or a peer.
 
 mod generate;
+mod measure;
 mod rig;
-mod servers;
+mod sample;
 mod suite;
+mod table;
 
 use std::path::PathBuf;
 
@@ -39,14 +41,16 @@ struct Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     let rig = Rig::new(&options.binary)?;
-    match (options.graph, &options.history) {
-        (Some(nodes), _) => generate::edits(&rig.home, nodes)?,
-        (None, Some(history)) => rig.link_history(history)?,
-        (None, None) => generate::history(&rig.home, options.megabytes, 1)?,
+    if let Some(nodes) = options.graph {
+        generate::edits(&rig.home, nodes)?;
+        table::header();
+        return suite::graph::run_all(&rig);
     }
-    println!("| What | Figure | Beside |\n|-|-|-|");
-    match options.graph {
-        Some(_) => suite::graph(&rig),
-        None => suite::run_all(&rig, &options.parts, options.peer.map(std::path::absolute).transpose()?.as_deref()),
+    match &options.history {
+        Some(history) => rig.link_history(history)?,
+        None => generate::history(&rig.home, options.megabytes, generate::FIRST_SEED)?,
     }
+    table::header();
+    let peer = options.peer.map(std::path::absolute).transpose()?;
+    suite::run_all(&rig, &options.parts, peer.as_deref())
 }

@@ -1,20 +1,23 @@
-//! A throwaway home folder, and ways to time what runs in it.
+//! A throwaway home folder, and ways to run programs in it.
 
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::measure::files_below;
+
+/// Settings that turn search by meaning off, so that no model is downloaded.
 pub const NO_VECTORS: &str = "[semantic]\nenabled = false\n";
-const AGENTS: &[&str] =
+const TRANSCRIPT_FOLDERS: &[&str] =
     &[".claude/projects", ".codex/sessions", ".gemini/tmp", ".pi/agent/sessions", ".copilot/session-state"];
 
+/// One machine, with its home folder and its store. All of it is removed when this is dropped.
 pub struct Rig {
-    pub root: tempfile::TempDir,
+    root: tempfile::TempDir,
     pub home: PathBuf,
     pub store: PathBuf,
     /// A copy, so that the worker ends when the rig is removed.
@@ -24,11 +27,25 @@ pub struct Rig {
 impl Rig {
     pub fn new(binary: &Path) -> Result<Self> {
         let root = tempfile::tempdir()?;
-        let [home, store, copy] = ["home", "store", "hansard"].map(|name| root.path().join(name));
-        [&home, &store].into_iter().try_for_each(fs::create_dir)?;
+        let home = root.path().join("home");
+        let store = root.path().join("store");
+        let copy = root.path().join("hansard");
+        fs::create_dir(&home)?;
+        fs::create_dir(&store)?;
         fs::copy(binary, &copy).with_context(|| format!("no {}: run `cargo build --release`", binary.display()))?;
-        fs::write(store.join("config.toml"), NO_VECTORS)?;
-        Ok(Self { root, home, store, binary: copy })
+        let rig = Self { root, home, store, binary: copy };
+        rig.configure(NO_VECTORS)?;
+        Ok(rig)
+    }
+
+    /// Replaces the store's settings.
+    pub fn configure(&self, settings: &str) -> Result<()> {
+        Ok(fs::write(self.store.join("config.toml"), settings)?)
+    }
+
+    /// A path outside both the home folder and the store, to give to a command.
+    pub fn scratch_path(&self, name: &str) -> String {
+        self.root.path().join(name).display().to_string()
     }
 
     /// Another machine, with the same binary and nothing else.
@@ -36,15 +53,19 @@ impl Rig {
         Self::new(&self.binary)
     }
 
+    /// Brings in the transcripts of another home folder, as hard links where that is possible.
     pub fn link_history(&self, history: &Path) -> Result<()> {
-        for file in AGENTS.iter().flat_map(|agent| files(&history.join(agent))) {
+        for file in TRANSCRIPT_FOLDERS.iter().flat_map(|folder| files_below(&history.join(folder))) {
             let link = self.home.join(file.strip_prefix(history)?);
             fs::create_dir_all(link.parent().unwrap_or(&link))?;
-            fs::hard_link(&file, &link).or_else(|_| fs::copy(&file, &link).map(drop))?;
+            if fs::hard_link(&file, &link).is_err() {
+                fs::copy(&file, &link)?;
+            }
         }
         Ok(())
     }
 
+    /// Any program, in a cleared environment. Only what the model's download needs is passed on.
     pub fn program(&self, program: &Path, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
         let passed_on = std::env::vars().filter(|(name, _)| name.starts_with("SSL_CERT_") || name.starts_with("HF_"));
@@ -54,15 +75,20 @@ impl Rig {
         command
     }
 
+    /// A command of Hansard's.
     pub fn command(&self, arguments: &[&str]) -> Command {
         self.program(&self.binary, arguments)
     }
 
+    /// Runs a command of Hansard's, and returns its output.
     pub fn json(&self, arguments: &[&str]) -> Result<Value> {
-        Ok(serde_json::from_slice(&run(self.command(&[&["--json"], arguments].concat()), "")?)?)
+        let command = self.command(&[&["--json"], arguments].concat());
+        let output = run(command, "")?;
+        Ok(serde_json::from_slice(&output)?)
     }
 }
 
+/// Runs a short command on this input, and returns its output.
 pub fn run(mut command: Command, input: &str) -> Result<Vec<u8>> {
     let mut child = command.spawn()?;
     child.stdin.take().context("no stdin")?.write_all(input.as_bytes())?;
@@ -71,47 +97,7 @@ pub fn run(mut command: Command, input: &str) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-pub fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    work().map(|_| start.elapsed().as_secs_f64() * 1e3)
-}
-
-pub fn percentile(mut times: Vec<f64>, share: f64) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times.get((times.len() as f64 * share) as usize).copied().unwrap_or(f64::NAN)
-}
-
-/// The median milliseconds of doing `work` on each item.
-pub fn median<I, T>(items: impl IntoIterator<Item = I>, mut work: impl FnMut(I) -> Result<T>) -> Result<f64> {
-    Ok(percentile(items.into_iter().map(|item| milliseconds(|| work(item))).collect::<Result<_>>()?, 0.5))
-}
-
-/// A line of `/proc/ID/status` in megabytes, so on Linux only.
-pub fn memory(process: u32, line: &str) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(status.split_once(line)?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
-}
-
-/// Runs a long command, and returns its seconds and its peak megabytes.
-pub fn long(mut command: Command) -> Result<(f64, f64)> {
-    let (start, mut child, mut peak) = (Instant::now(), command.stdout(Stdio::null()).spawn()?, f64::NAN);
-    while child.try_wait()?.is_none() {
-        peak = memory(child.id(), "VmHWM:").unwrap_or(peak);
-        thread::sleep(Duration::from_millis(10));
-    }
-    ensure!(child.wait()?.success(), "{:?} failed", command.get_args().collect::<Vec<_>>());
-    Ok((start.elapsed().as_secs_f64(), peak))
-}
-
-fn files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
-}
-
-pub fn megabytes(folder: &Path) -> f64 {
-    files(folder).iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>() as f64 / 1e6
-}
-
-pub fn row(what: &str, figure: String, beside: String) {
-    println!("| {what} | {figure} | {beside} |");
+/// A string in the binary's output, or an empty one if the value is no string.
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
 }
