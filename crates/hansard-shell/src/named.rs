@@ -1,34 +1,25 @@
 //! The files that a command line may touch. Any word can be a path, so this errs towards naming too many.
 
+mod options;
+mod text;
+mod walks;
+
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use self::options::{Argument, FOLDER_OPTIONS, GLOB_OPTIONS, SKIP_OPTIONS, with_options};
+use self::text::{LONGEST_PATH, fragments, parts, strings, word_from_code, words_in_code};
+pub use self::walks::WHOLE_TREE;
+use self::walks::{Printing, walked_folders};
 use crate::path::join;
-use crate::script::SHELLS;
-use crate::{Command, Script, Word};
+use crate::script::{Command, SHELLS, Script};
+use crate::word::Word;
 
-/// Ends a glob for every file below a folder, at any depth and hidden or not.
-pub const WHOLE_TREE: &str = "***";
-/// No system takes a longer path.
-const LONGEST_PATH: usize = 4096;
 /// Programs whose arguments and input are code, in which any string can be a path.
 const INTERPRETERS: &[&str] = &[
     "awk", "bun", "deno", "duckdb", "lua", "node", "perl", "php", "psql", "python", "Rscript", "ruby", "sqlite", "tsx",
 ];
-/// Programs that take a pattern first, and read all that is below the folders that follow.
-const SEARCHERS: &[&str] = &["grep", "egrep", "rg", "ag", "ack"];
-/// Other programs that read all that is below a folder.
-const WALKERS: &[&str] = &["find", "tar", "zip", "diff", "repomix"];
 /// Options with which a shell or an interpreter still waits for what is typed into it.
 const PROMPT_OPTIONS: &[&str] = &["-i", "-l", "-il", "-li", "-q", "-u", "--login", "--norc", "--noprofile", "-NoLogo"];
-/// Options that make a program work in another folder.
-const FOLDER_OPTIONS: &[&str] = &["-C", "--directory", "--cwd", "--prefix", "--chdir", "--project-directory"];
-/// Options whose value is a glob that the program expands by itself.
-const GLOB_OPTIONS: &[&str] = &["-name", "-iname", "-path", "-g", "--glob", "--iglob", "--include"];
-/// Options whose value is what the program must leave alone.
-const SKIP_OPTIONS: &[&str] = &["--exclude", "--exclude-dir", "--ignore"];
 
 /// A word that may be a path or an address, and the folder from which it would be followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +41,9 @@ pub fn named_in_line(line: &str) -> Vec<Named> {
         if command.involves(is_interpreter) {
             words.extend(command.words.iter().flat_map(|word| words_in_code(&word.text)));
         }
-        words.extend(command.input.iter().filter(|_| runs_code).flat_map(|input| words_in_code(input)));
+        if runs_code && let Some(input) = &command.input {
+            words.extend(words_in_code(input));
+        }
         words.push(Word::literal("."));
         for folder in folders_of(command) {
             named.extend(words.iter().map(|word| Named { folder: folder.clone(), word: word.clone() }));
@@ -58,16 +51,12 @@ pub fn named_in_line(line: &str) -> Vec<Named> {
     }
     if opens_a_prompt(&script) {
         for root in [".", "~"] {
-            let word = Word { text: format!("{root}/{WHOLE_TREE}"), is_glob: true };
+            let word = Word::glob(format!("{root}/{WHOLE_TREE}"));
             named.push(Named { folder: script.folder.clone(), word });
         }
     }
     if script.is_partial {
-        let mut seen = HashSet::new();
-        for word in fragments(line).into_iter().filter(|word| seen.insert(word.text.clone())) {
-            named.push(Named { folder: script.folder.clone(), word: word.clone() });
-            named.push(Named { folder: String::new(), word });
-        }
+        named.extend(named_in_unparsed(line, &script.folder));
     }
     named.retain(|named| (1..=LONGEST_PATH).contains(&named.word.text.len()));
     named
@@ -81,34 +70,37 @@ pub fn named_in_code(code: &str) -> Vec<Named> {
         if string.contains(' ') {
             named.extend(named_in_line(&string));
         }
-        named.push(Named { folder: String::new(), word: maybe_glob(&string) });
+        named.push(Named { folder: String::new(), word: word_from_code(&string) });
     }
     named
 }
 
+/// Every fragment of a line that could not be parsed whole, from the folder where it ends and from where it starts.
+fn named_in_unparsed(line: &str, last_folder: &str) -> Vec<Named> {
+    let mut named = Vec::new();
+    let mut seen = HashSet::new();
+    for word in fragments(line) {
+        if seen.insert(word.text.clone()) {
+            named.push(Named { folder: last_folder.to_owned(), word: word.clone() });
+            named.push(Named { folder: String::new(), word });
+        }
+    }
+    named
+}
+
+/// The folder in which the command starts, and the one to which an option such as `-C` moves it.
 fn folders_of(command: &Command) -> Vec<String> {
     let mut folders = vec![command.folder.clone()];
-    let given = with_options(&command.words).find(|(option, _)| FOLDER_OPTIONS.contains(option));
-    folders.extend(given.map(|(_, folder)| join(&command.folder, &folder.text)));
+    if let Some(given) = with_options(&command.words).find(|argument| FOLDER_OPTIONS.contains(&argument.option)) {
+        folders.push(join(&command.folder, &given.word.text));
+    }
     folders
 }
 
-/// Each word with the option whose value it may be: the word before it, or its own part before `=`.
-fn with_options(words: &[Word]) -> impl Iterator<Item = (&str, Word)> {
-    words.iter().enumerate().map(|(at, word)| match word.text.split_once('=') {
-        Some((option, value)) if option.starts_with('-') => {
-            (option, Word { text: value.to_owned(), is_glob: word.is_glob })
-        }
-        _ => {
-            let before = at.checked_sub(1).map_or("", |before| words[before].text.as_str());
-            (if before.contains('=') { "" } else { before }, word.clone())
-        }
-    })
-}
-
+/// What the command's own words and operands may name.
 fn words_of(command: &Command) -> Vec<Word> {
     let mut words = Vec::new();
-    for (option, mut word) in with_options(&command.words) {
+    for Argument { option, mut word } in with_options(&command.words) {
         if !SKIP_OPTIONS.contains(&option) {
             word.is_glob |= GLOB_OPTIONS.contains(&option);
             words.extend(parts(&word));
@@ -117,36 +109,20 @@ fn words_of(command: &Command) -> Vec<Word> {
     words.extend(command.operands.iter().flat_map(parts));
     if command.program() == "gh" {
         let repositories = command.words.iter().filter(|word| word.text.contains('/'));
-        let address = |word: &Word| format!("https://github.com/{}", word.text.trim_start_matches('/'));
-        words.extend(repositories.map(|word| Word::literal(&address(word).replace(".com/repos/", ".com/"))));
+        words.extend(repositories.map(github_address));
     }
     words
 }
 
-fn words_in_code(code: &str) -> Vec<Word> {
-    let mut words = Vec::new();
-    for string in strings(code) {
-        words.extend(fragments(&string));
-        words.push(maybe_glob(&string));
-    }
-    words
+/// The address that `owner/name`, or the API's `repos/owner/name`, stands for in a command of `gh`.
+fn github_address(word: &Word) -> Word {
+    let address = format!("https://github.com/{}", word.text.trim_start_matches('/'));
+    Word::literal(&address.replace(".com/repos/", ".com/"))
 }
 
+/// Leaves a version out of the name, as in `python3.12`.
 fn is_interpreter(program: &str) -> bool {
     INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-}
-
-/// The word, and the paths inside it, as in `if=PATH`, `HEAD:PATH`, `PATH:/mount`, `@PATH` and `-fPATH`.
-fn parts(word: &Word) -> Vec<Word> {
-    let mut texts = vec![word.text.as_str()];
-    if word.text.len() <= LONGEST_PATH && word.text.contains(['=', ':', ',', '@']) && !word.text.contains('\n') {
-        // A lone `*` here stands for an unknown variable, as in `code=$?`.
-        texts.extend(word.text.split(['=', ':', ',', '@']).filter(|part| *part != "*"));
-    }
-    if word.text.starts_with('-') && !word.text.starts_with("--") {
-        texts.extend(word.text.get(2..));
-    }
-    texts.into_iter().map(|text| Word { text: text.to_owned(), is_glob: word.is_glob }).collect()
 }
 
 /// Whether the line only starts a shell or an interpreter. What is typed into that later can read any file, and agents
@@ -158,90 +134,6 @@ fn opens_a_prompt(script: &Script) -> bool {
     let has_input = last.input.is_some() || !last.operands.is_empty();
     let only_prepares = |command: &Command| ["", "cd"].contains(&command.program()) || has_prompt(command);
     has_prompt(last) && is_bare && !has_input && earlier.iter().all(only_prepares)
-}
-
-/// Which files a line prints without their names.
-#[derive(Clone, Copy, PartialEq)]
-enum Printing {
-    None,
-    /// It runs `cat`, to which `find` may hand what it finds.
-    Found,
-    /// It runs `xargs cat`, which takes the names that any program lists.
-    Listed,
-}
-
-impl Printing {
-    fn of(script: &Script) -> Self {
-        let mut cats = script.commands.iter().filter(|command| command.involves(|program| program == "cat")).peekable();
-        if cats.peek().is_none() {
-            Self::None
-        } else if cats.any(|command| command.involves(|program| program == "xargs")) {
-            Self::Listed
-        } else {
-            Self::Found
-        }
-    }
-}
-
-/// A glob for all that is below each operand of a program that walks folders.
-fn walked_folders(command: &Command, printing: Printing) -> Vec<Word> {
-    let before_operands = match command.program() {
-        program if SEARCHERS.contains(&program) => 2,
-        program if WALKERS.contains(&program) => 1,
-        "ls" if printing == Printing::Listed => 1,
-        "git" | "fd" if printing == Printing::Listed => 2,
-        _ => return Vec::new(),
-    };
-    let is_operand = |(option, word): &(&str, Word)| !word.text.starts_with('-') && !SKIP_OPTIONS.contains(option);
-    let operands = with_options(command.unwrapped()).filter(is_operand).skip(before_operands);
-    let plain = operands.filter(|(_, word)| word.is_glob || !word.text.contains(['*', '?', '[']));
-    let mut folders: Vec<String> = plain.map(|(_, word)| word.text).collect();
-    let mut globs: Vec<String> = folders.iter().map(|folder| format!("{folder}/**")).collect();
-    if hides_file_names(command, printing) {
-        if folders.is_empty() {
-            folders.push(".".to_owned());
-        }
-        globs.extend(folders.iter().map(|folder| format!("{folder}/{WHOLE_TREE}")));
-    }
-    globs.into_iter().map(|text| Word { text, is_glob: true }).collect()
-}
-
-/// Whether a walk prints the contents of files without their names, so that its output cannot tell which it has read.
-fn hides_file_names(command: &Command, printing: Printing) -> bool {
-    let options = || command.unwrapped().iter().map(|word| word.text.as_str()).filter(|text| text.starts_with('-'));
-    let has_letter = |letters: &[char]| options().any(|option| !option.starts_with("--") && option.contains(letters));
-    let has_option = |names: &[&str]| options().any(|option| names.contains(&option));
-    match command.program() {
-        "find" => printing != Printing::None && !has_option(GLOB_OPTIONS),
-        _ if printing == Printing::Listed => true,
-        "rg" => has_letter(&['I']) || has_option(&["--no-filename", "--heading"]),
-        "grep" | "egrep" => {
-            (has_letter(&['r', 'R']) || has_option(&["--recursive"]))
-                && (has_letter(&['h']) || has_option(&["--no-filename"]))
-        }
-        _ => false,
-    }
-}
-
-/// In a program, a star is more often part of a regular expression than of a glob.
-fn maybe_glob(text: &str) -> Word {
-    let is_plain = text.contains(char::is_alphanumeric) && !text.contains([' ', '\n', '\\', '(', '^', '$']);
-    Word { text: text.to_owned(), is_glob: is_plain && text.contains('*') && !text.starts_with(".*") }
-}
-
-/// The contents of the quoted strings in source code of any language.
-fn strings(code: &str) -> Vec<String> {
-    static STRING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"#).expect("a valid pattern"));
-    let unescaped = |quoted: &str| quoted[1..quoted.len() - 1].replace("\\n", "\n").replace("\\\"", "\"");
-    STRING.find_iter(code).map(|found| unescaped(found.as_str())).collect()
-}
-
-/// Every run of characters that a path is made of, for text whose syntax is unknown.
-fn fragments(text: &str) -> Vec<Word> {
-    let text = text.replace("${HOME}", "~").replace("$HOME", "~");
-    let pieces = text.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=,{}".contains(c));
-    pieces.filter(|piece| !piece.is_empty()).flat_map(|piece| parts(&maybe_glob(piece))).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Paths as text, as a transcript from any system spells them.
+//! Joins and expands paths as mere text, since a transcript can come from any system.
 
 /// Brace expansion multiplies, so one word gives no more alternatives than this.
 pub(crate) const MOST_ALTERNATIVES: usize = 64;
@@ -17,7 +17,9 @@ pub fn join(folder: &str, path: &str) -> String {
         let can_go_up = parts.last().is_some_and(|last| *last != ".." && !last.starts_with('~'));
         match part {
             "" | "." => {}
-            ".." if can_go_up => drop(parts.pop()),
+            ".." if can_go_up => {
+                parts.pop();
+            }
             ".." if parts.is_empty() && whole.starts_with('/') => {}
             _ => parts.push(part),
         }
@@ -29,22 +31,30 @@ pub fn join(folder: &str, path: &str) -> String {
 /// What a shell makes of `a{b,c}`: `ab` and `ac`.
 pub fn expand_braces(text: &str) -> Vec<String> {
     let mut finished = Vec::new();
-    let mut open = vec![text.to_owned()];
-    while let Some(text) = open.pop() {
-        let has_room = finished.len() + open.len() < MOST_ALTERNATIVES;
-        match innermost_choice(&text).filter(|_| has_room) {
-            Some((before, choices, after)) => {
-                let choices = choices.rsplit(',').take(MOST_ALTERNATIVES);
-                open.extend(choices.map(|choice| format!("{before}{choice}{after}")));
+    let mut pending = vec![text.to_owned()];
+    while let Some(text) = pending.pop() {
+        let has_room = finished.len() + pending.len() < MOST_ALTERNATIVES;
+        match innermost_braces(&text) {
+            Some(Braces { before, inside, after }) if has_room => {
+                // The last choice is pushed first, so that the first is finished first.
+                let choices = inside.rsplit(',').take(MOST_ALTERNATIVES);
+                pending.extend(choices.map(|choice| format!("{before}{choice}{after}")));
             }
-            None => finished.push(text),
+            _ => finished.push(text),
         }
     }
     finished
 }
 
-/// The text before, inside and after the first pair of braces that holds a comma and no other brace.
-fn innermost_choice(text: &str) -> Option<(&str, &str, &str)> {
+/// A text that is cut at one pair of braces.
+struct Braces<'a> {
+    before: &'a str,
+    inside: &'a str,
+    after: &'a str,
+}
+
+/// The first pair of braces that holds a comma and no other brace.
+fn innermost_braces(text: &str) -> Option<Braces<'_>> {
     let mut opened = None;
     for (at, brace) in text.match_indices(['{', '}']) {
         if brace == "{" {
@@ -52,7 +62,7 @@ fn innermost_choice(text: &str) -> Option<(&str, &str, &str)> {
         } else if let Some(start) = opened.take()
             && text[start..at].contains(',')
         {
-            return Some((&text[..start], &text[start + 1..at], &text[at + 1..]));
+            return Some(Braces { before: &text[..start], inside: &text[start + 1..at], after: &text[at + 1..] });
         }
     }
     None

@@ -10,12 +10,14 @@ use crate::word::{Variables, Word, expand};
 /// A longer line is not parsed. Real ones, with their here-documents, stay far below this.
 const LONGEST_LINE: usize = 256 << 10;
 /// A list of commands nests once for each, so this also bounds how many `&&` can follow each other.
-const DEEPEST: usize = 200;
-/// Each command holds its folder, so both are bounded, far above what a real line has.
+const DEEPEST_NESTING: usize = 200;
+/// Each command holds a copy of its folder, so the number of commands and the length of a folder are both bounded, far
+/// above what a real line has.
 const MOST_COMMANDS: usize = 2000;
 const LONGEST_FOLDER: usize = 1024;
 /// Shells that are given a line to run can nest this deep.
 const MOST_INNER_SHELLS: usize = 4;
+
 pub(crate) const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "su", "pwsh", "powershell", "cmd"];
 /// Programs that run their arguments as a command line.
 const EVALUATORS: &[&str] = &["eval", "ssh", "watch", "tmux", "parallel", "concurrently"];
@@ -70,7 +72,7 @@ fn file_name(path: &str) -> &str {
 /// What a command line does.
 #[derive(Clone, Debug, Default)]
 pub struct Script {
-    /// All of them, also those in substitutions and in lines that are given to another shell.
+    /// Every command, also those in substitutions and in lines that are given to another shell.
     pub commands: Vec<Command>,
     /// Where the shell is afterwards.
     pub folder: String,
@@ -83,23 +85,28 @@ impl Script {
         let mut walk = Walk::default();
         // Windows' shells spell the home folder in ways that a Unix shell's grammar would cut apart.
         let spellings = ["$env:USERPROFILE", "%USERPROFILE%", "$env:HOME"];
-        let line = spellings.iter().fold(line.to_owned(), |line, spelling| line.replace(spelling, "$HOME"));
-        walk.line(&line.replace("$HOME\\", "~\\"));
+        let mut line = line.to_owned();
+        for spelling in spellings {
+            line = line.replace(spelling, "$HOME");
+        }
+        walk.visit_line(&line.replace("$HOME\\", "~\\"));
         walk.script
     }
 }
 
+/// The state of the shell as the walk goes, and the commands that it has passed.
 #[derive(Default)]
 struct Walk {
     script: Script,
     variables: Variables,
     /// The folders that `cd -` and `popd` go back to.
     earlier_folders: Vec<String>,
+    /// How many inner shells the walk is in at present.
     inner_shells: usize,
 }
 
 impl Walk {
-    fn line(&mut self, line: &str) {
+    fn visit_line(&mut self, line: &str) {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(bash_parser()));
         if line.len() > LONGEST_LINE || self.inner_shells > MOST_INNER_SHELLS {
             self.script.is_partial = true;
@@ -115,29 +122,29 @@ impl Walk {
     }
 
     fn visit(&mut self, node: Node, source: &str, depth: usize) {
-        if depth > DEEPEST || self.script.commands.len() > MOST_COMMANDS {
+        if depth > DEEPEST_NESTING || self.script.commands.len() > MOST_COMMANDS {
             self.script.is_partial = true;
             return;
         }
         match node.kind() {
             "command" => {
                 self.visit_children(node, source, depth);
-                self.command(node, source);
+                self.add_command(node, source);
             }
             "subshell" | "command_substitution" | "process_substitution" => {
                 let outside = self.script.folder.clone();
                 self.visit_children(node, source, depth);
                 self.script.folder = outside;
             }
-            "variable_assignment" => self.assignment(node, "name", source, depth),
-            "for_statement" => self.assignment(node, "variable", source, depth),
+            "variable_assignment" => self.visit_assignment(node, "name", source, depth),
+            "for_statement" => self.visit_assignment(node, "variable", source, depth),
             "file_redirect" | "herestring_redirect" | "array" | "unary_expression" | "binary_expression" => {
                 self.visit_children(node, source, depth);
                 let operands = self.words_of(node.named_children(&mut node.walk()).filter(is_word), source);
                 self.add_operands(operands);
             }
             "heredoc_redirect" => {
-                self.here_document(node, source);
+                self.add_here_document(node, source);
                 self.visit_children(node, source, depth);
             }
             _ => self.visit_children(node, source, depth),
@@ -160,7 +167,7 @@ impl Walk {
         }
     }
 
-    fn assignment(&mut self, node: Node, name_field: &str, source: &str, depth: usize) {
+    fn visit_assignment(&mut self, node: Node, name_field: &str, source: &str, depth: usize) {
         let values = self.words_of(node.children_by_field_name("value", &mut node.walk()).filter(is_word), source);
         if let Some(name) = node.child_by_field_name(name_field) {
             self.variables.insert(source[name.byte_range()].to_owned(), values.clone());
@@ -169,7 +176,7 @@ impl Walk {
         self.visit_children(node, source, depth);
     }
 
-    fn command(&mut self, node: Node, source: &str) {
+    fn add_command(&mut self, node: Node, source: &str) {
         let mut words = self.words_of(node.child_by_field_name("name").into_iter(), source);
         words.extend(self.words_of(node.children_by_field_name("argument", &mut node.walk()), source));
         let command = Command { words, folder: self.script.folder.clone(), ..Command::default() };
@@ -177,10 +184,11 @@ impl Walk {
         let inner_lines = inner_lines(&command);
         self.script.commands.push(command);
         for line in inner_lines {
-            self.inner_shell(&line);
+            self.visit_inner_shell(&line);
         }
     }
 
+    /// Follows `cd` and its like. `has_arguments` tells a bare `cd` from one whose argument expands to nothing known.
     fn change_folder(&mut self, command: &Command, has_arguments: bool) {
         let arguments = command.unwrapped().iter().skip(1).map(|word| word.text.as_str());
         let target = arguments.rev().find(|word| *word == "-" || !word.starts_with('-'));
@@ -190,32 +198,35 @@ impl Walk {
             ("cd", None) if !has_arguments => Some("~".to_owned()),
             _ => None,
         };
-        if destination.as_ref().is_some_and(|destination| destination.len() > LONGEST_FOLDER) {
+        let Some(destination) = destination else { return };
+        if destination.len() > LONGEST_FOLDER {
             self.script.is_partial = true;
-        } else if let Some(destination) = destination {
-            let left = std::mem::replace(&mut self.script.folder, destination);
-            if command.program() != "popd" {
-                self.earlier_folders.push(left);
-            }
+            return;
+        }
+        let left = std::mem::replace(&mut self.script.folder, destination);
+        if command.program() != "popd" {
+            self.earlier_folders.push(left);
         }
     }
 
     /// The document belongs to the last command, which the walk has just passed.
-    fn here_document(&mut self, node: Node, source: &str) {
+    fn add_here_document(&mut self, node: Node, source: &str) {
         let body = node.children(&mut node.walk()).find(|child| child.kind() == "heredoc_body");
+        let Some(body) = body else { return };
         let reader = self.script.commands.iter_mut().rfind(|command| !command.words.is_empty());
-        let (Some(body), Some(reader)) = (body, reader) else { return };
+        let Some(reader) = reader else { return };
         let text = &source[body.byte_range()];
         reader.input = Some(text.to_owned());
         if reader.involves(|program| SHELLS.contains(&program) || program == "ssh") {
-            self.inner_shell(text);
+            self.visit_inner_shell(text);
         }
     }
 
-    fn inner_shell(&mut self, line: &str) {
+    /// Walks a line that another shell runs. A `cd` in it does not move this one.
+    fn visit_inner_shell(&mut self, line: &str) {
         let outside = self.script.folder.clone();
         self.inner_shells += 1;
-        self.line(line);
+        self.visit_line(line);
         self.inner_shells -= 1;
         self.script.folder = outside;
     }

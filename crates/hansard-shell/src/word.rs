@@ -9,6 +9,7 @@ use crate::path::{MOST_ALTERNATIVES, expand_braces};
 /// No system takes a longer path, and variables that double each other must not fill the memory.
 const LONGEST_VALUE: usize = 4096;
 
+/// One word, as the program that is run would get it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
     pub text: String,
@@ -20,7 +21,14 @@ impl Word {
     pub(crate) fn literal(text: &str) -> Self {
         Self { text: text.to_owned(), is_glob: false }
     }
+
+    pub(crate) fn glob(text: String) -> Self {
+        Self { text, is_glob: true }
+    }
 }
+
+/// The values that one part of a word can have, or None if they are unknown.
+type Piece = Option<Vec<Word>>;
 
 /// The values that the line itself has given to variables. A loop gives one several.
 pub(crate) type Variables = HashMap<String, Vec<Word>>;
@@ -39,7 +47,7 @@ pub(crate) fn expand(node: Node, source: &str, variables: &Variables) -> Vec<Wor
             Some(choices) => choices.clone(),
             // An unknown value that leads a path is most often the project's folder.
             None if at == 0 && next.is_some_and(|next| next.text.starts_with('/')) => vec![Word::literal(".")],
-            None => vec![Word { text: "*".to_owned(), is_glob: true }],
+            None => vec![Word::glob("*".to_owned())],
         };
         words = combined(&words, &choices);
     }
@@ -60,6 +68,7 @@ fn each_brace_choice(word: &Word) -> Vec<Word> {
     expand_braces(&word.text).into_iter().map(|text| Word { text, is_glob: word.is_glob }).collect()
 }
 
+/// Each start followed by each end.
 fn combined(starts: &[Word], ends: &[Word]) -> Vec<Word> {
     let pairs = starts.iter().flat_map(|start| ends.iter().map(move |end| (start, end)));
     let joined = pairs.map(|(start, end)| Word {
@@ -69,8 +78,8 @@ fn combined(starts: &[Word], ends: &[Word]) -> Vec<Word> {
     joined.take(MOST_ALTERNATIVES).collect()
 }
 
-/// A piece is its possible values, or None if they are unknown.
-fn collect_pieces(node: Node, source: &str, variables: &Variables, pieces: &mut Vec<Option<Vec<Word>>>) {
+/// Adds the parts of the word at `node`, from left to right.
+fn collect_pieces(node: Node, source: &str, variables: &Variables, pieces: &mut Vec<Piece>) {
     let text = &source[node.byte_range()];
     match node.kind() {
         "concatenation" | "command_name" | "translated_string" => {
@@ -89,7 +98,7 @@ fn collect_pieces(node: Node, source: &str, variables: &Variables, pieces: &mut 
 }
 
 /// The parser gives no node for some of the white space in a string, so the text is taken from between the expansions.
-fn collect_quoted_pieces(node: Node, source: &str, variables: &Variables, pieces: &mut Vec<Option<Vec<Word>>>) {
+fn collect_quoted_pieces(node: Node, source: &str, variables: &Variables, pieces: &mut Vec<Piece>) {
     let plain = |text: &str| Some(vec![Word::literal(&text.replace("\\\"", "\"").replace("\\$", "$"))]);
     let mut done = node.start_byte() + 1;
     for child in node.named_children(&mut node.walk()).filter(|child| child.kind() != "string_content") {
@@ -119,8 +128,8 @@ fn unquoted(text: &str) -> Vec<Word> {
 /// The values of `$NAME`, `${NAME}` or `${NAME:-default}`.
 fn value_of(expansion: &str, variables: &Variables) -> Option<Vec<Word>> {
     let inside = expansion.trim().trim_start_matches('$').trim_start_matches('{').trim_end_matches('}');
-    let name_ends = inside.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inside.len());
-    let (name, operation) = inside.split_at(name_ends);
+    let name_length = inside.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inside.len());
+    let (name, operation) = inside.split_at(name_length);
     if let Some(values) = variables.get(name) {
         let values: Vec<Word> = values.iter().filter(|value| value.text.len() <= LONGEST_VALUE).cloned().collect();
         return (!values.is_empty()).then_some(values);
