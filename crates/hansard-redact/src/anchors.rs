@@ -1,5 +1,9 @@
 //! Finds many short strings at once, in any letter case. Four bytes at every second place of the text are hashed
-//! against a table, which is several times as fast as an automaton for this many strings.
+//! against a table, and only where the hash is in use is the text compared with an anchor.
+//!
+//! This is not left to the `aho-corasick` crate, because it is slower for this many strings. With its fastest
+//! automaton, finding the secrets in real transcripts takes about 2.4 times as long, and the automaton takes over ten
+//! times as long to build as this table, which each process does anew.
 
 use std::ops::Range;
 
@@ -7,22 +11,31 @@ const HASH_BITS: u32 = 20;
 /// Hashes that differ only in this many low bits are a group.
 const GROUP_BITS: u32 = 7;
 /// Leaves out the bit for letter case, and all but five bits of the outer two bytes. So where an anchor is too short to
-/// fill one of those, 32 entries cover all that can stand there.
+/// fill one of those, 32 alignments cover all that can stand there.
 const HASHED: u32 = 0x1fdf_df1f;
 const OUTER_VALUES: u8 = 32;
+/// The bits of an ASCII letter that are the same in both cases.
+const WITHOUT_CASE: u8 = 0xdf;
+/// An odd number near 2³² divided by the golden ratio, which spreads similar inputs over all hashes.
+const HASH_MULTIPLIER: u32 = 0x9e37_79b1;
+/// The text is read in blocks of this many bytes, so that one `u64` has a bit for each even place of a block.
+const BLOCK: usize = 128;
+/// The four bytes at a block's last even place reach two bytes past it.
+const BLOCK_WITH_OVERHANG: usize = BLOCK + 2;
 
+/// A table of anchors, each with a meaning of type `T`.
 pub struct Anchors<T> {
-    /// A bit for each hash, set if an entry has it.
+    /// A bit for each hash, set if an alignment has it.
     used: Box<[u32; (1 << HASH_BITS) / 32]>,
-    /// For each group of hashes, where it starts in `entries`. One more marks the end.
+    /// For each group of hashes, where it starts in `alignments`. One more marks the end.
     starts: Vec<u16>,
     /// In order of hash.
-    entries: Vec<Entry>,
+    alignments: Vec<Alignment>,
     anchors: Vec<Anchor<T>>,
 }
 
 /// One way in which an anchor can lie across the four hashed bytes.
-struct Entry {
+struct Alignment {
     hash: u32,
     /// Its place in `anchors`.
     anchor: u16,
@@ -40,7 +53,7 @@ struct Anchor<T> {
 }
 
 fn hash_of(bytes: [u8; 4]) -> u32 {
-    (u32::from_le_bytes(bytes) & HASHED).wrapping_mul(0x9e37_79b1) >> (32 - HASH_BITS)
+    (u32::from_le_bytes(bytes) & HASHED).wrapping_mul(HASH_MULTIPLIER) >> (32 - HASH_BITS)
 }
 
 /// The first bytes of a text, padded with zeros.
@@ -49,21 +62,23 @@ fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
     bytes.first_chunk().copied().unwrap_or_else(padded)
 }
 
-/// The offsets and hashes by which an anchor is found at an even place, and at an odd one.
-fn windows(anchor: &[u8]) -> Vec<(i8, u32)> {
+/// The alignments by which an anchor is found at an even place, and at an odd one. `number` is its place in the table.
+fn alignments_of(anchor: &[u8], number: u16) -> Vec<Alignment> {
+    let aligned = |offset: i8, bytes: [u8; 4]| Alignment { hash: hash_of(bytes), anchor: number, offset };
+    // Of any five bytes, either the first four or the last four start at an even place.
     if let Some((at, five)) = anchor.windows(5).enumerate().max_by_key(|(_, five)| rarity(five)) {
         let offset = -i8::try_from(at).expect("a short anchor");
-        return vec![(offset, hash_of(first(five))), (offset - 1, hash_of(first(&five[1..])))];
+        return vec![aligned(offset, first(five)), aligned(offset - 1, first(&five[1..]))];
     }
     assert!(anchor.len() >= 3, "an anchor has at least three bytes");
     let [a, b, c, d] = first(anchor);
-    let mut windows: Vec<_> = (0..OUTER_VALUES).map(|any| (1, hash_of([any, a, b, c]))).collect();
+    let mut alignments: Vec<_> = (0..OUTER_VALUES).map(|any| aligned(1, [any, a, b, c])).collect();
     if anchor.len() == 4 {
-        windows.push((0, hash_of([a, b, c, d])));
+        alignments.push(aligned(0, [a, b, c, d]));
     } else {
-        windows.extend((0..OUTER_VALUES).map(|any| (0, hash_of([a, b, c, any]))));
+        alignments.extend((0..OUTER_VALUES).map(|any| aligned(0, [a, b, c, any])));
     }
-    windows
+    alignments
 }
 
 /// Roughly how seldom the bytes occur in text. An anchor is looked for by its rarest part.
@@ -76,39 +91,40 @@ fn rarity(bytes: &[u8]) -> usize {
 impl<T: Copy> Anchors<T> {
     pub fn new(meanings: Vec<(&'static str, T)>) -> Self {
         let mut anchors = Vec::new();
-        let mut entries = Vec::new();
+        let mut alignments = Vec::new();
         for (text, meaning) in meanings {
-            let anchor = u16::try_from(anchors.len()).expect("few anchors");
-            entries.extend(windows(text.as_bytes()).into_iter().map(|(offset, hash)| Entry { hash, anchor, offset }));
+            let number = u16::try_from(anchors.len()).expect("few anchors");
+            alignments.extend(alignments_of(text.as_bytes(), number));
             let start = u64::from_le_bytes(first(text.as_bytes()));
-            let compared = u64::from_le_bytes(first(&[0xdf; 8][..text.len().min(8)]));
+            let compared = u64::from_le_bytes(first(&[WITHOUT_CASE; 8][..text.len().min(8)]));
             anchors.push(Anchor { text, start, compared, meaning });
         }
-        entries.sort_unstable_by_key(|entry| entry.hash);
+        alignments.sort_unstable_by_key(|alignment| alignment.hash);
 
-        let place = |at: usize| u16::try_from(at).expect("few entries");
+        let place = |at: usize| u16::try_from(at).expect("few alignments");
         let mut used: Box<[u32; _]> = vec![0; (1 << HASH_BITS) / 32].try_into().expect("a place for each hash");
         let mut starts = Vec::new();
-        for (at, entry) in entries.iter().enumerate() {
-            used[entry.hash as usize / 32] |= 1 << (entry.hash % 32);
-            starts.resize((entry.hash >> GROUP_BITS) as usize + 1, place(at));
+        for (at, alignment) in alignments.iter().enumerate() {
+            used[alignment.hash as usize / 32] |= 1 << (alignment.hash % 32);
+            starts.resize((alignment.hash >> GROUP_BITS) as usize + 1, place(at));
         }
-        starts.push(place(entries.len()));
-        Self { used, starts, entries, anchors }
+        starts.push(place(alignments.len()));
+        Self { used, starts, alignments, anchors }
     }
 
     /// Calls `found` with the place and the meaning of each anchor in the text, roughly from left to right.
     pub fn each(&self, text: &[u8], mut found: impl FnMut(Range<usize>, T)) {
-        for block in (0..text.len()).step_by(128) {
+        for block in (0..text.len()).step_by(BLOCK) {
             let mut candidates = self.candidates(&text[block..]);
             while candidates != 0 {
                 let place = block + 2 * candidates.trailing_zeros() as usize;
+                // This clears the lowest bit that is set.
                 candidates &= candidates - 1;
                 let Some(rest) = text.get(place..) else { break };
-                for entry in self.entries_with(hash_of(first(rest))) {
-                    let anchor = &self.anchors[usize::from(entry.anchor)];
-                    let at = place.wrapping_add_signed(entry.offset.into());
-                    if text.get(at..).is_some_and(|rest| anchor.starts(rest)) {
+                for alignment in self.alignments_with(hash_of(first(rest))) {
+                    let anchor = &self.anchors[usize::from(alignment.anchor)];
+                    let at = place.wrapping_add_signed(alignment.offset.into());
+                    if text.get(at..).is_some_and(|rest| anchor.is_start_of(rest)) {
                         found(at..at + anchor.text.len(), anchor.meaning);
                     }
                 }
@@ -116,16 +132,16 @@ impl<T: Copy> Anchors<T> {
         }
     }
 
-    fn entries_with(&self, hash: u32) -> impl Iterator<Item = &Entry> {
+    fn alignments_with(&self, hash: u32) -> impl Iterator<Item = &Alignment> {
         let group = (hash >> GROUP_BITS) as usize;
-        let entries = &self.entries[self.starts[group].into()..self.starts[group + 1].into()];
-        entries.iter().filter(move |entry| entry.hash == hash)
+        let alignments = &self.alignments[self.starts[group].into()..self.starts[group + 1].into()];
+        alignments.iter().filter(move |alignment| alignment.hash == hash)
     }
 
     /// A bit for each of the first 64 even places, set if its hash is in use. This takes no branch for each place.
     fn candidates(&self, text: &[u8]) -> u64 {
-        let Some(block) = text.first_chunk::<130>() else {
-            let mut padded = [0; 130];
+        let Some(block) = text.first_chunk::<BLOCK_WITH_OVERHANG>() else {
+            let mut padded = [0; BLOCK_WITH_OVERHANG];
             padded[..text.len()].copy_from_slice(text);
             return self.candidates(&padded);
         };
@@ -143,7 +159,7 @@ impl<T: Copy> Anchors<T> {
 }
 
 impl<T> Anchor<T> {
-    fn starts(&self, text: &[u8]) -> bool {
+    fn is_start_of(&self, text: &[u8]) -> bool {
         (u64::from_le_bytes(first(text)) ^ self.start) & self.compared == 0
             && text.get(..self.text.len()).is_some_and(|start| start.eq_ignore_ascii_case(self.text.as_bytes()))
     }

@@ -1,5 +1,5 @@
-//! Values given to a name that says they are secret. Code is full of such names, so the less sure the name and the
-//! syntax are, the more the value has to look the part.
+//! Finds values that are given to a name that says they are secret. Code is full of such names, so the less sure the
+//! name and the syntax are, the more the value has to look like a secret.
 
 mod messages;
 mod separator;
@@ -13,7 +13,7 @@ use hansard_model::text::head;
 use self::separator::Separator;
 use self::syntax::Assignment;
 use crate::lines::{self, span_of};
-use crate::names::Name;
+use crate::names::SecretName;
 use crate::shape::JUDGED;
 use crate::{private_keys, prose, value};
 
@@ -31,7 +31,7 @@ const WRAPPERS: [&str; 9] = [
 ];
 
 /// The secret that is given to the name.
-pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
+pub fn secret(text: &str, name: &SecretName) -> Option<Range<usize>> {
     let (separator, rest) = separator::after(text, name)?;
     let rest = unwrapped(rest);
     let assignment = Assignment { text, name, separator };
@@ -39,7 +39,7 @@ pub fn secret(text: &str, name: &Name) -> Option<Range<usize>> {
         return None;
     }
     let at = span_of(text, rest).start;
-    let span = value::secret(text, at, assignment.setting(at), |value| assignment.is_secret(value))?;
+    let span = value::secret(text, at, assignment.context(at), |value| assignment.is_secret(value))?;
     if separator == Separator::Field && lines::starts_line(text, at) {
         return Some(span.start..private_keys::end_of_wrapped(text, span.end));
     }
@@ -61,6 +61,7 @@ pub fn argument(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     prose::looks_chosen(last.text).then(|| span_of(text, last.text))
 }
 
+/// The value without one of `WRAPPERS` before it.
 fn unwrapped(value: &str) -> &str {
     WRAPPERS.iter().find_map(|wrapper| value.strip_prefix(wrapper)).unwrap_or(value)
 }

@@ -1,7 +1,6 @@
 //! Recognises an unquoted value that is a program's expression or type.
 
 use crate::lines::{is_word_byte, run};
-
 use crate::spelling::{
     digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_random, words,
 };

@@ -1,20 +1,20 @@
-//! Files and statements in which a password is known by its place, and has no name of its own.
+//! Finds passwords in files and statements where they are known by their place, and have no name of their own.
 
 use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
 use crate::lines::{self, QUOTES, is_word_byte, run, skip_blanks, span_of, strip_any_case};
-use crate::list::List;
+use crate::list::WordList;
 use crate::private_keys;
 use crate::shape::{JUDGED, Shape, is_ordinary, is_password};
 use crate::spelling::is_number;
-use crate::value::{self, Setting, Value};
+use crate::value::{self, Candidate, ValueContext};
 
 /// How the second field of a line in `.pgpass` starts.
 pub const POSTGRES_PORTS: &[&str] = &[":543", ":643", ":654", ":1543", ":25060", ":26257", ":*:"];
 pub const KUBERNETES_KINDS: &[&str] = &["kind: Secret", "kind: \"Secret", "kind\": \"Secret", "kind\":\"Secret"];
-const ACCOUNT_STATEMENTS: List = List::words("create alter grant");
+const ACCOUNT_STATEMENTS: WordList = WordList::words("create alter grant");
 const LONGEST_MANIFEST: usize = 32 << 10;
 
 /// The password of the entry of `.netrc` that starts at `anchor`.
@@ -31,8 +31,8 @@ pub fn netrc(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
         match keyword {
             "login" | "account" | "port" => {}
             "password" => {
-                let is_secret = |value: &Value| is_password(value.text) && !is_ordinary(value.text);
-                return value::secret(text, span_of(text, skip_blanks(rest)).start, Setting::Line, is_secret);
+                let is_secret = |value: &Candidate| is_password(value.text) && !is_ordinary(value.text);
+                return value::secret(text, span_of(text, skip_blanks(rest)).start, ValueContext::Line, is_secret);
             }
             _ => break,
         }
@@ -62,7 +62,7 @@ pub fn pgpass(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     if !is_entry || text[..anchor.start].ends_with("::*") {
         return None;
     }
-    value::secret(text, span_of(text, password).start, Setting::Line, |value| is_password(value.text))
+    value::secret(text, span_of(text, password).start, ValueContext::Line, |value| is_password(value.text))
 }
 
 /// The password after SQL's `IDENTIFIED BY`, which can name a plugin first.
@@ -78,13 +78,13 @@ pub fn sql_account(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     if !(is_keyword || (names_account && ACCOUNT_STATEMENTS.has_part_of(statement))) {
         return None;
     }
-    let is_secret = |value: &Value| {
+    let is_secret = |value: &Candidate| {
         is_password(value.text)
             && (value.is_quoted
                 || (is_keyword && Shape::of(value.text) != Shape::Words)
                 || text[value.end..].starts_with(';'))
     };
-    value::secret(text, at, Setting::Inline, is_secret)
+    value::secret(text, at, ValueContext::Inline, is_secret)
 }
 
 /// Every value under `data` and `stringData` of the Secret whose `kind` is at `anchor`.
@@ -93,11 +93,12 @@ pub fn kubernetes_secret(text: &str, anchor: Range<usize>, found: &mut Vec<Range
         return;
     }
     let manifest = manifest_around(text, anchor);
+    // One search finds both `data` and `stringData`.
     for (at, _) in manifest.match_indices("ata") {
         let Some(before) = manifest[..at].strip_suffix('d').or_else(|| manifest[..at].strip_suffix("stringD")) else {
             continue;
         };
-        let Some(rest) = manifest[at + 3..].trim_start_matches('"').strip_prefix(':') else { continue };
+        let Some(rest) = manifest[at + "ata".len()..].trim_start_matches('"').strip_prefix(':') else { continue };
         if before.ends_with('"') {
             json_values(text, rest, found);
         } else if lines::starts_line(manifest, before.len()) {
@@ -120,6 +121,7 @@ fn manifest_around(text: &str, kind: Range<usize>) -> &str {
     &text[kind.start - before.len()..kind.end + after.len()]
 }
 
+/// Adds the values of the mapping in `block`, whose own key is indented by `indent`.
 fn yaml_values(text: &str, block: &str, indent: usize, found: &mut Vec<Range<usize>>) {
     let mut key_indent = None;
     for line in block.lines().skip(1).map(lines::content) {
@@ -133,22 +135,22 @@ fn yaml_values(text: &str, block: &str, indent: usize, found: &mut Vec<Range<usi
             continue;
         }
         let Some((_, rest)) = entry.split_once(": ") else { continue };
-        let is_secret = |value: &Value| is_password(value.text);
-        if let Some(span) = value::secret(text, span_of(text, skip_blanks(rest)).start, Setting::Line, is_secret) {
+        let is_secret = |value: &Candidate| is_password(value.text);
+        if let Some(span) = value::secret(text, span_of(text, skip_blanks(rest)).start, ValueContext::Line, is_secret) {
             found.push(span.start..private_keys::end_of_wrapped(text, span.end));
         }
     }
 }
 
+/// Adds the strings that the members of a flat object have as values.
 fn json_values(text: &str, object: &str, found: &mut Vec<Range<usize>>) {
     let Some(object) = skip_blanks(object).strip_prefix('{') else { return };
     let object = &object[..object.find(['{', '}']).unwrap_or(object.len())];
     for (at, joint) in object.match_indices("\":") {
         let rest = skip_blanks(&object[at + joint.len()..]);
         if rest.starts_with(QUOTES) {
-            found.extend(value::secret(text, span_of(text, rest).start, Setting::Inline, |value| {
-                is_password(value.text)
-            }));
+            let at = span_of(text, rest).start;
+            found.extend(value::secret(text, at, ValueContext::Inline, |value| is_password(value.text)));
         }
     }
 }

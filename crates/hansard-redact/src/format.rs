@@ -8,7 +8,10 @@ use hansard_model::text::{head, tail};
 use crate::lines::{is_inside_word, run, run_back};
 use crate::spelling::{digits, has_lower_case, has_upper_case, is_mostly_words, is_plausible, is_random, words};
 
-const JUDGED: usize = 1024;
+/// A token is judged by this much of its body, so that a text full of marks costs little more than any other.
+const JUDGED_BODY: usize = 1024;
+/// This much base64 just before a mark shows that the mark is part of encoded data.
+const ENCODED_LEAD: usize = 48;
 
 pub type Alphabet = fn(u8) -> bool;
 
@@ -32,28 +35,30 @@ pub mod alphabets {
     pub const PUNCTUATED: Alphabet = |byte| BASE64(byte) || byte == b'.';
 }
 
-pub struct Format {
-    /// With a space between them.
+pub struct TokenFormat {
+    /// The marks, any of which a token can have, with a space between them.
     pub marks: &'static str,
     alphabet: Alphabet,
     /// How long the body after the mark is.
     lengths: RangeInclusive<usize>,
     /// What comes before a mark that is not the token's start.
     lead: Option<(Alphabet, RangeInclusive<usize>)>,
+    /// A further test of the body.
     accepts: fn(&str) -> bool,
 }
 
 /// Providers lengthen their tokens over time, so only the least length is given.
-pub const fn prefixed(marks: &'static str, alphabet: Alphabet, shortest: usize) -> Format {
-    Format { marks, alphabet, lengths: shortest..=usize::MAX, lead: None, accepts: |_| true }
+pub const fn prefixed(marks: &'static str, alphabet: Alphabet, shortest: usize) -> TokenFormat {
+    TokenFormat { marks, alphabet, lengths: shortest..=usize::MAX, lead: None, accepts: |_| true }
 }
 
 /// For a prefix that is too common to be telling without the length.
-pub const fn exact(marks: &'static str, alphabet: Alphabet, length: usize) -> Format {
-    Format { lengths: length..=length, ..prefixed(marks, alphabet, length) }
+pub const fn exact(marks: &'static str, alphabet: Alphabet, length: usize) -> TokenFormat {
+    TokenFormat { lengths: length..=length, ..prefixed(marks, alphabet, length) }
 }
 
-impl Format {
+impl TokenFormat {
+    /// For a mark that comes after a run of this alphabet, and not at the start of the token.
     pub const fn after(self, alphabet: Alphabet, lengths: RangeInclusive<usize>) -> Self {
         Self { lead: Some((alphabet, lengths)), ..self }
     }
@@ -66,7 +71,7 @@ impl Format {
     pub fn token(&self, text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
         let start = self.start(text, &anchor)?;
         let rest = &text[anchor.end..];
-        let body = run(head(rest, JUDGED.min(self.lengths.end().saturating_add(2))), self.alphabet);
+        let body = run(head(rest, JUDGED_BODY.min(self.lengths.end().saturating_add(2))), self.alphabet);
         // A full stop after a token can be in its alphabet.
         let body = if self.lengths.contains(&body.len()) { body } else { body.trim_end_matches('.') };
         let is_in_right_case = || self.marks.split(' ').any(|mark| mark == &text[anchor.clone()]);
@@ -74,13 +79,14 @@ impl Format {
             return None;
         }
         let is_start_of_word =
-            body.len() < JUDGED && rest[body.len()..].starts_with(|c: char| c.is_ascii_alphanumeric());
+            body.len() < JUDGED_BODY && rest[body.len()..].starts_with(|c: char| c.is_ascii_alphanumeric());
         if is_start_of_word || is_inside_base64(text, start) || !(self.accepts)(body) || is_name(body) {
             return None;
         }
         Some(start..anchor.end + run(rest, self.alphabet).trim_end_matches('.').len())
     }
 
+    /// Where the token starts, if what comes before the mark fits the format.
     fn start(&self, text: &str, anchor: &Range<usize>) -> Option<usize> {
         let before = &text[..anchor.start];
         let Some((alphabet, lengths)) = &self.lead else {
@@ -108,6 +114,7 @@ fn is_name(body: &str) -> bool {
 
 /// Whether the token is a chance find in encoded data, after one of its `+` or `/`.
 fn is_inside_base64(text: &str, start: usize) -> bool {
-    let before = run_back(tail(&text[..start], 48), |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
-    before.len() == 48 && has_upper_case(before) && is_random(before) && !is_mostly_words(before)
+    let before =
+        run_back(tail(&text[..start], ENCODED_LEAD), |byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
+    before.len() == ENCODED_LEAD && has_upper_case(before) && is_random(before) && !is_mostly_words(before)
 }

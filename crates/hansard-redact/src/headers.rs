@@ -1,4 +1,4 @@
-//! Credentials in HTTP headers, as requests, logs and code show them.
+//! Finds credentials in HTTP headers, as requests, logs and code show them.
 
 use std::ops::Range;
 
@@ -6,12 +6,12 @@ use hansard_model::text::head;
 
 use crate::code;
 use crate::lines::{is_inside_word, is_word_byte, run, skip_blanks, span_of};
-use crate::list::List;
+use crate::list::WordList;
 use crate::shape::{JUDGED, Shape, is_ordinary, names_credential};
 use crate::spelling::digits;
 
-const SCHEMES: List =
-    List::words("basic bearer token bot apikey api-key api-token key oauth ssws negotiate ntlm geniekey");
+const SCHEMES: WordList =
+    WordList::words("basic bearer token bot apikey api-key api-token key oauth ssws negotiate ntlm geniekey");
 
 /// The text after the punctuation between a header's name and its value.
 fn value_after(text: &str, name: Range<usize>) -> Option<&str> {
@@ -32,6 +32,7 @@ fn token(text: &str, rest: &str, is_secret: impl Fn(&str, Shape) -> bool) -> Opt
         .then(|| span_of(text, run(rest, is_token_byte).trim_end_matches(['.', ':'])))
 }
 
+/// The token of an `Authorization` header, without its scheme.
 pub fn authorization(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let value = value_after(text, anchor)?;
     let scheme = run(head(value, 12), |byte| byte.is_ascii_alphabetic() || byte == b'-');
@@ -46,6 +47,7 @@ pub fn authorization(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     })
 }
 
+/// The token after the word `Bearer`, wherever that stands.
 pub fn bearer(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     if is_inside_word(text, anchor.start) {
         return None;
@@ -57,31 +59,42 @@ pub fn bearer(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
 
 /// All the cookies of a header, if one of them can be a session's.
 pub fn cookie(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
-    let is_set = text[..anchor.start].ends_with("et-");
-    let flag_value = || {
-        text[anchor.end..].strip_prefix(' ')?.strip_prefix(['"', '\'']).filter(|_| text[..anchor.start].ends_with("--"))
-    };
-    let header = value_after(text, anchor.clone()).or_else(flag_value)?;
-    let is_session = |pair: &&str| {
-        let value = pair.split_once('=').map_or("", |(_, value)| value);
-        value.len() >= 8
-            && !value.contains(['(', ')'])
-            && matches!(Shape::of(value), Shape::Random | Shape::Mixed)
-            && !code::is_expression(value)
-    };
+    let header = value_after(text, anchor.clone()).or_else(|| cookie_flag_value(text, &anchor))?;
     // What follows the first pair of `Set-Cookie` are its attributes.
-    let most = if is_set { 1 } else { usize::MAX };
-    pairs(head(header, 4 * JUDGED)).take(most).find(is_session)?;
+    let is_set_cookie = text[..anchor.start].ends_with("et-");
+    let most = if is_set_cookie { 1 } else { usize::MAX };
+    if !pairs(head(header, 4 * JUDGED)).take(most).any(is_session_cookie) {
+        return None;
+    }
     let last = pairs(header).take(most).last()?;
     Some(span_of(text, header).start..span_of(text, last).end)
 }
 
+/// The text after `--cookie "`.
+fn cookie_flag_value<'a>(text: &'a str, anchor: &Range<usize>) -> Option<&'a str> {
+    if !text[..anchor.start].ends_with("--") {
+        return None;
+    }
+    text[anchor.end..].strip_prefix(' ')?.strip_prefix(['"', '\''])
+}
+
+fn is_session_cookie(pair: &str) -> bool {
+    let value = pair.split_once('=').map_or("", |(_, value)| value);
+    value.len() >= 8
+        && !value.contains(['(', ')'])
+        && matches!(Shape::of(value), Shape::Random | Shape::Mixed)
+        && !code::is_expression(value)
+}
+
+/// The `name=value` pairs at the start of a header's value.
 fn pairs(header: &str) -> impl Iterator<Item = &str> {
     let mut rest = Some(header);
     std::iter::from_fn(move || {
         let text = rest?;
         let name = run(text, |byte| is_word_byte(byte) || b".-".contains(&byte));
-        text[name.len()..].strip_prefix('=').filter(|_| !name.is_empty())?;
+        if name.is_empty() || !text[name.len()..].starts_with('=') {
+            return None;
+        }
         let pair = run(text, |byte| byte.is_ascii_graphic() && !b"\"'`;\\".contains(&byte));
         rest = text[pair.len()..].strip_prefix(';').map(skip_blanks);
         Some(pair)

@@ -1,15 +1,15 @@
 //! Finds the secrets in a text. It says where they are, and the caller cuts them out.
 //!
 //! One scan looks for short strings that secrets stand near (`anchors`), and hands each place to the finder that
-//! asked for it (`clues`). A finder reads only a bounded stretch of text unless it finds a secret, and the scan skips
+//! asked for it (`finders`). A finder reads only a bounded stretch of text unless it finds a secret, and the scan skips
 //! what was found, so the cost is linear whatever the text.
 
 mod anchors;
 mod assignment;
-mod clues;
 mod code;
 mod commands;
 mod files;
+mod finders;
 mod format;
 mod headers;
 mod lines;
@@ -31,6 +31,8 @@ pub const REDACTED: &str = "[redacted]";
 
 /// Real text settles after the second scan. The bound keeps contrived text from costing more.
 const MOST_SCANS: usize = 8;
+/// An anchor inside a secret is skipped, unless it is this near the end, where it can lead to another secret beyond.
+const END_MARGIN: usize = 64;
 
 /// The byte ranges of the secrets, in order and apart from each other.
 ///
@@ -46,7 +48,7 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
         if further.is_empty() {
             break;
         }
-        let further = before_cutting(further, &spans);
+        let further = spans_in_original(further, &spans);
         spans.extend(further);
         spans = merged(spans);
     }
@@ -55,10 +57,11 @@ pub fn secrets(text: &str) -> Vec<Range<usize>> {
 
 fn scan(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::<Range<usize>>::new();
-    clues::CLUES.each(text.as_bytes(), |anchor, clue| {
-        // An anchor near the end of a secret can lead to another one beyond it.
-        if !spans.last().is_some_and(|last| last.start <= anchor.start && anchor.end + 64 < last.end) {
-            clue.follow(text, anchor, &mut spans);
+    finders::FINDERS.each(text.as_bytes(), |anchor, finder| {
+        let is_covered =
+            spans.last().is_some_and(|last| last.start <= anchor.start && anchor.end + END_MARGIN < last.end);
+        if !is_covered {
+            finder.find(text, anchor, &mut spans);
         }
     });
     spans.retain(|span| !span.is_empty() && !text[span.clone()].starts_with(REDACTED));
@@ -90,17 +93,17 @@ pub fn replaced(text: &str, cuts: &[Range<usize>], mark: impl Fn(&str) -> String
     clean + &text[done..]
 }
 
-/// Moves ordered spans from the text without `cuts` to the text with them.
-fn before_cutting(spans: Vec<Range<usize>>, cuts: &[Range<usize>]) -> Vec<Range<usize>> {
+/// Takes ordered spans in the text whose `cuts` were replaced, and says where they lie in the original.
+fn spans_in_original(spans: Vec<Range<usize>>, cuts: &[Range<usize>]) -> Vec<Range<usize>> {
     let mut cuts = cuts.iter().peekable();
     let mut original_end = 0;
     let mut clean_end = 0;
-    let mut place = |at: usize| {
+    let mut in_original = |at: usize| {
         while let Some(cut) = cuts.next_if(|cut| clean_end + (cut.start - original_end) < at) {
             clean_end += cut.start - original_end + REDACTED.len();
             original_end = cut.end;
         }
         original_end + at.saturating_sub(clean_end)
     };
-    spans.into_iter().map(|span| place(span.start)..place(span.end)).collect()
+    spans.into_iter().map(|span| in_original(span.start)..in_original(span.end)).collect()
 }

@@ -7,6 +7,7 @@ use hansard_model::text::{head, tail};
 
 pub const BLANKS: [char; 2] = [' ', '\t'];
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// How many bytes of a line are looked at, so that a very long line costs no more than a usual one.
 const LOOK_BACK: usize = 200;
 
 /// Where `part`, a slice of `text`, lies in it.
@@ -23,6 +24,12 @@ pub fn run(text: &str, accepts: impl Fn(u8) -> bool) -> &str {
 /// The longest end of `text` whose bytes are all ASCII and accepted.
 pub fn run_back(text: &str, accepts: impl Fn(u8) -> bool) -> &str {
     &text[text.len() - text.bytes().rev().take_while(|byte| byte.is_ascii() && accepts(*byte)).count()..]
+}
+
+/// The text before its first ASCII white space.
+pub fn up_to_whitespace(text: &str) -> &str {
+    let length = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
+    &text[..length]
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
@@ -44,7 +51,8 @@ pub fn strip_end_any_case<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
     end.eq_ignore_ascii_case(suffix).then_some(rest)
 }
 
-/// The `sk-` of `task-` is, but not that after an escape such as `\n`, `%20`, `\u003d` or a terminal's colour.
+/// Whether `at` is in the middle of a word, as the `sk-` of `task-` is. An escape before it, such as `\n`, `%20`,
+/// `\u003d` or a terminal's colour, does not count as a word.
 pub fn is_inside_word(text: &str, at: usize) -> bool {
     let before = &text.as_bytes()[..at];
     before.last().is_some_and(u8::is_ascii_alphanumeric)
@@ -92,7 +100,10 @@ pub fn skip_blanks(text: &str) -> &str {
 pub fn content(line: &str) -> &str {
     fn after_number<'a>(text: &'a str, ends: &[char]) -> Option<&'a str> {
         let number = run(head(text, 8), |byte| byte.is_ascii_digit());
-        text[number.len()..].strip_prefix(ends).filter(|_| !number.is_empty())
+        if number.is_empty() {
+            return None;
+        }
+        text[number.len()..].strip_prefix(ends)
     }
     if let Some(content) = after_number(skip_blanks(line), &['→', '\t', ':', '|', '-']) {
         return content;

@@ -1,19 +1,21 @@
 //! A list of words that is written as one string, and is ready without any work at start-up.
 
+const SLOTS: usize = 1024;
+
 /// Entries in one string, with the character that parts them.
-pub struct List {
+pub struct WordList {
     entries: &'static str,
     separator: u8,
     /// A bit for the `slot` of each entry, which answers most questions without a search.
-    slots: [u64; 16],
+    slots: [u64; SLOTS / 64],
 }
 
-/// Where in `List::slots` the word from `start` to `end` is, by its length and its outer letters.
+/// Where in `WordList::slots` the word from `start` to `end` is, by its length and its outer letters.
 const fn slot(text: &[u8], start: usize, end: usize) -> usize {
-    ((end - start) * 331 + (text[start] as usize & 31) * 37 + (text[end - 1] as usize & 31)) % 1024
+    ((end - start) * 331 + (text[start] as usize & 31) * 37 + (text[end - 1] as usize & 31)) % SLOTS
 }
 
-impl List {
+impl WordList {
     pub const fn words(words: &'static str) -> Self {
         Self::new(words, b' ')
     }
@@ -24,7 +26,7 @@ impl List {
 
     const fn new(entries: &'static str, separator: u8) -> Self {
         let bytes = entries.as_bytes();
-        let mut slots = [0; 16];
+        let mut slots = [0; SLOTS / 64];
         let mut start = 0;
         let mut end = 0;
         while end <= bytes.len() {
@@ -42,7 +44,7 @@ impl List {
         self.entries.split(char::from(self.separator))
     }
 
-    /// Ignores the case of ASCII letters, as the other tests do.
+    /// Whether the word is an entry. This and the methods below ignore the case of ASCII letters.
     pub fn has(&self, word: &str) -> bool {
         if word.is_empty() {
             return false;
@@ -52,11 +54,13 @@ impl List {
             && self.bytes().any(|own| own.eq_ignore_ascii_case(word.as_bytes()))
     }
 
+    /// Whether the word ends with an entry.
     pub fn has_end_of(&self, word: &str) -> bool {
         let word = word.as_bytes();
         self.bytes().any(|own| word.len() >= own.len() && word[word.len() - own.len()..].eq_ignore_ascii_case(own))
     }
 
+    /// Whether an entry occurs anywhere in the text.
     pub fn has_part_of(&self, text: &str) -> bool {
         self.bytes().any(|own| text.as_bytes().windows(own.len()).any(|part| part.eq_ignore_ascii_case(own)))
     }

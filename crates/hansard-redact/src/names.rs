@@ -5,60 +5,62 @@ use std::ops::Range;
 use hansard_model::text::{head, tail};
 
 use crate::lines::{QUOTES, is_inside_word, is_word_byte, run, run_back, strip_end_any_case};
-use crate::list::List;
+use crate::list::WordList;
 use crate::spelling::{has_lower_case, is_number, is_unspaced, words};
 use crate::vocabulary::{PASSWORDS, SERVICES};
 
 const LONGEST_NAME: usize = 80;
-const CREDENTIAL_PARTS: List = List::words("key token secret pass pwd pswd _pw psk cred auth _pat");
+const CREDENTIAL_PARTS: WordList = WordList::words("key token secret pass pwd pswd _pw psk cred auth _pat");
 
 /// Last words that say which copy of a secret is meant, as in `DB_PASSWORD_PROD`.
-const VARIANTS: List = List::words(
+const VARIANTS: WordList = WordList::words(
     "prod production dev development staging stage test live local old new value val raw plain plaintext b base \
      data hex str string confirmation confirm v",
 );
 /// Last words that say that the value is about a secret, or about a service, and is no secret itself.
-const ATTRIBUTES: List = List::words(
+const ATTRIBUTES: WordList = WordList::words(
     "id ids uuid guid name names file path dir url uri host type kind hash sha digest checksum fingerprint commit \
      version ref arn count length len size prefix pattern regex format label header field env var time at date ttl \
      account project org team channel guild user issue zone app workspace release event trace alias address \
      error offset code",
 );
 /// What comes before `key` when it is a credential.
-const SECRET_KEYS: List = List::words(
+const SECRET_KEYS: WordList = WordList::words(
     "api access secret private priv auth signing encryption master account license licence client app application \
      admin service subscription consumer shared preshared hmac jwt deploy write role aes",
 );
 /// What comes before `key` or `token` when it finds, orders or counts something.
-const HARMLESS: List = List::words(
+const HARMLESS: WordList = WordList::words(
     "cache sort primary foreign partition row range idempotency public pub publishable host object map index lookup \
      storage dedup dedupe unique group routing query translation page next prev continuation pagination cursor sync \
      max min num total input output per eos bos pad unk sep cls mask stop start end cancel cancellation last first \
      s gpg recaptcha site verify verifying hot short progress websocket",
 );
 /// Words that make a name one of a message or a switch, as in `forgot_password`.
-const ABOUT_PASSWORDS: List = List::words(
+const ABOUT_PASSWORDS: WordList = WordList::words(
     "forgot forgotten reset show hide is has use uses need needs require requires invalid wrong bad incorrect missing \
      empty weak change enter label error err msg message hint prompt no ask allow check validate toggle update route \
      icon btn button title placeholder",
 );
 /// What comes before `pass` when it is short for a password.
-const ACCOUNTS: List = List::words(
+const ACCOUNTS: WordList = WordList::words(
     "db database smtp mail email imap ftp sftp ssh user admin root mysql pg postgres redis mongo ldap auth store key \
      login wifi vpn sudo become require rabbitmq default",
 );
 
 /// What comes before `pass` when it is a run over something, or a test's result.
-const RUNS: List =
-    List::words("render first second last num max min multi single low high band shadow compute must should all");
-const RESOURCES: List = List::words("existing pull tls");
+const RUNS: WordList =
+    WordList::words("render first second last num max min multi single low high band shadow compute must should all");
+/// What comes before `secret` when it is the name of a Secret in Kubernetes.
+const RESOURCES: WordList = WordList::words("existing pull tls");
 /// Words that hint at a secret as the last of a name, and words that do so anywhere else in it.
-const LAST_HINTS: List = List::words("auth oauth basicauth credential credentials cred creds pat secrets passwords");
-const INNER_HINTS: List = List::words("secret password token apikey");
+const LAST_HINTS: WordList =
+    WordList::words("auth oauth basicauth credential credentials cred creds pat secrets passwords");
+const INNER_HINTS: WordList = WordList::words("secret password token apikey");
 
-/// From the surest to the least sure.
+/// What a name says about its value, from the surest sign of a secret to the least sure.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum NameKind {
     /// Its value can be short and have spaces.
     Password,
     /// Such as `client_secret` and `api_key`.
@@ -71,10 +73,11 @@ pub enum Kind {
     Key,
 }
 
-pub struct Name<'a> {
+/// A name in the text to which a secret may be given.
+pub struct SecretName<'a> {
     pub text: &'a str,
     pub span: Range<usize>,
-    pub kind: Kind,
+    pub kind: NameKind,
 }
 
 /// One of these is in every name of a secret.
@@ -86,7 +89,7 @@ fn is_name_byte(byte: u8) -> bool {
     is_word_byte(byte) || byte == b'-'
 }
 
-impl<'a> Name<'a> {
+impl<'a> SecretName<'a> {
     /// The name that holds the anchor, if it can be a secret's and a value can follow it.
     pub fn around(text: &'a str, anchor: Range<usize>) -> Option<Self> {
         // The anchors for `pw` include the character after it.
@@ -118,7 +121,7 @@ impl<'a> Name<'a> {
     }
 
     /// The name whose word in another language is at `anchor`.
-    pub fn foreign(text: &'a str, anchor: Range<usize>, kind: Kind) -> Option<Self> {
+    pub fn foreign(text: &'a str, anchor: Range<usize>, kind: NameKind) -> Option<Self> {
         let rest = head(&text[anchor.end..], 8);
         let is_inflection = |c: char| c.is_alphabetic() && !c.is_ascii() && !is_unspaced(c);
         let ending = rest.len() - rest.trim_start_matches(is_inflection).len();
@@ -127,7 +130,7 @@ impl<'a> Name<'a> {
             return None;
         }
         // A password can end a compound, as in German, but `clave` also ends `enclave`.
-        if is_latin && kind != Kind::Password && is_inside_word(text, anchor.start) {
+        if is_latin && kind != NameKind::Password && is_inside_word(text, anchor.start) {
             return None;
         }
         let qualifier = run_back(tail(&text[..anchor.start], LONGEST_NAME), is_name_byte);
@@ -173,7 +176,8 @@ fn word_before(text: &str, start: usize) -> &str {
     before.strip_suffix(['.', ' ', ':']).map_or("", |before| run_back(before, |byte| byte.is_ascii_alphabetic()))
 }
 
-fn kind_of(name: &str, word_before: &str, has_service: bool) -> Option<Kind> {
+/// Judges a name mostly by its last word and the one before that. None if it is no secret's name.
+fn kind_of(name: &str, word_before: &str, has_service: bool) -> Option<NameKind> {
     let mut words: Vec<_> = words(name).filter(|word| !is_number(word)).collect();
     while words.len() > 1 && words.last().is_some_and(|last| VARIANTS.has(last)) {
         words.pop();
@@ -189,45 +193,46 @@ fn kind_of(name: &str, word_before: &str, has_service: bool) -> Option<Kind> {
     let is_qualified_variable = !has_lower_case(name) && !others.is_empty();
 
     if ends_with("token") {
-        (!HARMLESS.has(qualifier) || others.is_empty()).then_some(Kind::Likely)
+        (!HARMLESS.has(qualifier) || others.is_empty()).then_some(NameKind::Likely)
     } else if let Some(joined) = strip_end_any_case(last, "key") {
         kind_of_key(if joined.len() > 1 { joined } else { qualifier }, others)
     } else if ends_with("secret") {
         // Kubernetes refers to its Secrets by name.
-        (!RESOURCES.has(qualifier)).then_some(Kind::Secret)
+        (!RESOURCES.has(qualifier)).then_some(NameKind::Secret)
     } else if is("pass") || is("pwd") || is("pw") || is("psk") {
         let is_sure = is_qualified_variable || ACCOUNTS.has(qualifier) || matches!(name, "Pwd" | "PWD") || is("psk");
-        (!RUNS.has(qualifier)).then_some(if is_sure { Kind::Password } else { Kind::Likely })
+        (!RUNS.has(qualifier)).then_some(if is_sure { NameKind::Password } else { NameKind::Likely })
     } else if PASSWORDS.has_end_of(last) || (is("word") && qualifier.eq_ignore_ascii_case("pass")) {
         let is_about = others.iter().any(|word| ABOUT_PASSWORDS.has(word));
-        Some(if is_about { Kind::Likely } else { Kind::Password })
+        Some(if is_about { NameKind::Likely } else { NameKind::Password })
     } else if let Some(account) = strip_end_any_case(last, "pass").or_else(|| strip_end_any_case(last, "pwd")) {
-        ACCOUNTS.has(account).then_some(Kind::Password)
+        ACCOUNTS.has(account).then_some(NameKind::Password)
     } else if name == "REDISCLI_AUTH" || name == "masterauth" {
-        Some(Kind::Password)
+        Some(NameKind::Password)
     } else if is("keys") || is("tokens") {
-        SECRET_KEYS.has(qualifier).then_some(Kind::Doubtful)
+        SECRET_KEYS.has(qualifier).then_some(NameKind::Doubtful)
     } else {
         let has_secret_key = words
             .windows(2)
             .any(|pair| pair[1].eq_ignore_ascii_case("key") && (is_qualified_variable || SECRET_KEYS.has(pair[0])));
         let is_telling =
             has_service || LAST_HINTS.has(last) || has_secret_key || others.iter().any(|word| INNER_HINTS.has(word));
-        (is_telling && !ATTRIBUTES.has(last)).then_some(Kind::Doubtful)
+        (is_telling && !ATTRIBUTES.has(last)).then_some(NameKind::Doubtful)
     }
 }
 
-fn kind_of_key(qualifier: &str, others: &[&str]) -> Option<Kind> {
+/// Judges a name that ends in `key`. `others` are its words before the last.
+fn kind_of_key(qualifier: &str, others: &[&str]) -> Option<NameKind> {
     if SECRET_KEYS.has(qualifier)
         || strip_end_any_case(qualifier, "api").is_some()
         || strip_end_any_case(qualifier, "access").is_some()
     {
-        Some(Kind::Secret)
+        Some(NameKind::Secret)
     } else if HARMLESS.has(qualifier) || others.iter().any(|word| word.eq_ignore_ascii_case("public")) {
         None
     } else if others.is_empty() && !SERVICES.has(qualifier) {
-        Some(Kind::Key)
+        Some(NameKind::Key)
     } else {
-        Some(Kind::Doubtful)
+        Some(NameKind::Doubtful)
     }
 }

@@ -1,5 +1,5 @@
-//! Private keys in PEM, PGP and PuTTY form. It is the encoded body that makes a key, so markers that prose or code only
-//! mentions stay.
+//! Finds private keys in PEM, PGP and PuTTY form. It is the encoded body that makes a key, so markers that prose or
+//! code only mentions stay.
 
 use std::ops::Range;
 
@@ -11,6 +11,10 @@ use crate::spelling::is_random;
 /// The largest keys in use are shorter, also with a prefix on each line.
 const LONGEST_KEY: usize = 32 << 10;
 const LONGEST_HEADERS: usize = 400;
+/// A run of base64 that is this long is taken for a full line of a key, whatever it looks like.
+const FULL_LINE: usize = 48;
+const LONGEST_LINE: usize = 80;
+const MOST_LINES: usize = 512;
 
 /// How the first line of each kind of key starts once the file is encoded in base64 again, and how the body of an
 /// OpenSSH key starts.
@@ -37,8 +41,9 @@ fn encoded_runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii() || !is_base64_byte(c as u8))
 }
 
+/// Whether a run of base64 can be part of a key. Most keys start with `MII`, here perhaps after the `n` of a `\n`.
 fn is_body(run: &str) -> bool {
-    run.len() >= 48
+    run.len() >= FULL_LINE
         || (run.len() >= 12 && is_random(run))
         || (run.len() >= 8 && run.trim_start_matches('n').starts_with("MII"))
 }
@@ -54,14 +59,16 @@ pub fn from_start(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let end_marker = ["-----END ", "---- END "].iter().find(|marker| text[body_end..].starts_with(**marker));
     let end = end_marker.and_then(|marker| end_of_marker(text, &(body_end..body_end + marker.len())));
     let encoded: usize = encoded_runs(body).filter(|run| is_body(run)).map(str::len).sum();
-    if let Some(end) = end.filter(|_| encoded * 4 >= body.len()) {
+    if let Some(end) = end
+        && encoded * 4 >= body.len()
+    {
         return Some(anchor.start..end);
     }
     // Without an end, the body must follow the marker or its headers at once.
     let is_header = |line: &str| {
         line.contains(": ") || line.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() <= 2
     };
-    let first_run = encoded_runs(head(body, LONGEST_HEADERS)).find(|run| run.len() >= 48).unwrap_or(first_run);
+    let first_run = encoded_runs(head(body, LONGEST_HEADERS)).find(|run| run.len() >= FULL_LINE).unwrap_or(first_run);
     let first_run = span_of(text, first_run);
     let follows = text[body_start..first_run.start].lines().all(is_header);
     follows.then(|| anchor.start..end_of_wrapped(text, first_run.end))
@@ -71,11 +78,12 @@ pub fn from_start(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
 pub fn from_end(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let end = end_of_marker(text, &anchor)?;
     let mut start = None;
-    for (place, line) in tail(&text[..anchor.start], LONGEST_KEY).rsplit('\n').take(512).enumerate() {
+    for (place, line) in tail(&text[..anchor.start], LONGEST_KEY).rsplit('\n').take(MOST_LINES).enumerate() {
         let line = lines::content(line).trim();
-        if line.len() > 80 || !line.bytes().all(is_base64_byte) {
+        if line.len() > LONGEST_LINE || !line.bytes().all(is_base64_byte) {
             break;
-        } else if line.len() >= 48 {
+        }
+        if line.len() >= FULL_LINE {
             start = Some(span_of(text, line).start);
         } else if place > 2 {
             break;
@@ -121,7 +129,7 @@ pub fn end_of_wrapped(text: &str, mut end: usize) -> usize {
         let line_end = span_of(text, line).end;
         let is_last_line = line.len() >= 4 && (line.ends_with('=') || is_random(line));
         let is_alone = lines::ends_line(text, line_end) || text[line_end..].starts_with(['"', '\'', '.', '…']);
-        if line.len() < 48 && !(is_last_line && is_alone) {
+        if line.len() < FULL_LINE && !(is_last_line && is_alone) {
             break;
         }
         end = line_end;

@@ -1,10 +1,10 @@
 //! The formats of providers' credentials.
 
 use crate::format::alphabets::*;
-use crate::format::{Format, exact, prefixed};
+use crate::format::{TokenFormat, exact, prefixed};
 use crate::spelling::{has_lower_case, has_upper_case, is_hex, is_random};
 
-pub static FORMATS: &[Format] = &[
+pub static FORMATS: &[TokenFormat] = &[
     prefixed("ops_eyJ", BASE64, 100),                     // 1Password
     prefixed("A3-", CAPITALS_AND_DASHES, 36),             // 1Password account
     prefixed("p8e-", ALPHANUMERIC, 32),                   // Adobe
@@ -132,7 +132,8 @@ fn has_three_parts(body: &str) -> bool {
     body.split('.').count() == 3 && body.split('.').all(|part| part.len() >= 6) && is_random(body)
 }
 
-/// A header and a payload, with a dot after each. A long one is judged by its start, where the second dot is not.
+/// A JSON web token has a header and a payload, with a dot after each. Only the start of a long token is judged, and
+/// that can end before the second dot.
 fn is_signed_json(body: &str) -> bool {
     let dots = body.matches('.').count();
     body.find('.').is_some_and(|header| header >= 8) && (dots >= 2 || body.contains(".eyJ") || body.len() > 1000)

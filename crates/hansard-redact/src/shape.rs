@@ -4,7 +4,7 @@ use hansard_model::text::head;
 
 use crate::REDACTED;
 use crate::lines::{is_word_byte, run};
-use crate::list::List;
+use crate::list::WordList;
 use crate::spelling::{
     digits, has_lower_case, has_upper_case, is_hex, is_natural, is_number, is_plausible, is_random, words,
 };
@@ -63,13 +63,14 @@ fn is_in_words(c: char) -> bool {
 }
 
 fn is_phrase(value: &str, is_random: bool) -> bool {
-    let spoken = value.split(' ').filter(|word| is_plausible(word) || !word.contains(|c: char| c.is_ascii())).count();
-    value.contains(' ')
-        && if is_random {
-            spoken >= 2
-        } else {
-            words(value).any(is_plausible) || !value.is_ascii() || is_natural(value)
-        }
+    if !value.contains(' ') {
+        return false;
+    }
+    if is_random {
+        let is_spoken = |word: &&str| is_plausible(word) || !word.contains(|c: char| c.is_ascii());
+        return value.split(' ').filter(is_spoken).count() >= 2;
+    }
+    words(value).any(is_plausible) || !value.is_ascii() || is_natural(value)
 }
 
 /// Whether a value is a secret, given that it stands where only a password can.
@@ -141,14 +142,15 @@ fn is_constant(name: &str) -> bool {
 fn is_expansion(text: &str) -> bool {
     let name = run(text, is_word_byte);
     let rest = &text[name.len()..];
-    let is_spoken = words(name).any(is_plausible) || name.len() >= 2 && rest.starts_with([' ', '.']);
+    let is_spoken = words(name).any(is_plausible) || (name.len() >= 2 && rest.starts_with([' ', '.']));
     let goes_on = rest.is_empty() || rest.starts_with([' ', ':', '.', '[', '(', '-', '|', '?', '/', '#', '%']);
     is_variable_name(name) && (rest.starts_with(['}', ')']) || (goes_on && is_spoken))
 }
 
+/// Whether the text between braces is a field of a format string, such as `user.password`.
 fn is_field(name: &str) -> bool {
     name.bytes().all(|byte| is_word_byte(byte) || b".[]'()!".contains(&byte))
-        && words(name).any(|word| word.len() >= 4 && is_plausible(word) || CREDENTIALS.has(word))
+        && words(name).any(|word| (word.len() >= 4 && is_plausible(word)) || CREDENTIALS.has(word))
 }
 
 /// Whether the value was hidden or cut short by its author, or is a pattern for values.
@@ -162,7 +164,7 @@ fn is_masked(value: &str) -> bool {
     let is_one_letter = value.len() >= 6
         && value.starts_with(char::is_alphabetic)
         && value.bytes().all(|byte| byte == value.as_bytes()[0]);
-    // What follows a key's marker says whether it is one, and that is judged elsewhere.
+    // What follows a key's marker says whether it is a private key, and `private_keys` judges that.
     value.contains(REDACTED)
         || value.starts_with("-----BEGIN")
         || is_one_letter
@@ -175,10 +177,11 @@ fn is_masked(value: &str) -> bool {
 
 /// A path, a URL or the name of a resource.
 fn is_location(value: &str, is_random: bool) -> bool {
-    const ROOTS: List = List::words("tmp home Users var run etc usr opt mnt root dev app private workspace srv proc");
-    const STORES: List = List::words("arn: vault: projects/ ENC[ ENC( %env( env: file: ssm: secretsmanager:");
-    const FILES: List =
-        List::words(".pem .key .json .txt .crt .p12 .p8 .pfx .jks .gpg .asc .pub .yml .yaml .env .html .md .age");
+    const ROOTS: WordList =
+        WordList::words("tmp home Users var run etc usr opt mnt root dev app private workspace srv proc");
+    const STORES: WordList = WordList::words("arn: vault: projects/ ENC[ ENC( %env( env: file: ssm: secretsmanager:");
+    const FILES: WordList =
+        WordList::words(".pem .key .json .txt .crt .p12 .p8 .pfx .jks .gpg .asc .pub .yml .yaml .env .html .md .age");
     let is_url = value
         .split_once("://")
         .is_some_and(|(scheme, _)| scheme.len() >= 2 && scheme.bytes().all(|byte| is_word_byte(byte) || byte == b'+'));
@@ -217,6 +220,7 @@ fn is_colour(value: &str) -> bool {
     value.strip_prefix('#').is_some_and(|digits| matches!(digits.len(), 3 | 6 | 8) && is_hex(digits))
 }
 
+/// Whether the value only shows where a secret would go, as `<password>`, `%s` and `your-key-here` do.
 fn is_placeholder(value: &str) -> bool {
     let is_wrapped = [("<", ">"), ("[", "]"), ("{", "}"), ("(", ")"), ("__", "__"), ("@", "@"), ("&lt;", "&gt;")]
         .iter()

@@ -58,7 +58,7 @@ fn continues_word(previous: u8, byte: u8, next: Option<&u8>) -> bool {
     }
 }
 
-/// Whether one of `words` could be spoken.
+/// Whether a word, as `words` gives it, could be spoken.
 pub fn is_plausible(word: &str) -> bool {
     word.len() >= 3
         && word.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -99,6 +99,7 @@ pub fn is_mostly_words(text: &str) -> bool {
     spoken * 2 > text.len()
 }
 
+/// Rare pairs of letters count towards a text being random, and a word that can be spoken counts against it.
 fn oddness_of(word: &str) -> isize {
     if is_number(word) {
         0
@@ -109,6 +110,7 @@ fn oddness_of(word: &str) -> isize {
     }
 }
 
+/// Each change from one word to the next counts, and twice so beside a number or after a scrap.
 fn oddness_of_joint(left: &str, right: &str) -> isize {
     if is_number(left) || is_number(right) || left.len() <= 2 { 2 } else { 1 }
 }

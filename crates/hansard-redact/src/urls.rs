@@ -1,10 +1,10 @@
-//! Secrets in URLs: passwords, signatures and the paths of webhooks.
+//! Finds secrets in URLs: passwords, signatures and the paths of webhooks.
 
 use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
-use crate::lines::{QUOTES, is_word_byte, run, span_of};
+use crate::lines::{QUOTES, is_word_byte, run, span_of, up_to_whitespace};
 use crate::shape::{Shape, is_password};
 use crate::spelling::{is_number, is_plausible, is_random, words};
 
@@ -33,19 +33,17 @@ pub const WEBHOOKS: &[&str] = &[
 
 /// The password, or the token in place of a user, after the `://` at `anchor`.
 pub fn password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
-    let window = head(&text[anchor.end..], LONGEST_AUTHORITY);
-    let url = &window[..window.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(window.len())];
+    let url = up_to_whitespace(head(&text[anchor.end..], LONGEST_AUTHORITY));
     if !url.contains('@') {
         return None;
     }
     let (user, rest) = url.split_at(url.find([':', '/', '?', '"', '[', ')', ',']).unwrap_or(url.len()));
-    let is_token = |user: &str| user.len() >= 20 && user.bytes().all(is_word_byte) && is_random(user);
-    let Some(rest) = rest.strip_prefix(':') else {
-        return user.split_once('@').filter(|(user, _)| is_token(user)).map(|(user, _)| span_of(text, user));
-    };
-    if let Some((user, _)) = user.split_once('@').filter(|(user, _)| is_token(user)) {
-        return Some(span_of(text, user));
+    if let Some((token, _)) = user.split_once('@')
+        && is_token(token)
+    {
+        return Some(span_of(text, token));
     }
+    let rest = rest.strip_prefix(':')?;
     if starts_with_port(rest) {
         return None;
     }
@@ -54,6 +52,11 @@ pub fn password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
         return Some(span_of(text, user));
     }
     is_password(password).then(|| span_of(text, password))
+}
+
+/// Whether a URL's user is really a token.
+fn is_token(user: &str) -> bool {
+    user.len() >= 20 && user.bytes().all(is_word_byte) && is_random(user)
 }
 
 /// The password of `user:password@tcp(host)`, as Go's driver for MySQL has it.
@@ -66,7 +69,8 @@ pub fn password_without_scheme(text: &str, anchor: Range<usize>) -> Option<Range
 /// The password of `jdbc:oracle:thin:user/password@host`.
 pub fn oracle_password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     let url = head(&text[anchor.end..], 128).split(char::is_whitespace).next()?;
-    let password = url[run(url, is_word_byte).len()..].strip_prefix('/')?.rsplit_once('@')?.0;
+    let user = run(url, is_word_byte);
+    let (password, _) = url[user.len()..].strip_prefix('/')?.rsplit_once('@')?;
     is_password(password).then(|| span_of(text, password))
 }
 
@@ -85,6 +89,7 @@ fn before_host(text: &str) -> Option<&str> {
         let rest = &text[at + 1..];
         let host = run(rest, |byte| is_word_byte(byte) || byte == b'.' || byte == b'-');
         let after = &rest[host.len()..];
+        // In `image:tag@sha256:…`, a digest follows and not a host.
         if host == "sha256" || host == "sha512" {
             break;
         }

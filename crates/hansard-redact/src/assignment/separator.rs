@@ -3,7 +3,7 @@
 use hansard_model::text::head;
 
 use crate::lines::{self, QUOTES, is_word_byte, next_line, run, skip_blanks, strip_any_case};
-use crate::names::Name;
+use crate::names::SecretName;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Separator {
@@ -54,35 +54,27 @@ const SIGNS: &[(&str, Separator)] = &[
 ];
 
 /// The separator after the name, and the text from the value on.
-pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
-    let rest = &text[name.span.end..];
-    let closers = run(head(rest, 8), |byte| b"\"'`\\[]*?".contains(&byte));
-    // The backslash of an escaped line break is none of them.
-    let closers = if lines::after_break(&rest[closers.len().saturating_sub(1)..]).is_some() {
-        closers.trim_end_matches('\\')
-    } else {
-        closers
-    };
-    let closed = &rest[closers.len()..];
-    let spaced = skip_space(closed);
-    if let Some(value) = value_field(spaced) {
+pub fn after<'a>(text: &'a str, name: &SecretName) -> Option<(Separator, &'a str)> {
+    let after_name = skip_closers(&text[name.span.end..]);
+    let from_sign = skip_space(after_name);
+    let has_space = from_sign.len() < after_name.len();
+    if let Some(value) = value_field(from_sign) {
         return Some((Separator::Field, value));
     }
     // The value of an option can start with any sign.
-    if name.is_flag() && spaced.len() < closed.len() && !spaced.starts_with("= ") {
-        return Some((Separator::Blank, spaced));
+    if name.is_flag() && has_space && !from_sign.starts_with("= ") {
+        return Some((Separator::Blank, from_sign));
     }
-    let mut signs = SIGNS.iter().filter(|(sign, _)| sign.as_bytes().first() == spaced.as_bytes().first());
-    let Some((separator, rest)) = signs.find_map(|(sign, kind)| Some((*kind, spaced.strip_prefix(sign)?))) else {
-        if let Some(value) = after_type(spaced) {
+    let Some((separator, rest)) = strip_sign(from_sign) else {
+        if let Some(value) = after_type(from_sign) {
             return Some((Separator::Equals, value));
         }
-        return (spaced.len() < closed.len()).then_some((Separator::Blank, spaced));
+        return has_space.then_some((Separator::Blank, from_sign));
     };
     let value = skip_space(rest);
     let before = &text[..name.span.start];
     let is_in_path = before.ends_with(':') && !lines::starts_line(text, name.span.start);
-    let is_tight = value.len() + 1 == closed.len();
+    let is_tight = value.len() + 1 == after_name.len();
     Some(match separator {
         // The sign was `=>` or `==`, without a space before a string.
         Separator::Equals if value.starts_with(">'") || value.starts_with("=\"") || value.starts_with(">\"") => {
@@ -90,9 +82,7 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
         }
         Separator::Equals if is_tight && next_line(value).is_none() => (Separator::Tight, value),
         // A shell gives `NAME= command` an empty value.
-        Separator::Equals if spaced.len() == closed.len() && name.is_variable() && !value.starts_with(QUOTES) => {
-            (Separator::Weak, value)
-        }
+        Separator::Equals if !has_space && name.is_variable() && !value.starts_with(QUOTES) => (Separator::Weak, value),
         Separator::Colon if before.ends_with("${") => (Separator::Element, default_of_variable(value)?),
         // These are a variable in a path, as in `$PWD:/src`, and a part of a longer name, as in `arn:secret:db`.
         Separator::Colon if is_tight && (before.ends_with('$') || is_in_path || value.starts_with(':')) => return None,
@@ -103,9 +93,25 @@ pub fn after<'a>(text: &'a str, name: &Name) -> Option<(Separator, &'a str)> {
     })
 }
 
+/// Skips the quotes, brackets and marks of emphasis that can end a name.
+fn skip_closers(text: &str) -> &str {
+    let mut closers = run(head(text, 8), |byte| b"\"'`\\[]*?".contains(&byte));
+    // The backslash of an escaped line break closes nothing.
+    if lines::after_break(&text[closers.len().saturating_sub(1)..]).is_some() {
+        closers = closers.trim_end_matches('\\');
+    }
+    &text[closers.len()..]
+}
+
+/// The meaning of the sign that the text starts with, and the text after it.
+fn strip_sign(text: &str) -> Option<(Separator, &str)> {
+    let mut signs = SIGNS.iter().filter(|(sign, _)| sign.as_bytes().first() == text.as_bytes().first());
+    signs.find_map(|(sign, separator)| Some((*separator, text.strip_prefix(sign)?)))
+}
+
 /// The default in a shell's `${NAME:-default}` or Spring's `${name:default}`. Other operators give no value.
 fn default_of_variable(text: &str) -> Option<&str> {
-    text.strip_prefix(['-', '=']).or(text.starts_with(char::is_alphabetic).then_some(text))
+    if text.starts_with(char::is_alphabetic) { Some(text) } else { text.strip_prefix(['-', '=']) }
 }
 
 /// Skips blanks, and a line break that a backslash hides.
@@ -115,6 +121,7 @@ fn skip_space(text: &str) -> &str {
     continued.and_then(next_line).unwrap_or(text)
 }
 
+/// Finds the value after a colon, which can be on the next line, in a block of YAML or after a type.
 fn after_colon(value: &str) -> (Separator, &str) {
     let value = value.strip_prefix("** ").map_or(value, skip_blanks);
     let block =
@@ -136,7 +143,10 @@ fn after_colon(value: &str) -> (Separator, &str) {
 fn after_type(text: &str) -> Option<&str> {
     let text = text.strip_prefix("&'static ").unwrap_or(text);
     let kind = run(head(text, 32), |byte| is_word_byte(byte) || b"&<>[]?.".contains(&byte));
-    text[kind.len()..].strip_prefix(" = ").filter(|_| !kind.is_empty())
+    if kind.is_empty() {
+        return None;
+    }
+    text[kind.len()..].strip_prefix(" = ")
 }
 
 /// The value of a record that has the name in one field and the value in the next, as in Kubernetes, NuGet, Terraform
@@ -153,5 +163,6 @@ fn value_field(text: &str) -> Option<&str> {
     let rest = &rest[run(head(rest, 4), is_quoting).len()..];
     let value = skip_blanks(skip_blanks(rest).strip_prefix([':', '='])?);
     // In code, `key, value = pair` and `f(token, default=other)` give a value to another name.
-    (value.starts_with(['"', '\'', '\\']) || (rest.starts_with(':') && next_line(text).is_some())).then_some(value)
+    let is_data = value.starts_with(['"', '\'', '\\']) || (rest.starts_with(':') && next_line(text).is_some());
+    is_data.then_some(value)
 }

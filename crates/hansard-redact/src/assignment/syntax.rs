@@ -4,15 +4,15 @@ use hansard_model::text::{head, tail};
 
 use super::separator::Separator;
 use crate::lines::{self, BLANKS, QUOTES, is_word_byte, run_back};
-use crate::list::List;
-use crate::names::{Kind, Name};
+use crate::list::WordList;
+use crate::names::{NameKind, SecretName};
 use crate::shape::JUDGED;
 use crate::spelling::{has_lower_case, is_mostly_words, is_number, is_random};
-use crate::value::{self, Setting, Value};
+use crate::value::{self, Candidate, ValueContext};
 
 /// Commands after which a name and a blank give a value.
-const SETTERS: List = List::words("ENV set setx setenv -x -gx -Ux CONFIG");
-const DECLARATIONS: List = List::words("let const var val static final auto mut my our local");
+const SETTERS: WordList = WordList::words("ENV set setx setenv -x -gx -Ux CONFIG");
+const DECLARATIONS: WordList = WordList::words("let const var val static final auto mut my our local");
 
 /// What the syntax allows a value to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,31 +25,33 @@ pub enum Syntax {
     Loose,
 }
 
+/// A name in a text, and what joins it to a value.
 pub struct Assignment<'a> {
     pub text: &'a str,
-    pub name: &'a Name<'a>,
+    pub name: &'a SecretName<'a>,
     pub separator: Separator,
 }
 
 impl Assignment<'_> {
-    pub fn setting(&self, at: usize) -> Setting {
+    /// What the value at `at` stands in, which decides where it ends if it has no quotes.
+    pub fn context(&self, at: usize) -> ValueContext {
         let before = self.before_name();
         match self.separator {
-            _ if before.ends_with("${") => Setting::Until('}'),
-            _ if self.text[..at].ends_with("CDATA[") => Setting::Until(']'),
-            Separator::Element => Setting::Until('<'),
-            Separator::Field if self.text[..at].ends_with('>') => Setting::Until('<'),
-            Separator::Tight if before.ends_with("-e \"") || before.ends_with("set \"") => Setting::Until('"'),
-            Separator::Tight if self.is_in_connection_string(at) => Setting::Until(';'),
-            Separator::Tight if before.ends_with(['?', '&']) || before.ends_with("&amp;") => Setting::Query,
-            _ if !self.name.text.is_ascii() => Setting::Sentence,
-            Separator::Tight if self.name.is_variable() && self.starts_line() => Setting::Line,
-            Separator::Field if lines::starts_line(self.text, at) => Setting::Line,
-            _ => Setting::Inline,
+            _ if before.ends_with("${") => ValueContext::Until('}'),
+            _ if self.text[..at].ends_with("CDATA[") => ValueContext::Until(']'),
+            Separator::Element => ValueContext::Until('<'),
+            Separator::Field if self.text[..at].ends_with('>') => ValueContext::Until('<'),
+            Separator::Tight if before.ends_with("-e \"") || before.ends_with("set \"") => ValueContext::Until('"'),
+            Separator::Tight if self.is_in_connection_string(at) => ValueContext::Until(';'),
+            Separator::Tight if before.ends_with(['?', '&']) || before.ends_with("&amp;") => ValueContext::Query,
+            _ if !self.name.text.is_ascii() => ValueContext::Sentence,
+            Separator::Tight if self.name.is_variable() && self.starts_line() => ValueContext::Line,
+            Separator::Field if lines::starts_line(self.text, at) => ValueContext::Line,
+            _ => ValueContext::Inline,
         }
     }
 
-    pub fn syntax(&self, value: &Value) -> Syntax {
+    pub fn syntax(&self, value: &Candidate) -> Syntax {
         let before = self.before_name();
         let after = &self.text[value.end..];
         match self.separator {
@@ -71,6 +73,7 @@ impl Assignment<'_> {
         }
     }
 
+    /// The line up to the name.
     pub fn before_name(&self) -> &str {
         lines::before(self.text, self.name.span.start)
     }
@@ -79,18 +82,25 @@ impl Assignment<'_> {
         lines::starts_line(self.text, self.start()) || self.before_name().ends_with("\\n")
     }
 
+    /// Whether a mere blank gives the value, as it does after a flag or in `ENV NAME value`.
     pub fn is_set_by_command(&self) -> bool {
-        let previous = || self.before_name().split_whitespace().next_back().unwrap_or("");
-        self.separator == Separator::Blank
-            && (self.name.is_flag()
-                || matches!(self.name.text, "requirepass" | "masterauth")
-                // This is how npm names a registry's setting.
-|| self.before_name().ends_with("/:")
-                || ((self.name.is_variable() || self.name.text.contains('_')) && SETTERS.has(previous())))
+        if self.separator != Separator::Blank {
+            return false;
+        }
+        if self.name.is_flag() || matches!(self.name.text, "requirepass" | "masterauth") {
+            return true;
+        }
+        let before = self.before_name();
+        // This is how npm names a registry's setting.
+        if before.ends_with("/:") {
+            return true;
+        }
+        let is_variable = self.name.is_variable() || self.name.text.contains('_');
+        is_variable && SETTERS.has(before.split_whitespace().next_back().unwrap_or(""))
     }
 
     /// Whether the value is an argument, or is given to a field.
-    pub fn is_in_code(&self, value: &Value) -> bool {
+    pub fn is_in_code(&self, value: &Candidate) -> bool {
         let before = self.before_name();
         before.ends_with('(')
             || ["self.", "this.", ", "].iter().any(|end| before.ends_with(end))
@@ -98,7 +108,7 @@ impl Assignment<'_> {
     }
 
     /// Whether this is a declaration, a statement or JSON, where a secret would be in quotes.
-    pub fn needs_quotes(&self, value: &Value) -> bool {
+    pub fn needs_quotes(&self, value: &Candidate) -> bool {
         let before = self.before_name();
         let after_name = &self.text[self.name.span.end..];
         let is_statement = self.text[value.end..].starts_with([';', ',']) && lines::ends_line(self.text, value.end + 1);
@@ -119,7 +129,7 @@ impl Assignment<'_> {
     }
 
     /// Whether the value looks like a shell's variable, but is in single quotes, where the shell takes it as it is.
-    pub fn is_literal_dollar(&self, value: &Value) -> bool {
+    pub fn is_literal_dollar(&self, value: &Candidate) -> bool {
         let Some(name) = value.text.strip_prefix('$') else { return false };
         let is_plain = has_lower_case(name) && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
         is_plain
@@ -138,6 +148,7 @@ impl Assignment<'_> {
             && !before.ends_with(" and")
     }
 
+    /// Whether a line such as `[database]` comes shortly before the name.
     pub fn is_in_ini_section(&self) -> bool {
         let earlier = tail(&self.text[..self.name.span.start], JUDGED).lines().map(lines::content);
         earlier.map(str::trim_end).any(|line| line.starts_with('[') && line.ends_with(']'))
@@ -148,7 +159,8 @@ impl Assignment<'_> {
         let before = self.before_name();
         let path = run_back(before, |byte| is_word_byte(byte) || byte == b'.' || byte == b'-');
         let is_exported = before[..before.len() - path.len()].ends_with("export ");
-        self.name.span.start - path.len() - if is_exported { "export ".len() } else { 0 }
+        let path_start = self.name.span.start - path.len();
+        if is_exported { path_start - "export ".len() } else { path_start }
     }
 
     /// Whether the value lies between two semicolons, where it can hold spaces.
@@ -157,9 +169,9 @@ impl Assignment<'_> {
         self.before_name().ends_with(';') && !value.contains(['\n', '{']) && value::starts_with_field(next)
     }
 
-    fn is_sql(&self, value: &Value) -> bool {
-        const LEADING: List = List::words("with login encrypted");
+    fn is_sql(&self, value: &Candidate) -> bool {
+        const LEADING: WordList = WordList::words("with login encrypted");
         let is_keyword = self.name.text == "PASSWORD" || LEADING.has_end_of(self.before_name().trim_end());
-        is_keyword && self.name.kind == Kind::Password && self.text[..value.end].ends_with('\'')
+        is_keyword && self.name.kind == NameKind::Password && self.text[..value.end].ends_with('\'')
     }
 }

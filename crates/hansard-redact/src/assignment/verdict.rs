@@ -6,37 +6,37 @@ use super::messages::{is_label, is_message, is_validation, mentions_credential};
 use super::separator::Separator;
 use super::syntax::{Assignment, Syntax};
 use crate::lines::{self, QUOTES, span_of};
-use crate::list::List;
-use crate::names::Kind;
+use crate::list::WordList;
+use crate::names::NameKind;
 use crate::shape::{Shape, is_ordinary, is_password, names_credential};
 use crate::spelling::{
     digits, has_lower_case, has_upper_case, is_hex, is_mostly_words, is_number, is_plausible, is_uuid, words,
 };
-use crate::value::Value;
+use crate::value::Candidate;
 use crate::{code, prose};
 
 /// Words in the names of a form's fields, to which translations give a label of one word.
-const FORM_FIELDS: List = List::words("new old current confirm confirmation repeat your");
+const FORM_FIELDS: WordList = WordList::words("new old current confirm confirmation repeat your");
 
 impl Assignment<'_> {
     /// A quick test that spares most names in code and prose the reading of a value.
     pub fn can_be_secret(&self, rest: &str) -> bool {
         let start = head(rest, 32);
-        let word = &start[..start.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(start.len())];
+        let word = lines::up_to_whitespace(start);
         let is_loose = matches!(self.separator, Separator::Blank | Separator::Weak);
         if word.contains(QUOTES) || !word.is_ascii() || word.ends_with('\\') || self.separator == Separator::Element {
             return true;
         }
         let shortest = match self.name.kind {
-            Kind::Doubtful | Kind::Key => 12,
-            Kind::Password => 1,
+            NameKind::Doubtful | NameKind::Key => 12,
+            NameKind::Password => 1,
             _ if is_loose && !self.is_set_by_command() => 12,
             _ => 4,
         };
         word.len() >= shortest
     }
 
-    pub fn is_secret(&self, value: &Value) -> bool {
+    pub fn is_secret(&self, value: &Candidate) -> bool {
         if value.text.len() < 4 || (!value.is_quoted && self.needs_quotes(value)) {
             return false;
         }
@@ -48,11 +48,13 @@ impl Assignment<'_> {
         if (!value.is_quoted || value.text.contains("::")) && self.is_code(value, syntax) {
             return false;
         }
+        if syntax == Syntax::Loose {
+            return self.is_loose_secret(value, shape);
+        }
         match self.name.kind {
-            _ if syntax == Syntax::Loose => self.is_loose_secret(value, shape),
-            Kind::Password => self.is_password(value, shape, syntax),
-            Kind::Secret | Kind::Likely => self.is_token(value, shape, syntax),
-            Kind::Doubtful | Kind::Key => self.is_generated(value, shape),
+            NameKind::Password => self.is_password(value, shape, syntax),
+            NameKind::Secret | NameKind::Likely => self.is_token(value, shape, syntax),
+            NameKind::Doubtful | NameKind::Key => self.is_generated(value, shape),
         }
     }
 
@@ -67,7 +69,8 @@ impl Assignment<'_> {
             && (name.ends_with(&value) || value.ends_with(&name))
     }
 
-    fn is_code(&self, value: &Value, syntax: Syntax) -> bool {
+    /// Whether the value is part of a program or a command, and so no data.
+    fn is_code(&self, value: &Candidate, syntax: Syntax) -> bool {
         let text = value.text;
         // The next option follows one that takes no value.
         if text.starts_with('-') && text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-=".contains(&byte)) {
@@ -86,7 +89,8 @@ impl Assignment<'_> {
             || (is_numbered && !is_setting)
     }
 
-    fn is_password(&self, value: &Value, shape: Shape, syntax: Syntax) -> bool {
+    /// Judges the value of a password's name, which can be mere words.
+    fn is_password(&self, value: &Candidate, shape: Shape, syntax: Syntax) -> bool {
         match shape {
             Shape::Words if syntax == Syntax::Data => is_password(value.text) && !self.is_passed_on(value),
             Shape::Phrase if syntax == Syntax::Data && self.separator != Separator::Element => {
@@ -102,7 +106,7 @@ impl Assignment<'_> {
     }
 
     /// Whether a variable is given to a parameter, as in `password=db_password` on a line of its own.
-    fn is_passed_on(&self, value: &Value) -> bool {
+    fn is_passed_on(&self, value: &Candidate) -> bool {
         self.separator == Separator::Tight
             && !self.name.is_variable()
             && !self.name.is_flag()
@@ -111,9 +115,10 @@ impl Assignment<'_> {
                 || (code::is_variable(value.text) && self.before_name().ends_with("  ")))
     }
 
-    fn is_token(&self, value: &Value, shape: Shape, syntax: Syntax) -> bool {
+    /// Judges the value of a name such as `api_key` or `token`.
+    fn is_token(&self, value: &Candidate, shape: Shape, syntax: Syntax) -> bool {
         let text = value.text;
-        let is_sure = self.name.kind == Kind::Secret
+        let is_sure = self.name.kind == NameKind::Secret
             || self.is_set_by_command()
             || self.name.is_variable()
             || self.name.is_flag();
@@ -122,7 +127,7 @@ impl Assignment<'_> {
         }
         match shape {
             // On a blockchain, a token is known by its address.
-            Shape::Random => is_sure || !(text.len() == 42 && text.starts_with("0x")),
+            Shape::Random => is_sure || !is_blockchain_address(text),
             Shape::Mixed if is_sure && (value.is_quoted || syntax == Syntax::Data) => !is_label(text),
             Shape::Mixed if is_numbered_name(text) || text.contains(['<', ' ']) => false,
             Shape::Mixed if value.is_quoted => digits(text) > 0 && text.len() >= 8,
@@ -136,9 +141,9 @@ impl Assignment<'_> {
     }
 
     /// Whether a value of mere words is a secret, and not a label, a variable, a type or the start of a sentence.
-    fn is_chosen_word(&self, value: &Value) -> bool {
+    fn is_chosen_word(&self, value: &Candidate) -> bool {
         let text = value.text;
-        let is_own_name = names_credential(text) && !(text == "secret" && self.name.kind == Kind::Password);
+        let is_own_name = names_credential(text) && !(text == "secret" && self.name.kind == NameKind::Password);
         if is_own_name || is_ordinary(text) || is_label(text) || code::is_type_name(text) {
             return false;
         }
@@ -146,15 +151,19 @@ impl Assignment<'_> {
             let is_capitalised =
                 words(text).count() == 1 && text.starts_with(char::is_uppercase) && has_lower_case(text);
             let is_of_form =
-                self.name.kind != Kind::Password || words(self.name.text).any(|word| FORM_FIELDS.has(word));
+                self.name.kind != NameKind::Password || words(self.name.text).any(|word| FORM_FIELDS.has(word));
             return !(text.contains('.') || (is_capitalised && is_of_form));
         }
         if code::is_variable(text) && !text.contains("secret_") {
             return false;
         }
+        if self.is_set_by_command() {
+            return has_lower_case(text) && (!self.name.is_flag() || self.follows_flag());
+        }
+        if !lines::ends_line(self.text, value.end) {
+            return false;
+        }
         match self.separator {
-            _ if self.is_set_by_command() => has_lower_case(text) && (!self.name.is_flag() || self.follows_flag()),
-            _ if !lines::ends_line(self.text, value.end) => false,
             Separator::Field => true,
             Separator::Colon => self.starts_line() || text.len() >= 10,
             _ => self.starts_line() && self.is_in_ini_section(),
@@ -162,7 +171,7 @@ impl Assignment<'_> {
     }
 
     /// Whether the value is a secret although nothing says that it belongs to the name.
-    fn is_loose_secret(&self, value: &Value, shape: Shape) -> bool {
+    fn is_loose_secret(&self, value: &Candidate, shape: Shape) -> bool {
         let is_on_own_line = lines::starts_line(self.text, span_of(self.text, value.text).start);
         let is_next_name = self.text[value.end..].starts_with(':') || value.text.ends_with(':');
         if is_next_name
@@ -173,38 +182,40 @@ impl Assignment<'_> {
         }
         let is_list = self.text[self.name.span.end..].trim_start_matches(QUOTES).starts_with(',')
             && !self.before_name().trim_end_matches(['"', '\'', '#']).ends_with('(');
+        if is_list {
+            let is_long_string = value.is_quoted && value.text.len() >= 20;
+            return self.name.kind != NameKind::Key && is_long_string && self.is_generated(value, shape);
+        }
         match self.name.kind {
-            _ if is_list => {
-                self.name.kind != Kind::Key
-                    && value.is_quoted
-                    && value.text.len() >= 20
-                    && self.is_generated(value, shape)
-            }
-            Kind::Password if value.is_quoted || self.separator == Separator::Cell => prose::looks_chosen(value.text),
-            Kind::Password if is_on_own_line && lines::ends_line(self.text, value.end) => {
+            NameKind::Password if value.is_quoted || self.separator == Separator::Cell => {
                 prose::looks_chosen(value.text)
             }
-            Kind::Password if self.separator == Separator::Element => prose::looks_chosen(value.text),
+            NameKind::Password if is_on_own_line && lines::ends_line(self.text, value.end) => {
+                prose::looks_chosen(value.text)
+            }
+            NameKind::Password if self.separator == Separator::Element => prose::looks_chosen(value.text),
             _ if self.separator == Separator::Weak && !value.is_quoted && !is_on_own_line => false,
-            Kind::Key => false,
+            NameKind::Key => false,
             // A word after `password` is judged as part of a sentence.
-            Kind::Password if self.separator == Separator::Blank => false,
+            NameKind::Password if self.separator == Separator::Blank => false,
             // A hash or an id can follow any word.
-            Kind::Doubtful | Kind::Likely if is_id(value.text) && !self.name.text.contains('_') && !value.is_quoted => {
-                self.name.kind == Kind::Likely && value.text.len() >= 32 && !is_uuid(value.text)
+            NameKind::Doubtful | NameKind::Likely
+                if is_id(value.text) && !self.name.text.contains('_') && !value.is_quoted =>
+            {
+                self.name.kind == NameKind::Likely && value.text.len() >= 32 && !is_uuid(value.text)
             }
             _ => self.is_generated(value, shape),
         }
     }
 
     /// Whether the value is plainly a machine's token, as it must be when the name is no sure sign.
-    fn is_generated(&self, value: &Value, shape: Shape) -> bool {
+    fn is_generated(&self, value: &Candidate, shape: Shape) -> bool {
         let text = value.text;
         if shape != Shape::Random || text.len() < 12 || text.contains(' ') {
             return false;
         }
         let is_unbroken = |least| text.split(|c: char| !c.is_ascii_alphanumeric()).any(|piece| piece.len() >= least);
-        if self.name.kind == Kind::Key {
+        if self.name.kind == NameKind::Key {
             let is_encoded = text.bytes().all(|byte| lines::is_base64_byte(byte) || b"_-".contains(&byte));
             let is_token = |piece: &str| piece.len() >= 12 && has_lower_case(piece) && has_upper_case(piece);
             return text.len() >= 20 && is_encoded && text.split(['+', '/', '_', '-']).any(is_token);
@@ -222,6 +233,10 @@ impl Assignment<'_> {
 fn is_numbered_name(text: &str) -> bool {
     let is_short_number = |piece: &str| piece.len() <= 3 && is_number(piece.trim_start_matches('v'));
     text.split(['-', '.']).all(|piece| is_short_number(piece) || piece.bytes().all(|byte| byte.is_ascii_lowercase()))
+}
+
+fn is_blockchain_address(text: &str) -> bool {
+    text.len() == 42 && text.starts_with("0x")
 }
 
 fn is_id(text: &str) -> bool {

@@ -1,14 +1,14 @@
-//! Passwords that a command reads from its input.
+//! Finds passwords that a command reads from its input.
 
 use std::ops::Range;
 
 use hansard_model::text::{head, tail};
 
-use super::shell::{self, Word};
+use super::shell::{self, ShellWord};
 use crate::lines::span_of;
 use crate::shape::is_password;
 
-/// Parts of commands that do so.
+/// What marks a command as one that reads a password from its input.
 pub const READERS: &[&str] = &[
     "password-stdin",
     "pass-stdin",
@@ -38,13 +38,15 @@ pub fn password(text: &str, anchor: Range<usize>) -> Option<Range<usize>> {
     Some(span_of(text, text[span].trim_end_matches("\\n")))
 }
 
-fn here_string(text: &str, at: usize) -> Option<Word<'_>> {
+/// The word after `<<<` on the line that goes on from `at`.
+fn here_string(text: &str, at: usize) -> Option<ShellWord<'_>> {
     let line = head(&text[at..], 200).split('\n').next()?;
     let (before, _) = line.split_once("<<< ")?;
     shell::arguments(text, at + before.len() + "<<<".len(), "<<<").first().copied()
 }
 
-fn echoed(text: &str, at: usize) -> Option<Word<'_>> {
+/// The last word of the `echo` or `printf` that is piped into the command at `at`.
+fn echoed(text: &str, at: usize) -> Option<ShellWord<'_>> {
     let before = tail(&text[..at], 400);
     let (writer, reader) = before.rsplit_once('|')?;
     let is_one_command = |command: &str| !command.replace("\\\n", "").trim_start().contains('\n');
@@ -53,8 +55,10 @@ fn echoed(text: &str, at: usize) -> Option<Word<'_>> {
     if reader.contains([';', '&']) || !is_one_command(reader) || !is_one_command(&writer[start..]) {
         return None;
     }
-    let piped = &text[..span_of(text, writer).end];
-    let last = *shell::arguments(piped, span_of(text, writer).start + start + program.len(), program).last()?;
+    let writer = span_of(text, writer);
+    let up_to_pipe = &text[..writer.end];
+    let last = *shell::arguments(up_to_pipe, writer.start + start + program.len(), program).last()?;
     // Only a word that the pipe follows is its input.
-    piped[span_of(text, last.text).end..].trim_matches(['"', '\'', '\\', ' ', '\n']).is_empty().then_some(last)
+    let after_last = &up_to_pipe[span_of(text, last.text).end..];
+    after_last.trim_matches(['"', '\'', '\\', ' ', '\n']).is_empty().then_some(last)
 }

@@ -79,6 +79,7 @@ impl Tally {
     fn check(self, family: &str) {
         let summary = format!("{family}: missed {} of {} in {} forms", self.missed.len(), self.samples, self.forms);
         println!("{}\n{summary}", self.missed.join("\n"));
+        // A made-up secret can look like code or a placeholder by chance, so one in a hundred may be missed.
         assert!(self.missed.len() * 100 <= self.samples, "{summary}");
     }
 }

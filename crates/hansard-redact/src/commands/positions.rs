@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::shell::Word;
+use super::shell::ShellWord;
 use crate::lines::{self, is_word_byte, span_of};
-use crate::list::List;
+use crate::list::WordList;
 use crate::shape::{Shape, is_ordinary, is_password};
 use crate::spelling::is_number;
 
 /// Where a command has its password.
-pub enum Place {
+pub enum PasswordPosition {
     /// After one of these options, as in `-p secret`, `-p=secret` or `-psecret`.
     After(&'static [&'static str]),
     /// Only in the same word as this option, since `-p name` asks for the password and names a database.
@@ -32,10 +32,10 @@ pub enum Place {
     Windows,
 }
 
-impl Place {
+impl PasswordPosition {
     /// Adds the passwords among the `words` of a command. `needed` is the place of the word that it had to have.
-    pub fn find(&self, text: &str, words: &[Word], needed: Option<usize>, found: &mut Vec<Range<usize>>) {
-        let whole = |word: &Word| word.secret_from(text, 0, is_argument_secret);
+    pub fn find(&self, text: &str, words: &[ShellWord], needed: Option<usize>, found: &mut Vec<Range<usize>>) {
+        let whole = |word: &ShellWord| word.secret_from(text, 0, is_argument_secret);
         let after_needed = &words[needed.map_or(0, |needed| needed + 1)..];
         let mut operands = after_needed.iter().filter(|word| !is_option(word));
         match *self {
@@ -47,13 +47,14 @@ impl Place {
                 }
             }
             Self::Pair(options, joint) => {
-                for (word, offset) in options.iter().flat_map(|option| values(words, option)) {
-                    found.extend(second_of_pair(text, word, offset, joint));
+                for value in options.iter().flat_map(|option| values(words, option)) {
+                    found.extend(second_of_pair(text, value, joint));
                 }
             }
             Self::First => found.extend(words.iter().find(|word| !is_option(word)).and_then(whole)),
             Self::Positional(place) => {
-                found.extend(operands.nth(place - 1).filter(|word| !is_setting(word)).and_then(whole))
+                let operand = operands.nth(place - 1).filter(|word| !is_setting(word));
+                found.extend(operand.and_then(whole));
             }
             Self::Last(least) => {
                 let operands = operands.take_while(|word| word.is_quoted || !matches!(word.text, ">" | ">>"));
@@ -64,32 +65,48 @@ impl Place {
                 found.extend(token.and_then(whole));
             }
             Self::Oracle => found.extend(words.iter().find_map(|word| oracle_password(text, *word))),
-            Self::Windows => found.extend(net_password(after_needed).filter(|_| needed == Some(0)).and_then(whole)),
+            Self::Windows => {
+                if needed == Some(0) {
+                    found.extend(net_password(after_needed).and_then(whole));
+                }
+            }
         }
     }
 }
 
-/// The first value only, since a later one belongs to the command that this one runs, as `ssh -p 22` after `sshpass`.
-fn after_option(text: &str, words: &[Word], option: &str) -> Option<Range<usize>> {
-    let (word, offset) = values(words, option).next()?;
+/// The option's first value only, since a later one belongs to the command that this one runs, as `ssh -p 22`
+/// after `sshpass`.
+fn after_option(text: &str, words: &[ShellWord], option: &str) -> Option<Range<usize>> {
+    let OptionValue { word, offset } = values(words, option).next()?;
     if offset == 0 && is_option(&word) {
         return None;
     }
     word.secret_from(text, offset, is_argument_secret)
 }
 
-/// Each value of the option, as its word and the place in it.
-fn values<'a>(words: &'a [Word<'a>], option: &'a str) -> impl Iterator<Item = (Word<'a>, usize)> {
-    words.iter().enumerate().filter_map(move |(at, word)| {
-        if word.text == option || (option == "-u" && is_group_ending_in_user(word.text)) {
-            return words.get(at + 1).map(|next| (*next, 0));
-        }
-        let rest = word.text.strip_prefix(option)?;
-        if rest.starts_with('=') {
-            return Some((*word, option.len() + 1));
-        }
-        (option.len() == 2 && !is_longer_option(rest)).then_some((*word, option.len()))
-    })
+/// The word that holds an option's value, and where in it the value starts.
+struct OptionValue<'a> {
+    word: ShellWord<'a>,
+    offset: usize,
+}
+
+/// Each value that the option is given.
+fn values<'a>(words: &'a [ShellWord<'a>], option: &'a str) -> impl Iterator<Item = OptionValue<'a>> {
+    (0..words.len()).filter_map(move |at| value_at(words, at, option))
+}
+
+/// The option's value, if the word at `at` is that option.
+fn value_at<'a>(words: &[ShellWord<'a>], at: usize, option: &str) -> Option<OptionValue<'a>> {
+    let word = words[at];
+    if word.text == option || (option == "-u" && is_group_ending_in_user(word.text)) {
+        return words.get(at + 1).map(|next| OptionValue { word: *next, offset: 0 });
+    }
+    let rest = word.text.strip_prefix(option)?;
+    if rest.starts_with('=') {
+        return Some(OptionValue { word, offset: option.len() + 1 });
+    }
+    let is_joined = option.len() == 2 && !is_longer_option(rest);
+    is_joined.then_some(OptionValue { word, offset: option.len() })
 }
 
 /// Short options can be run together, as in `curl -sSLu`.
@@ -99,11 +116,12 @@ fn is_group_ending_in_user(word: &str) -> bool {
 }
 
 /// What follows the joint, or the whole name if a key stands in its place.
-fn second_of_pair(text: &str, word: Word, offset: usize, joint: char) -> Option<Range<usize>> {
-    let mut pair = Word { text: &word.text[offset..], ..word };
+fn second_of_pair(text: &str, value: OptionValue, joint: char) -> Option<Range<usize>> {
+    let OptionValue { word, offset } = value;
+    let mut pair = ShellWord { text: &word.text[offset..], ..word };
     // The quotes of `--user='name:secret'` are inside the word.
     if offset > 0 && pair.text.starts_with(lines::QUOTES) {
-        pair = Word { text: &text[word.secret_from(text, offset, |_| true)?], is_quoted: true };
+        pair = ShellWord { text: &text[word.secret_from(text, offset, |_| true)?], is_quoted: true };
     }
     let (name, password) = pair.text.split_once(joint)?;
     if password.is_empty() && name.len() >= 16 && Shape::of(name) == Shape::Random {
@@ -114,24 +132,24 @@ fn second_of_pair(text: &str, word: Word, offset: usize, joint: char) -> Option<
 }
 
 /// The word after the share or the name. Only a switch or a share tells the command from the words `net use` in prose.
-fn net_password<'a>(words: &'a [Word<'a>]) -> Option<&'a Word<'a>> {
-    const SWITCHES: List = List::words("/user /u /persistent /p /add /domain /delete /savecred /active /y");
-    let is_switch = |word: &Word| SWITCHES.has(word.text.split(':').next().unwrap_or_default());
+fn net_password<'a>(words: &'a [ShellWord<'a>]) -> Option<&'a ShellWord<'a>> {
+    const SWITCHES: WordList = WordList::words("/user /u /persistent /p /add /domain /delete /savecred /active /y");
+    let is_switch = |word: &ShellWord| SWITCHES.has(word.text.split(':').next().unwrap_or_default());
     if !words.iter().any(|word| is_switch(word) || word.text.starts_with("\\\\")) {
         return None;
     }
-    let is_drive = |word: &Word| word.text.len() == 2 && word.text.ends_with(':');
+    let is_drive = |word: &ShellWord| word.text.len() == 2 && word.text.ends_with(':');
     words.iter().filter(|word| !is_switch(word) && !is_drive(word)).nth(1)
 }
 
-fn oracle_password(text: &str, word: Word) -> Option<Range<usize>> {
+fn oracle_password(text: &str, word: ShellWord) -> Option<Range<usize>> {
     let (name, rest) = word.text.split_once('/')?;
     let password = rest.rsplit_once('@').map_or(rest, |(password, _)| password);
     let is_login = !name.is_empty() && name.bytes().all(|byte| is_word_byte(byte) || b"#=".contains(&byte));
     (is_login && is_password(password)).then(|| span_of(text, password.trim_matches('"')))
 }
 
-fn is_option(word: &Word) -> bool {
+fn is_option(word: &ShellWord) -> bool {
     let name = word.text.split('=').next().unwrap_or(word.text);
     !word.is_quoted
         && name.starts_with('-')
@@ -140,7 +158,7 @@ fn is_option(word: &Word) -> bool {
 }
 
 /// Whether the word is a `name=value`.
-fn is_setting(word: &Word) -> bool {
+fn is_setting(word: &ShellWord) -> bool {
     word.text
         .split_once('=')
         .is_some_and(|(name, _)| name.len() >= 4 && name.bytes().all(|byte| byte.is_ascii_lowercase()))
@@ -148,7 +166,7 @@ fn is_setting(word: &Word) -> bool {
 
 /// Whether the letters after `-p` make another program's option, as in `find mysql -print`.
 fn is_longer_option(rest: &str) -> bool {
-    const OPTIONS: List = List::words("print print0 prune perm path password port project profile provider");
+    const OPTIONS: WordList = WordList::words("print print0 prune perm path password port project profile provider");
     OPTIONS.has(&format!("p{rest}"))
 }
 
