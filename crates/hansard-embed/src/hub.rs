@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{fs, io};
 
 use sha2::{Digest, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::web::web_client;
 use crate::{Error, ModelFiles, Result};
 
 pub const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
@@ -17,32 +17,32 @@ const DEFAULT_CHECKSUMS: [(&str, &str); 2] = [
     ("tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"),
 ];
 const MAX_FILE_BYTES: u64 = 4 << 30;
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const BUFFER_BYTES: usize = 64 << 10;
 
-/// An HTTP client for this address, which trusts the system's certificates and leaves error statuses to the caller.
-pub fn web_client(url: &str, deadline: Duration) -> ureq::Agent {
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let mut config = ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false);
-    // Whoever runs a model on their own machine does so to keep what it is sent there.
-    if is_on_this_machine(url) {
-        config = config.proxy(None);
-    }
-    config.timeout_connect(Some(Duration::from_secs(15))).timeout_global(Some(deadline)).build().into()
-}
-
-fn is_on_this_machine(url: &str) -> bool {
-    let uri = url.parse::<ureq::http::Uri>().unwrap_or_default();
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
-    match host.parse::<std::net::IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
-}
-
+/// Where models are kept, and where they come from.
 #[derive(Clone, Debug)]
 pub struct Hub {
     pub cache: PathBuf,
     pub endpoint: String,
     pub offline: bool,
+}
+
+/// A model on the hub.
+struct ModelName<'a> {
+    repository: &'a str,
+    revision: &'a str,
+}
+
+impl<'a> ModelName<'a> {
+    /// Reads `owner/name` or `owner/name@revision`.
+    fn parse(model: &'a str) -> Self {
+        match model.split_once('@') {
+            Some((repository, revision)) => Self { repository, revision },
+            None if model == DEFAULT_MODEL => Self { repository: model, revision: DEFAULT_REVISION },
+            None => Self { repository: model, revision: "main" },
+        }
+    }
 }
 
 impl Hub {
@@ -51,30 +51,31 @@ impl Hub {
         if Path::new(model).is_absolute() {
             return ModelFiles::in_folder(Path::new(model));
         }
-        let (repository, revision) = split(model);
-        let commit = fs::read_to_string(self.folder(repository).join("refs").join(revision))
-            .unwrap_or_else(|_| revision.to_owned());
-        ModelFiles::in_folder(&self.folder(repository).join("snapshots").join(commit.trim()))
+        let ModelName { repository, revision } = ModelName::parse(model);
+        let folder = self.folder(repository);
+        // Other tools name a snapshot after its commit, and note under `refs` which commit a branch is at.
+        let commit = fs::read_to_string(folder.join("refs").join(revision)).unwrap_or_else(|_| revision.to_owned());
+        ModelFiles::in_folder(&folder.join("snapshots").join(commit.trim()))
     }
 
+    /// Downloads the tokenizer, and the first kind of weights that the model has.
     pub fn download(&self, model: &str) -> Result<ModelFiles> {
         let incomplete = || Error::Incomplete(model.to_owned());
         if Path::new(model).is_absolute() {
             return Err(incomplete());
-        } else if self.offline {
+        }
+        if self.offline {
             return Err(Error::Offline(model.to_owned()));
         }
-        let (repository, revision) = split(model);
+        let ModelName { repository, revision } = ModelName::parse(model);
         let snapshot = self.folder(repository).join("snapshots").join(revision);
-        let fetch = |name: &str| {
-            let checksum =
-                DEFAULT_CHECKSUMS.iter().find(|(file, _)| *file == name && model == DEFAULT_MODEL).map(|(_, sum)| *sum);
-            let url = format!("{}/{repository}/resolve/{revision}/{name}", self.endpoint.trim_end_matches('/'));
-            fetch(&url, &snapshot.join(name), checksum)
+        let base_url = format!("{}/{repository}/resolve/{revision}", self.endpoint.trim_end_matches('/'));
+        let download = |name: &str| {
+            download_file(&format!("{base_url}/{name}"), &snapshot.join(name), known_checksum(model, name))
         };
-        if fetch(ModelFiles::TOKENIZER)? {
+        if download(ModelFiles::TOKENIZER)? {
             for name in ModelFiles::WEIGHTS {
-                if fetch(name)? {
+                if download(name)? {
                     break;
                 }
             }
@@ -87,31 +88,46 @@ impl Hub {
     }
 }
 
-fn split(model: &str) -> (&str, &str) {
-    model.split_once('@').unwrap_or((model, if model == DEFAULT_MODEL { DEFAULT_REVISION } else { "main" }))
+/// The SHA-256 of one of a model's files, which is known only for the default model.
+fn known_checksum(model: &str, file: &str) -> Option<&'static str> {
+    if model != DEFAULT_MODEL {
+        return None;
+    }
+    DEFAULT_CHECKSUMS.iter().find(|(name, _)| *name == file).map(|(_, checksum)| *checksum)
 }
 
 /// Downloads a file so that it appears whole or not at all. False if the server has no such file.
-fn fetch(url: &str, path: &Path, checksum: Option<&str>) -> Result<bool> {
+fn download_file(url: &str, path: &Path, checksum: Option<&str>) -> Result<bool> {
     let failed = |error: ureq::Error| Error::Download(url.to_owned(), error);
-    let response = web_client(url, Duration::from_secs(1800)).get(url).call().map_err(failed)?;
+    let response = web_client(url, DOWNLOAD_TIMEOUT).get(url).call().map_err(failed)?;
     match response.status().as_u16() {
         200 => {}
         403 | 404 => return Ok(false),
         status => return Err(failed(ureq::Error::StatusCode(status))),
     }
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput).map_err(io::Error::from)?;
+    let Some(folder) = path.parent() else { return Err(io::Error::from(io::ErrorKind::InvalidInput).into()) };
     fs::create_dir_all(folder)?;
-    let (mut draft, mut hash, mut buffer) = (tempfile::NamedTempFile::new_in(folder)?, Sha256::new(), vec![0; 1 << 16]);
-    let mut body = response.into_body().into_with_config().limit(MAX_FILE_BYTES).reader();
-    while let read @ 1.. = body.read(&mut buffer)? {
-        hash.update(&buffer[..read]);
-        draft.write_all(&buffer[..read])?;
-    }
-    if checksum.is_some_and(|expected| expected != hex::encode(hash.finalize())) {
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    let body = response.into_body().into_with_config().limit(MAX_FILE_BYTES).reader();
+    let actual = copy_and_hash(body, &mut draft)?;
+    if checksum.is_some_and(|expected| expected != actual) {
         return Err(Error::Checksum(url.to_owned()));
     }
     draft.as_file().sync_all()?;
     draft.persist(path).map_err(|error| error.error)?;
     Ok(true)
+}
+
+/// Copies everything, and gives its SHA-256 in hexadecimal.
+fn copy_and_hash(mut from: impl Read, to: &mut impl Write) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    let mut buffer = vec![0; BUFFER_BYTES];
+    loop {
+        let read = from.read(&mut buffer)?;
+        if read == 0 {
+            return Ok(hex::encode(hash.finalize()));
+        }
+        hash.update(&buffer[..read]);
+        to.write_all(&buffer[..read])?;
+    }
 }
