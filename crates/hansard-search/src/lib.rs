@@ -2,51 +2,45 @@
 //!
 //! The unit of both indexes is the passage, a piece of an event or a note. Neither index holds text: the ranker asks
 //! its caller for it, so every hit is checked against the record.
+//!
+//! A search reads a [`Query`], gets [`Matches`] from a [`Searcher`] and [`Near`] passages from the [`Vectors`], joins
+//! them with [`rank()`], and cuts a [`Snippet`] for each hit. The weights and thresholds are all in `tuning.rs`.
 
 mod code;
 mod dates;
 mod directory;
+mod error;
+mod evidence;
+mod filter;
 mod index;
+mod matches;
 mod matching;
 mod merging;
 mod passage;
 mod query;
 mod rank;
+mod schema;
+mod searcher;
 mod snippet;
+#[cfg(test)]
+mod testing;
 mod tokens;
+mod tuning;
 mod vectors;
+mod word_order;
 mod words;
 
 pub use code::Code;
-pub use index::{Entry, Index, IndexWriter, Searcher};
-pub use matching::{Effort, Matches};
-pub use passage::{Filter, PassageKey, Position, passages};
+pub use error::{Error, Result};
+pub use evidence::{Evidence, Ranked};
+pub use filter::Filter;
+pub use index::{Index, IndexWriter};
+pub use matches::Matches;
+pub use matching::Effort;
+pub use passage::{Entry, PassageKey, Position, passages};
 pub use query::Query;
-pub use rank::{Corpus, Evidence, Ranked, Ranking, SessionFacts, Wanted, rank};
+pub use rank::{Corpus, Ranking, SessionFacts, Wanted, rank};
+pub use searcher::Searcher;
 pub use snippet::Snippet;
 pub use vectors::{Coverage, Near, Vectors};
 pub use words::terms;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error("the word index: {0}")]
-    Index(tantivy::TantivyError),
-    #[error("the word index could not be written; if the disk is full, free some space and run the command again")]
-    Unwritten,
-    #[error("{0}")]
-    Damaged(&'static str),
-}
-
-impl From<tantivy::TantivyError> for Error {
-    fn from(error: tantivy::TantivyError) -> Self {
-        match error {
-            // All that Tantivy says of a failed write on one of its threads is that the thread has ended.
-            tantivy::TantivyError::ErrorInThread(_) => Self::Unwritten,
-            error => Self::Index(error),
-        }
-    }
-}
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;

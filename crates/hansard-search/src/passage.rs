@@ -1,14 +1,34 @@
-//! Cutting text into passages, naming them, and filtering them.
+//! Cutting the text of an event or note into passages, and naming them.
 
 use std::ops::Range;
 
-use foldhash::HashSet;
-use hansard_model::{Kind, Seq, Time};
+use hansard_model::{Kind, Seq, SessionId, Time};
 
 const PROSE_BYTES: usize = 800;
 const TOOL_BYTES: usize = 2400;
-/// A longer text has longer passages in proportion, so that all of it fits the 4,096 parts that a [`PassageKey`] can number.
+/// A longer text has longer passages in proportion, so that all of it fits the 4,096 parts that a [`PassageKey`] can
+/// number.
 const USUAL_TEXT_BYTES: usize = 1 << 20;
+/// What a passage may end with, from the best.
+const BOUNDARIES: [&str; 7] = ["\n\n", "\n", ". ", "。", " ", ",", "/"];
+
+/// An event or a note, as the indexes see it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub seq: Seq,
+    /// None for a note.
+    pub session: Option<SessionId>,
+    pub kind: Kind,
+    pub time: Time,
+    pub text: String,
+}
+
+impl Entry {
+    /// The position of its passage with this number.
+    pub fn place(&self, part: usize) -> Position {
+        Position { key: PassageKey::new(self.seq, part), session: self.session, kind: self.kind, time: self.time }
+    }
+}
 
 /// A passage: the number of its event or note, and its position there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,65 +54,59 @@ impl PassageKey {
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
     pub key: PassageKey,
-    /// Zero for a note.
-    pub session: u32,
+    /// None for a note.
+    pub session: Option<SessionId>,
     pub kind: Kind,
     pub time: Time,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    /// None for all. Notes always pass, since they have no session.
-    pub sessions: Option<HashSet<u32>>,
-    /// Events that pass whichever session held them first: those that a fork inherited.
-    pub inherited: HashSet<Seq>,
-    pub not_session: Option<u32>,
-    /// Empty for all.
-    pub kinds: Vec<Kind>,
-    pub since: Option<Time>,
-    pub until: Option<Time>,
-}
+/// An `Option<SessionId>` in half the room, as both indexes store it and as the inner loops compare it. The record
+/// numbers its sessions from one, which leaves zero for none.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct PackedSession(pub u32);
 
-impl Filter {
-    pub fn allows(&self, place: &Position) -> bool {
-        let is_inherited = || self.allows_kind(place.kind) && self.inherited.contains(&place.key.seq());
-        self.since.is_none_or(|since| since <= place.time)
-            && self.until.is_none_or(|until| place.time < until)
-            && (self.allows_owner(place.session, place.kind) || is_inherited())
+impl PackedSession {
+    pub const NONE: Self = Self(0);
+
+    pub fn of(session: Option<SessionId>) -> Self {
+        session.map_or(Self::NONE, |session| Self(session.0))
     }
 
-    /// Whether [`Filter::allows_owner`] is not enough to decide.
-    pub(crate) fn needs_place(&self) -> bool {
-        self.since.is_some() || self.until.is_some() || !self.inherited.is_empty()
-    }
-
-    pub(crate) fn allows_owner(&self, session: u32, kind: Kind) -> bool {
-        self.allows_kind(kind)
-            && self.not_session != Some(session)
-            && (kind == Kind::Note || self.sessions.as_ref().is_none_or(|sessions| sessions.contains(&session)))
-    }
-
-    fn allows_kind(&self, kind: Kind) -> bool {
-        self.kinds.is_empty() || self.kinds.contains(&kind)
+    #[inline]
+    pub fn id(self) -> Option<SessionId> {
+        if self == Self::NONE { None } else { Some(SessionId(self.0)) }
     }
 }
 
-/// Cuts at the best boundary in the second half of each stretch: a paragraph, a line, a sentence or a word.
+/// The byte ranges of a text's passages, which together are all of it.
 pub fn passages(text: &str, kind: Kind) -> impl Iterator<Item = Range<usize>> {
     let usual_size = if kind.is_tool() { TOOL_BYTES } else { PROSE_BYTES };
     let size = usual_size.max(PROSE_BYTES * text.len().div_ceil(USUAL_TEXT_BYTES));
-    let mut start = 0;
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
-        let mut end = rest.len();
-        if end > size + size / 4 {
-            let (half, most) = (rest.ceil_char_boundary(size / 2), rest.floor_char_boundary(size));
-            let after = |boundary: &str| rest[half..most].rfind(boundary).map(|at| half + at + boundary.len());
-            end = ["\n\n", "\n", ". ", "。", " ", ",", "/"].into_iter().find_map(after).unwrap_or(most);
+        let start = end;
+        if start == text.len() {
+            return None;
         }
-        start += end;
-        Some(start - end..start)
+        end += first_passage_length(&text[start..], size);
+        Some(start..end)
     })
+}
+
+/// Cuts at the best boundary in the second half of `size` bytes: a paragraph, a line, a sentence or a word.
+fn first_passage_length(text: &str, size: usize) -> usize {
+    // The last passage may be a quarter too long, so that no scrap is left over.
+    if text.len() <= size + size / 4 {
+        return text.len();
+    }
+    let shortest = text.ceil_char_boundary(size / 2);
+    let longest = text.floor_char_boundary(size);
+    for boundary in BOUNDARIES {
+        if let Some(at) = text[shortest..longest].rfind(boundary) {
+            return shortest + at + boundary.len();
+        }
+    }
+    longest
 }
 
 #[cfg(test)]

@@ -1,14 +1,16 @@
-//! What a passage's text shows that the index cannot: whether the query's words stand together, and where.
+//! Cuts from a passage the one line that is shown for a hit, and marks the query's words in it.
 
 use std::ops::Range;
 
 use hansard_model::text::harmless;
 
-use crate::matching::Matches;
+use crate::matches::{Matches, TermSet};
 use crate::words::{each_word, split};
-use crate::{Query, terms};
 
 const SNIPPET_BYTES: usize = 360;
+/// The query's words take up no more than this, which leaves room for some text around them.
+const FOCUS_BYTES: usize = SNIPPET_BYTES * 4 / 5;
+const ELLIPSIS: &str = "…";
 
 #[derive(Clone, Debug, Default)]
 pub struct Snippet {
@@ -18,132 +20,154 @@ pub struct Snippet {
     pub highlights: Vec<Range<usize>>,
 }
 
+/// A word or a stretch of words in a line, with the terms of the query that it has.
+struct Span {
+    range: Range<usize>,
+    terms: TermSet,
+}
+
 impl Snippet {
     /// Around the shortest stretch of `passage` that has the most of the query, by weight. Words are never cut.
     pub fn of(passage: &str, matches: &Matches) -> Self {
         let line = harmless(passage).split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut found: Vec<(Range<usize>, u32)> = Vec::new();
-        each_word(&line, |place, list| {
-            let bits = split(list)
-                .filter_map(|(term, _)| matches.terms.iter().position(|own| own.term == term))
-                .fold(0, |bits, at| bits | 1 << at);
-            if bits != 0 {
-                found.push((place, bits));
+        let words = matching_words(&line, matches);
+        let focus = best_stretch(&words, matches).unwrap_or(0..0);
+        let Self { text, highlights: shown_focus } = Self::around(&line, focus.clone());
+
+        // Every word has moved as far as the focus has.
+        let moved = |at: usize| (at + shown_focus[0].start).checked_sub(focus.start);
+        let mut highlights = Vec::new();
+        for word in words {
+            let Some(start) = moved(word.range.start) else { continue };
+            let range = start..start + word.range.len();
+            if text.get(range.clone()).is_some_and(|shown| !shown.contains(ELLIPSIS)) {
+                highlights.push(range);
             }
-        });
-        let windows = (0..found.len()).map(|first| {
-            let (start, mut end, mut bits) = (found[first].0.start, found[first].0.end, 0);
-            for (place, own) in
-                found[first..].iter().take_while(|(place, _)| place.end - start <= SNIPPET_BYTES * 4 / 5)
-            {
-                end = if own & !bits != 0 { place.end } else { end };
-                bits |= own;
-            }
-            (matches.share_of(bits), start..end)
-        });
-        let best = windows
-            .rev()
-            .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.len().cmp(&a.1.len())))
-            .map_or(0..0, |(_, window)| window);
-        let mut snippet = Self::around(&line, best.clone());
-        let shift = |at: usize| (at + snippet.highlights[0].start).checked_sub(best.start);
-        let inside = found.into_iter().filter_map(|(place, _)| Some(shift(place.start)?..shift(place.end)?));
-        let same = |range: &Range<usize>| snippet.text.get(range.clone()).is_some_and(|word| !word.contains('…'));
-        snippet.highlights = inside.filter(same).collect();
-        snippet
+        }
+        Self { text, highlights }
     }
 
     /// `focus` with as much of `line` on each side as fits, and `focus` as the one highlight.
     pub fn around(line: &str, focus: Range<usize>) -> Self {
-        let spare = SNIPPET_BYTES.saturating_sub(focus.len());
-        let before = (spare / 3).max(spare.saturating_sub(line.len() - focus.end));
-        let mut start = line.ceil_char_boundary(focus.start.saturating_sub(before));
-        let mut end = line.floor_char_boundary(start + SNIPPET_BYTES).max(focus.end);
-        if start > 0 {
-            start += line[start..focus.start].find(' ').map_or(0, |space| space + 1);
-        }
-        if end < line.len() {
-            end = line[focus.end..end].rfind(' ').map_or(end, |space| focus.end + space);
-        }
-        let (open, close) = (if start > 0 { "…" } else { "" }, if end < line.len() { "…" } else { "" });
-        let at = open.len() + focus.start - start;
-        Self {
-            text: format!("{open}{}{close}", &line[start..end]),
-            highlights: std::iter::once(at..at + focus.len()).collect(),
-        }
+        let shown = widened(line, &focus);
+        let opening = if shown.start > 0 { ELLIPSIS } else { "" };
+        let closing = if shown.end < line.len() { ELLIPSIS } else { "" };
+        let start = opening.len() + focus.start - shown.start;
+        let highlight = start..start + focus.len();
+        Self { text: format!("{opening}{}{closing}", &line[shown]), highlights: vec![highlight] }
     }
 }
 
-impl Matches {
-    /// The share of the query's weight that these terms make up.
-    pub(crate) fn share_of(&self, bits: u32) -> f32 {
-        let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
-        left.take_while(|bits| *bits != 0).map(|bits| self.terms[bits.trailing_zeros() as usize].share).sum()
-    }
-
-    /// The bit of each word of the query in turn, or none for a word that is not searched for.
-    fn bits_of(&self, query: &Query) -> Vec<u32> {
-        let number = |word: &String| self.terms.iter().position(|own| own.term == *word);
-        query.sequence.iter().map(|word| number(word).map_or(0, |number| 1 << number)).collect()
-    }
-}
-
-/// How a passage stands to the order of the query's words.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Order {
-    /// The share, by weight, of the query's adjacent pairs that are adjacent here too.
-    pub adjacent: f32,
-    /// The largest share of the query's weight within one short stretch.
-    pub close: f32,
-}
-
-impl Order {
-    pub fn of(passage: &str, query: &Query, matches: &Matches) -> Self {
-        const STRETCH: usize = 12;
-        // Each of the passage's terms as its first position in the query.
-        let mut own: Vec<Option<usize>> = Vec::new();
-        let position = |term: &str| query.sequence.iter().position(|asked| asked == term);
-        each_word(passage, |_, list| {
-            own.extend(split(list).filter(|(_, overlaps)| !overlaps).map(|(term, _)| position(term)))
-        });
-        let (sequence, span) = (matches.bits_of(query), STRETCH.max(query.sequence.len() + 4));
-        let bits = |from: usize| own[from..].iter().take(span).flatten().fold(0, |bits, at| bits | sequence[*at]);
-        let close = (0..own.len())
-            .filter(|from| own[*from].is_some())
-            .map(|from| matches.share_of(bits(from)))
-            .fold(0.0, f32::max);
-        Self::with(close, &sequence, matches, |at| {
-            let pair = [position(&query.sequence[at]), position(&query.sequence[at + 1])];
-            own.windows(2).any(|here| here == pair)
-        })
-    }
-
-    /// The most that a passage with these of the query's terms could have.
-    pub fn at_best(terms: u32, query: &Query, matches: &Matches) -> Self {
-        let sequence = matches.bits_of(query);
-        Self::with(matches.share_of(terms), &sequence, matches, |at| (sequence[at] | sequence[at + 1]) & !terms == 0)
-    }
-
-    /// `has_pair` is asked about the position of each pair's first word.
-    fn with(close: f32, sequence: &[u32], matches: &Matches, has_pair: impl Fn(usize) -> bool) -> Self {
-        let (mut kept, mut all) = (0.0, 0.0);
-        for (at, pair) in sequence.windows(2).enumerate() {
-            let (first, second) = (matches.share_of(pair[0]), matches.share_of(pair[1]));
-            let weight = first.min(second) + 0.15 * first.max(second);
-            all += weight;
-            kept += if has_pair(at) { weight } else { 0.0 };
+fn matching_words(line: &str, matches: &Matches) -> Vec<Span> {
+    let mut words = Vec::new();
+    each_word(line, |range, list| {
+        let mut terms = TermSet::EMPTY;
+        for term in split(list) {
+            terms |= matches.set_of(term.text);
         }
-        Self { adjacent: if all > 0.0 { kept / all } else { close }, close }
-    }
-
-    /// Scaled by the weight of its kind of text. The query word for word is strong evidence in any kind.
-    pub fn weighed(self, weight: f32) -> Self {
-        let weight = weight.max(self.adjacent);
-        Self { adjacent: self.adjacent * weight, close: self.close * weight }
-    }
+        if !terms.is_empty() {
+            words.push(Span { range, terms });
+        }
+    });
+    words
 }
 
-pub(crate) fn has_phrases(text: &str, query: &Query) -> bool {
-    let own = if query.phrases.is_empty() { Vec::new() } else { terms(text) };
-    query.phrases.iter().all(|phrase| own.windows(phrase.len()).any(|here| here == phrase))
+/// The stretch that has the most of the query. Of equals it is the shortest, and of those the first.
+fn best_stretch(words: &[Span], matches: &Matches) -> Option<Range<usize>> {
+    let stretches = (0..words.len()).map(|first| stretch_from(&words[first..]));
+    let weighed = stretches.map(|stretch| (matches.share_of(stretch.terms), stretch.range));
+    let (_, best) =
+        weighed.min_by(|(a_share, a), (b_share, b)| b_share.total_cmp(a_share).then(a.len().cmp(&b.len())))?;
+    Some(best)
+}
+
+/// From the first of these words to the last that fits and adds a term.
+fn stretch_from(words: &[Span]) -> Span {
+    let mut stretch = Span { range: words[0].range.clone(), terms: TermSet::EMPTY };
+    for word in words {
+        if word.range.end - stretch.range.start > FOCUS_BYTES {
+            break;
+        }
+        if !stretch.terms.contains_all(word.terms) {
+            stretch.range.end = word.range.end;
+            stretch.terms |= word.terms;
+        }
+    }
+    stretch
+}
+
+/// The part of `line` to show around `focus`, cut at spaces where there are any.
+fn widened(line: &str, focus: &Range<usize>) -> Range<usize> {
+    let spare = SNIPPET_BYTES.saturating_sub(focus.len());
+    let bytes_after = line.len() - focus.end;
+    // A third of the room goes before the focus, or more if the line ends too soon to use the rest.
+    let before = (spare / 3).max(spare.saturating_sub(bytes_after));
+    let mut start = line.ceil_char_boundary(focus.start.saturating_sub(before));
+    let mut end = line.floor_char_boundary(start + SNIPPET_BYTES).max(focus.end);
+    if start > 0
+        && let Some(space) = line[start..focus.start].find(' ')
+    {
+        start += space + 1;
+    }
+    if end < line.len()
+        && let Some(space) = line[focus.end..end].rfind(' ')
+    {
+        end = focus.end + space;
+    }
+    start..end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::MemoryCorpus;
+
+    fn snippet(query: &str, passage: &str) -> Snippet {
+        Snippet::of(passage, &MemoryCorpus::of_prompts(&[passage]).matches(query))
+    }
+
+    fn highlighted(snippet: &Snippet) -> Vec<&str> {
+        snippet.highlights.iter().map(|range| &snippet.text[range.clone()]).collect()
+    }
+
+    #[test]
+    fn a_short_passage_is_shown_whole_on_one_line_with_its_words_marked() {
+        let cases: [(&str, &str, &str, &[&str]); 6] = [
+            ("cache", "the\n  cache\tis cold", "the cache is cold", &["cache"]),
+            ("run test", "Running the tests", "Running the tests", &["Running", "tests"]),
+            ("header", "call parseHttpHeader()", "call parseHttpHeader()", &["parseHttpHeader"]),
+            ("配置", "修改配置", "修改配置", &["配", "置"]),
+            ("red", "\u{1b}[0m red", "␛[0m red", &["red"]),
+            ("absent", "nothing here", "nothing here", &[]),
+        ];
+        for (query, passage, text, words) in cases {
+            let snippet = snippet(query, passage);
+            assert_eq!(snippet.text, text);
+            assert_eq!(highlighted(&snippet), words, "{query}");
+        }
+    }
+
+    #[test]
+    fn a_long_passage_is_cut_between_words_around_the_most_of_the_query() {
+        let filler = "padding ".repeat(60);
+        let snippet = snippet("redis eviction", &format!("redis {filler} redis needs eviction {filler}"));
+        assert!(snippet.text.starts_with("…padding ") && snippet.text.ends_with(" padding…"), "{}", snippet.text);
+        assert!(snippet.text.len() <= SNIPPET_BYTES + 2 * ELLIPSIS.len());
+        assert_eq!(highlighted(&snippet), ["redis", "eviction"]);
+    }
+
+    #[test]
+    fn of_equal_stretches_the_shortest_is_shown_and_then_the_first() {
+        let filler = "padding ".repeat(60);
+        let passage = format!("redis far from eviction {filler} one redis eviction {filler} two redis eviction");
+        assert!(snippet("redis eviction", &passage).text.contains("one redis eviction"));
+    }
+
+    #[test]
+    fn a_focus_anywhere_in_unspaced_text_is_kept() {
+        let line = "語".repeat(300);
+        for start in (0..line.len()).step_by(3) {
+            assert_eq!(highlighted(&Snippet::around(&line, start..start + 3)), ["語"]);
+        }
+    }
 }

@@ -3,25 +3,27 @@
 //! Rows are only appended. A small state file, replaced atomically, says how many count and which stretches of the
 //! record they cover, so a kill loses at most the rows after it. Removing rows writes a new file.
 
+mod row;
+mod scan;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::slice::ChunksExact;
 
 use foldhash::HashSet;
-use hansard_model::{Kind, Seq, Time, Watermark, fault};
+use hansard_model::{Seq, Watermark, fault};
 use serde::{Deserialize, Serialize};
 
-use crate::code::{Probe, width};
-use crate::{Code, Error, Filter, PassageKey, Position, Result, words};
+use self::row::{HEADER_BYTES, Row, checksum, write_row};
+pub use self::scan::Near;
+use self::scan::scan;
+use crate::code::{Code, Probe, REGISTER_BYTES, width};
+use crate::filter::Filter;
+use crate::passage::{PassageKey, Position};
+use crate::{Error, Result, words};
 
-/// PassageKey, time and kind, session, scale.
-const HEADER_BYTES: usize = 24;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Near {
-    pub place: Position,
-    pub cosine: f32,
-}
+const STATE_FILE: &str = "state.json";
 
 /// Which part of the record has vectors.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,8 +36,11 @@ pub struct Coverage {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct State {
+    /// The tokenizer's version, which also stands for how texts are cut into passages.
     tokenizer: u32,
+    /// The number that names the file of rows.
     file: u32,
+    /// Bytes per code.
     width: usize,
     rows: usize,
     checksum: u64,
@@ -45,35 +50,16 @@ struct State {
 pub struct Vectors {
     folder: PathBuf,
     state: State,
+    /// None while there are no rows.
     map: Option<memmap2::Mmap>,
-}
-
-#[inline(always)]
-fn checksum(rows: &[u8]) -> u64 {
-    rows.as_chunks().0.iter().fold(0, |sum, word| sum.wrapping_add(u64::from_le_bytes(*word)))
-}
-
-#[inline(always)]
-fn place(row: &[u8]) -> Option<(Position, f32)> {
-    let (&[key, stamp, rest, ..], _) = row.as_chunks::<8>() else { return None };
-    let (stamp, rest) = (i64::from_le_bytes(stamp), u64::from_le_bytes(rest));
-    let place = Position {
-        key: PassageKey(u64::from_le_bytes(key)),
-        session: rest as u32,
-        kind: Kind::from_repr(stamp as u8)?,
-        time: Time(stamp >> 8),
-    };
-    Some((place, f32::from_bits((rest >> 32) as u32)))
 }
 
 impl Vectors {
     /// An index with nothing in it. The folder's contents are replaced at the first write.
     pub fn empty(folder: &Path) -> Self {
-        Self {
-            folder: folder.to_owned(),
-            state: State { tokenizer: words::VERSION, file: fastrand::u32(..1 << 30), ..State::default() },
-            map: None,
-        }
+        // The number is random so that the first write does not change a file that a search has mapped.
+        let state = State { tokenizer: words::VERSION, file: fastrand::u32(..1 << 30), ..State::default() };
+        Self { folder: folder.to_owned(), state, map: None }
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
@@ -82,34 +68,53 @@ impl Vectors {
     }
 
     fn open_once(folder: &Path) -> Result<Self> {
-        let state = match fs::read(folder.join("state.json")) {
+        let bytes = match fs::read(folder.join(STATE_FILE)) {
+            Ok(bytes) => bytes,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::empty(folder)),
-            bytes => serde_json::from_slice::<State>(&bytes?).ok().filter(|state| state.tokenizer == words::VERSION),
+            Err(error) => return Err(error.into()),
         };
-        let mut vectors =
-            Self { state: state.ok_or(Error::Damaged("the vectors' state is unreadable"))?, ..Self::empty(folder) };
+        let state = match serde_json::from_slice::<State>(&bytes) {
+            Ok(state) if state.tokenizer == words::VERSION => state,
+            _ => return Err(Error::Damaged("the vectors' state is unreadable")),
+        };
+        let mut vectors = Self { folder: folder.to_owned(), state, map: None };
         vectors.remap()?;
         Ok(vectors)
     }
 
     #[expect(unsafe_code, reason = "rows that count are never changed or cut off while their file has its name")]
     fn remap(&mut self) -> Result<()> {
-        self.map =
-            (self.state.rows > 0).then(|| unsafe { memmap2::Mmap::map(&File::open(self.path())?) }).transpose()?;
-        let is_whole = self.map.as_ref().map_or(0, |map| map.len()) >= self.state.rows.saturating_mul(self.row_bytes());
-        is_whole.then_some(()).ok_or(Error::Damaged("the vectors' file is cut short"))
+        if self.state.rows == 0 {
+            self.map = None;
+            return Ok(());
+        }
+        let file = File::open(self.path())?;
+        let mapped_bytes = self.map.insert(unsafe { memmap2::Mmap::map(&file)? }).len();
+        if mapped_bytes < self.state.rows.saturating_mul(self.row_bytes()) {
+            return Err(Error::Damaged("the vectors' file is cut short"));
+        }
+        Ok(())
     }
 
     fn path(&self) -> PathBuf {
-        self.folder.join(format!("{}.bin", self.state.file))
+        self.path_of(self.state.file)
+    }
+
+    fn path_of(&self, file: u32) -> PathBuf {
+        self.folder.join(format!("{file}.bin"))
     }
 
     fn row_bytes(&self) -> usize {
         HEADER_BYTES + self.state.width
     }
 
+    /// The rows that count. A killed writer may have left more in the file.
     fn bytes(&self) -> &[u8] {
         self.map.as_ref().map_or(&[], |map| &map[..self.state.rows * self.row_bytes()])
+    }
+
+    fn raw_rows(&self) -> ChunksExact<'_, u8> {
+        self.bytes().chunks_exact(self.row_bytes())
     }
 
     pub fn count(&self) -> usize {
@@ -121,32 +126,37 @@ impl Vectors {
     }
 
     pub fn verify(&self) -> Result<()> {
-        (checksum(self.bytes()) == self.state.checksum)
-            .then_some(())
-            .ok_or(Error::Damaged("the vectors fail their checksum"))
+        self.compare_checksum(checksum(self.bytes()))
+    }
+
+    fn compare_checksum(&self, actual: u64) -> Result<()> {
+        if actual != self.state.checksum {
+            return Err(Error::Damaged("the vectors fail their checksum"));
+        }
+        Ok(())
     }
 
     pub fn keys(&self) -> impl Iterator<Item = PassageKey> {
-        self.bytes().chunks_exact(self.row_bytes()).filter_map(|row| Some(place(row)?.0.key))
+        self.raw_rows().filter_map(Row::read).map(|row| row.place.key)
     }
 
     /// Every row from the one numbered `first` on, in the order in which they were added.
     pub fn rows(&self, first: usize) -> impl Iterator<Item = (Position, Code)> {
-        let rows = self.bytes().chunks_exact(self.row_bytes()).skip(first);
-        rows.filter_map(|row| {
-            place(row).map(|(place, scale)| (place, Code { scale, nibbles: row[HEADER_BYTES..].to_vec() }))
-        })
+        let rows = self.raw_rows().skip(first).filter_map(Row::read);
+        rows.map(|row| (row.place, Code { scale: row.scale, nibbles: row.nibbles.to_vec() }))
     }
 
     /// The `limit` passages nearest to a unit vector among those that pass the filter.
     pub fn nearest(&self, query: &[f32], filter: &Filter, limit: usize) -> Result<Vec<Near>> {
         if self.count() == 0 {
             return Ok(Vec::new());
-        } else if width(query.len()) != self.state.width {
+        }
+        if width(query.len()) != self.state.width {
             return Err(Error::Damaged("the vectors were made by another model"));
         }
-        let (near, sum) = scan(self.bytes(), self.row_bytes(), &Probe::of(query), filter, limit);
-        (sum == self.state.checksum).then_some(near).ok_or(Error::Damaged("the vectors fail their checksum"))
+        let scan = scan(self.bytes(), self.row_bytes(), &Probe::of(query), filter, limit);
+        self.compare_checksum(scan.checksum)?;
+        Ok(scan.nearest)
     }
 
     /// Adds rows, and records the coverage that they complete. The caller must be the only writer.
@@ -154,17 +164,13 @@ impl Vectors {
         let mut state = State { coverage, ..self.state.clone() };
         let mut bytes = Vec::new();
         for (place, code) in rows {
-            state.width = if state.rows == 0 { code.nibbles.len() } else { state.width };
-            if code.nibbles.len() != state.width || !state.width.is_multiple_of(32) {
+            if state.rows == 0 {
+                state.width = code.nibbles.len();
+            }
+            if code.nibbles.len() != state.width || !state.width.is_multiple_of(REGISTER_BYTES) {
                 return Err(Error::Damaged("a vector has the wrong size"));
             }
-            let rest = u64::from(code.scale.to_bits()) << 32 | u64::from(place.session);
-            bytes.extend(
-                [place.key.0, (place.time.0 << 8 | place.kind as i64) as u64, rest]
-                    .iter()
-                    .flat_map(|word| word.to_le_bytes()),
-            );
-            bytes.extend(&code.nibbles);
+            write_row(place, code, &mut bytes);
             state.rows += 1;
         }
         fs::create_dir_all(&self.folder)?;
@@ -180,14 +186,15 @@ impl Vectors {
 
     /// Drops the rows of these events and notes. The caller must be the only writer.
     pub fn remove(&mut self, gone: &HashSet<Seq>, coverage: Coverage) -> Result<()> {
-        let is_gone = |row: &&[u8]| place(row).is_none_or(|(place, _)| gone.contains(&place.key.seq()));
-        if gone.is_empty() || !self.bytes().chunks_exact(self.row_bytes()).any(|row| is_gone(&row)) {
+        let stays = |bytes: &[u8]| Row::read(bytes).is_some_and(|row| !gone.contains(&row.place.key.seq()));
+        if gone.is_empty() || self.raw_rows().all(stays) {
             return self.append(&[], coverage);
         }
+        // The new file gets a new checksum, which would hide damage to the old.
         self.verify()?;
         let mut state = State { file: self.state.file + 1, rows: 0, checksum: 0, coverage, ..self.state.clone() };
-        let mut file = BufWriter::new(File::create(self.folder.join(format!("{}.bin", state.file)))?);
-        for row in self.bytes().chunks_exact(self.row_bytes()).filter(|row| !is_gone(row)) {
+        let mut file = BufWriter::new(File::create(self.path_of(state.file))?);
+        for row in self.raw_rows().filter(|row| stays(row)) {
             file.write_all(row)?;
             state.rows += 1;
             state.checksum = state.checksum.wrapping_add(checksum(row));
@@ -202,9 +209,13 @@ impl Vectors {
         file.write_all(&serde_json::to_vec(&state).map_err(io::Error::from)?)?;
         file.sync_data()?;
         fault::point()?;
-        fs::rename(draft, self.folder.join("state.json"))?;
+        fs::rename(draft, self.folder.join(STATE_FILE))?;
         self.state = state;
         self.remap()?;
+        self.delete_old_files()
+    }
+
+    fn delete_old_files(&self) -> Result<()> {
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "bin") && path != self.path() {
@@ -216,48 +227,28 @@ impl Vectors {
     }
 }
 
-/// The `limit` nearest rows that pass the filter, and the checksum of all.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn scan(rows: &[u8], row_bytes: usize, probe: &Probe, filter: &Filter, limit: usize) -> (Vec<Near>, u64) {
-    let (mut near, mut least, mut sum) = (Vec::with_capacity(2 * limit), 0.0, 0_u64);
-    let keep_best = |near: &mut Vec<Near>| {
-        let least = near.select_nth_unstable_by(limit, |a, b| b.cosine.total_cmp(&a.cosine)).1.cosine;
-        near.truncate(limit);
-        least
-    };
-    for row in rows.chunks_exact(row_bytes) {
-        sum = sum.wrapping_add(checksum(row));
-        if let Some((place, scale)) = place(row).filter(|(place, _)| filter.allows(place)) {
-            let cosine = probe.cosine(&row[HEADER_BYTES..], scale);
-            if cosine > least {
-                near.push(Near { place, cosine });
-                if near.len() > 2 * limit {
-                    least = keep_best(&mut near);
-                }
-            }
-        }
-    }
-    if near.len() > limit {
-        keep_best(&mut near);
-    }
-    (near, sum)
-}
-
 #[cfg(test)]
 mod tests {
+    use hansard_model::{Kind, SessionId, Time};
+
     use super::*;
 
     #[test]
     fn cosines_survive_quantising_and_rows_can_be_removed() {
-        let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(7));
+        let folder = tempfile::tempdir().unwrap();
+        let mut random = fastrand::Rng::with_seed(7);
         let mut unit = || {
             let vector: Vec<f32> = (0..384).map(|_| (0..6).map(|_| random.f32() - 0.5).sum()).collect();
             let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
             vector.iter().map(|value| value / length).collect::<Vec<f32>>()
         };
         let all: Vec<Vec<f32>> = (0..200).map(|_| unit()).collect();
-        let place =
-            |at: usize| Position { key: PassageKey::new(at as Seq, 0), session: 1, kind: Kind::Prompt, time: Time(5) };
+        let place = |at: usize| Position {
+            key: PassageKey::new(at as Seq, 0),
+            session: Some(SessionId(1)),
+            kind: Kind::Prompt,
+            time: Time(5),
+        };
         let rows: Vec<_> = all.iter().enumerate().map(|(at, vector)| (place(at), Code::of(vector))).collect();
         Vectors::empty(folder.path()).append(&rows, Coverage::default()).unwrap();
         let mut vectors = Vectors::open(folder.path()).unwrap();

@@ -1,40 +1,153 @@
 //! Joins what the two indexes have put forward into groups, each of which can give one hit.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
-use hansard_model::Kind;
+use hansard_model::{Kind, Seq, SessionId};
 
-use super::{Candidate, Found, Group, LEAST_MEANING, Wanted, kind_weight, session_score, session_tool_weight};
-use crate::matching::{Match, Matches};
-use crate::{Near, PassageKey, Position, Query};
+use super::candidate::{Candidate, Group};
+use super::session_score::SessionScorer;
+use crate::matches::{Match, Matches, TermSet};
+use crate::passage::PassageKey;
+use crate::query::Query;
+use crate::tuning::{CHOICE, HIT, KIND};
+use crate::vectors::Near;
 
-/// What the two indexes have put forward, by group. A session's group has its id, and any other the negative of its
-/// event's or note's number.
-pub(super) struct Finds<'a> {
-    query: &'a Query,
+/// How much of the ranking to work out.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub count: usize,
+    /// How many hits are read and compared for the top places. The order depends on this, and never on `count`.
+    pub first_batch: usize,
+    /// A hit for each event, not for each session.
+    pub per_event: bool,
+    /// Events numbered above this are left out.
+    pub as_of: Option<Seq>,
+}
+
+/// Names a group. Of groups that look equally good the greater goes first: sessions from the newest, and then events
+/// and notes from the oldest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum GroupId {
+    /// A note, or an event that is a hit of its own.
+    Single(Reverse<Seq>),
+    Session(SessionId),
+}
+
+/// The best that a group's passages offer before anything is read from the record.
+#[derive(Default)]
+struct Prospect {
+    words: f32,
+    meaning: f32,
+    can_be_hit: bool,
+}
+
+/// What the two indexes have put forward, by group.
+pub struct Grouping<'a> {
     matches: &'a Matches,
     near: &'a [Near],
     wanted: Wanted,
-    /// One bit for each term that a passage must have.
-    required: u32,
+    /// The terms that a passage must have.
+    required: TermSet,
+    /// Indexed by the kind's number, so that no weight is worked out for each passage.
     kind_weights: Vec<f32>,
 }
 
-impl<'a> Finds<'a> {
-    pub fn new(query: &'a Query, matches: &'a Matches, near: &'a [Near], wanted: Wanted) -> Self {
-        let mut required = 0;
-        for (at, term) in matches.terms.iter().enumerate() {
-            required |= u32::from(term.required && !query.phrases.is_empty()) << at;
+impl<'a> Grouping<'a> {
+    pub fn new(query: &Query, matches: &'a Matches, near: &'a [Near], wanted: Wanted) -> Self {
+        let required = if query.phrases.is_empty() { TermSet::EMPTY } else { matches.terms_that(|term| term.required) };
+        // A phrase is wanted word for word, which meaning cannot tell.
+        let near = if required.is_empty() { near } else { &[] };
+        let kind_weights = (0..).map_while(Kind::from_repr).map(|kind| KIND.of(kind, query.literalness)).collect();
+        Self { matches, near, wanted, required, kind_weights }
+    }
+
+    /// The groups that can give a hit, from those that look best without reading the record.
+    pub fn rough_order(&self, sessions: &SessionScorer) -> Vec<GroupId> {
+        let mut scored = Vec::new();
+        for (id, prospect) in self.prospects() {
+            if !prospect.can_be_hit {
+                continue;
+            }
+            let whole = match id {
+                // Only the record knows the session's size, so for now it is taken to be the mean.
+                GroupId::Session(session) => sessions.score(session, 1.0).unwrap_or(prospect.words),
+                GroupId::Single(_) => prospect.words,
+            };
+            scored.push((prospect.words + CHOICE.rough_meaning * prospect.meaning + whole, id));
         }
-        let kind_weights = (0..).map_while(Kind::from_repr).map(|kind| kind_weight(kind, query)).collect();
-        Self { query, matches, near: if required == 0 { near } else { &[] }, wanted, required, kind_weights }
+        scored.sort_unstable_by(|(a, a_id), (b, b_id)| b.total_cmp(a).then_with(|| b_id.cmp(a_id)));
+        scored.into_iter().map(|(_, id)| id).collect()
     }
 
-    fn is_alone(&self, kind: Kind) -> bool {
+    /// These groups with their candidates, in the same order.
+    pub fn groups(&self, ids: &[GroupId]) -> Vec<Group<'a>> {
+        if ids.is_empty() {
+            return Vec::new();
+        }
+        let columns = &self.matches.columns;
+        let mut groups: HashMap<GroupId, Group> = ids.iter().map(|id| (*id, Group::default())).collect();
+        for (id, run) in self.by_word() {
+            if let Some(Group { candidates, .. }) = groups.get_mut(&id) {
+                candidates.extend(run.map(|found| Candidate::by_word(found, found.key(columns), self.words(found))));
+            }
+        }
+        for (id, near) in self.by_meaning() {
+            if let Some(Group { candidates, .. }) = groups.get_mut(&id) {
+                candidates.push(Candidate::by_meaning(near));
+            }
+        }
+        ids.iter().filter_map(|id| groups.remove(id)).collect()
+    }
+
+    fn prospects(&self) -> HashMap<GroupId, Prospect> {
+        let mut prospects: HashMap<GroupId, Prospect> = HashMap::default();
+        for (id, mut run) in self.by_word() {
+            let Some(words) = run.clone().map(|found| self.words(found)).reduce(f32::max) else { continue };
+            let prospect = prospects.entry(id).or_default();
+            prospect.words = prospect.words.max(words);
+            if !prospect.can_be_hit {
+                prospect.can_be_hit = run.any(|found| self.matches.are_enough(found.terms));
+            }
+        }
+        for (id, near) in self.by_meaning() {
+            let prospect = prospects.entry(id).or_default();
+            prospect.meaning = prospect.meaning.max(near.cosine);
+            prospect.can_be_hit |= near.cosine >= HIT.meaning;
+        }
+        prospects
+    }
+
+    /// The matches in runs of one group. A session's passages are mostly adjacent, so this saves most look-ups.
+    fn by_word(&self) -> impl Iterator<Item = (GroupId, impl Iterator<Item = &'a Match> + Clone)> {
+        let columns = &self.matches.columns;
+        let are_together =
+            |a: &Match, b: &Match| !self.is_single(a.kind) && !self.is_single(b.kind) && a.session == b.session;
+        let is_eligible = |found: &&Match| {
+            found.terms.contains_all(self.required) && self.is_in_time(found.kind, || found.key(columns))
+        };
+        self.matches.passages.chunk_by(are_together).map(move |run| {
+            let first = &run[0];
+            let id = self.group_of(first.session.id(), first.kind, || first.key(columns));
+            (id, run.iter().filter(is_eligible))
+        })
+    }
+
+    fn by_meaning(&self) -> impl Iterator<Item = (GroupId, &'a Near)> {
+        let in_time = self.near.iter().filter(|near| self.is_in_time(near.place.kind, || near.place.key));
+        in_time.map(|near| (self.group_of(near.place.session, near.place.kind, || near.place.key), near))
+    }
+
+    /// `key` is called only if it is needed, since for a match it reads a column.
+    fn group_of(&self, session: Option<SessionId>, kind: Kind, key: impl FnOnce() -> PassageKey) -> GroupId {
+        match session {
+            Some(session) if !self.is_single(kind) => GroupId::Session(session),
+            _ => GroupId::Single(Reverse(key().seq())),
+        }
+    }
+
+    fn is_single(&self, kind: Kind) -> bool {
         self.wanted.per_event || kind == Kind::Note
-    }
-
-    fn group_of(&self, place: &Position) -> i64 {
-        if self.is_alone(place.kind) { -place.key.seq() } else { i64::from(place.session) }
     }
 
     /// An edit gives a note a new number, so notes always count.
@@ -44,97 +157,5 @@ impl<'a> Finds<'a> {
 
     fn words(&self, found: &Match) -> f32 {
         found.score * self.kind_weights[found.kind as usize]
-    }
-
-    /// A session's passages are mostly adjacent, so its group is looked up once for each run of them.
-    fn by_words(&self) -> impl Iterator<Item = (i64, impl Iterator<Item = &'a Match> + Clone)> {
-        let columns = &self.matches.columns;
-        let are_together =
-            |a: &Match, b: &Match| !self.is_alone(a.kind) && !self.is_alone(b.kind) && a.session == b.session;
-        let counts = |found: &&Match| {
-            found.terms & self.required == self.required && self.is_in_time(found.kind, || found.key(columns))
-        };
-        self.matches.passages.chunk_by(are_together).map(move |run| {
-            let group = if self.is_alone(run[0].kind) { -run[0].key(columns).seq() } else { i64::from(run[0].session) };
-            (group, run.iter().filter(counts))
-        })
-    }
-
-    fn by_meaning(&self) -> impl Iterator<Item = (i64, &'a Near)> {
-        let in_time = self.near.iter().filter(|found| self.is_in_time(found.place.kind, || found.place.key));
-        in_time.map(|found| (self.group_of(&found.place), found))
-    }
-
-    /// The groups that can give a hit, from those that look best without reading the record.
-    pub fn rough_order(&self, shares: &[f32]) -> Vec<i64> {
-        #[derive(Default)]
-        struct Best {
-            words: f32,
-            meaning: f32,
-            is_enough: bool,
-        }
-        let mut groups: HashMap<i64, Best> = HashMap::default();
-        for (group, mut run) in self.by_words() {
-            if let Some(most) = run.clone().map(|found| self.words(found)).reduce(f32::max) {
-                let best = groups.entry(group).or_default();
-                best.words = best.words.max(most);
-                best.is_enough = best.is_enough || run.any(|found| self.matches.are_enough(found.terms));
-            }
-        }
-        for (group, found) in self.by_meaning() {
-            let best = groups.entry(group).or_default();
-            best.meaning = best.meaning.max(found.cosine);
-            best.is_enough |= found.cosine >= LEAST_MEANING;
-        }
-        let tool_weight = session_tool_weight(self.query);
-        let mut order = Vec::new();
-        for (group, best) in groups.into_iter().filter(|(_, best)| best.is_enough) {
-            let counts = u32::try_from(group).ok().and_then(|session| self.matches.sessions.get(&session));
-            let whole = counts.map_or(best.words, |counts| session_score(counts, shares, tool_weight, 1.0));
-            order.push((best.words + 2.0 * best.meaning + whole, group));
-        }
-        order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        order.into_iter().map(|(_, group)| group).collect()
-    }
-
-    /// These groups with their candidates.
-    pub fn groups(&self, ids: &[i64]) -> Vec<Group<'a>> {
-        if ids.is_empty() {
-            return Vec::new();
-        }
-        let mut groups: HashMap<i64, Group> = ids.iter().map(|group| (*group, Group::default())).collect();
-        for (group, run) in self.by_words() {
-            if let Some(Group { candidates, .. }) = groups.get_mut(&group) {
-                candidates.extend(run.map(|found| {
-                    let words = self.words(found);
-                    let key = found.key(&self.matches.columns);
-                    Candidate {
-                        found: Found::ByWord(found),
-                        key,
-                        kind: found.kind,
-                        words,
-                        terms: found.terms,
-                        meaning: 0.0,
-                        context: words,
-                    }
-                }));
-            }
-        }
-        for (group, near) in self.by_meaning() {
-            if let Some(Group { candidates, .. }) = groups.get_mut(&group) {
-                let Position { key, kind, .. } = near.place;
-                let found = Found::ByMeaning(near);
-                candidates.push(Candidate {
-                    found,
-                    key,
-                    kind,
-                    words: 0.0,
-                    terms: 0,
-                    meaning: near.cosine,
-                    context: 0.0,
-                });
-            }
-        }
-        ids.iter().filter_map(|group| groups.remove(group)).collect()
     }
 }
