@@ -5,11 +5,11 @@ use hansard_search::Entry;
 use hansard_store::{Record, Result, StoredEvent, StoredNote};
 
 pub fn event_entry(StoredEvent { row, event }: StoredEvent) -> Entry {
-    Entry { seq: row.seq, session: row.session.0, kind: row.kind, time: row.time, text: event.text }
+    Entry { seq: row.seq, session: Some(row.session), kind: row.kind, time: row.time, text: event.text }
 }
 
 pub fn note_entry(stored: StoredNote) -> Entry {
-    Entry { seq: stored.seq, session: 0, kind: Kind::Note, time: stored.note.time, text: stored.note.text() }
+    Entry { seq: stored.seq, session: None, kind: Kind::Note, time: stored.note.time, text: stored.note.text() }
 }
 
 /// The event or current note with this number, as it now stands.

@@ -53,9 +53,9 @@ impl Corpus for RecordCorpus<'_> {
         Ok(self.last.as_ref().and_then(|(_, entry)| Some(entry.as_ref()?.text.as_str())))
     }
 
-    fn session(&mut self, id: u32) -> Result<Option<SessionFacts>, Error> {
+    fn session(&mut self, id: SessionId) -> Result<Option<SessionFacts>, Error> {
         let (record, current) = (self.record, self.current);
-        let Some(session) = self.session_row(SessionId(id))? else { return Ok(None) };
+        let Some(session) = self.session_row(id)? else { return Ok(None) };
         Ok(Some(SessionFacts {
             prose_bytes: session.prose_bytes,
             tool_bytes: session.tool_bytes,

@@ -75,13 +75,12 @@ impl Recaller<'_> {
             since,
             until,
             kinds: request.kinds.clone(),
-            not_session: request.not_session.map(|id| id.0),
+            not_session: request.not_session,
             ..Filter::default()
         };
         let mut narrow = |ids: Vec<SessionId>| {
             let kept = ids
                 .into_iter()
-                .map(|id| id.0)
                 .filter(|id| filter.sessions.as_ref().is_none_or(|so_far| so_far.contains(id)))
                 .collect();
             filter.sessions = Some(kept);

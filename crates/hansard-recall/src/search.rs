@@ -124,8 +124,8 @@ impl Recaller<'_> {
         };
         // A session is the same hit, whichever of its passages is shown.
         let id = |(_, hit): &(Snippet, Ranked)| match hit.place.session {
-            session if session == 0 || request.session.is_some() => -hit.place.key.seq(),
-            session => session.into(),
+            Some(session) if request.session.is_none() => session.into(),
+            _ => -hit.place.key.seq(),
         };
         let paging = Paging { limit: request.limit, cursor: request.cursor.clone() };
         let page = paging.by_rank(10, totals.seq, fetch, id)?;

@@ -13,7 +13,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use hansard_model::{Kind, Time, Uid};
+use hansard_model::{Kind, SessionId, Time, Uid};
 use hansard_search::{Code, Coverage, PassageKey, Position, Vectors};
 use serde_json::json;
 
@@ -278,7 +278,8 @@ fn vectors_travel_once_and_leave_with_their_text() {
     let record = rusqlite::Connection::open(one.store.join("hansard.db")).unwrap();
     let seq = record.query_row("SELECT seq FROM events WHERE kind = 0", [], |row| row.get(0)).unwrap();
     let code = Code::of(&(0..384).map(|at| (at as f32).sin()).collect::<Vec<_>>());
-    let place = Position { key: PassageKey::new(seq, 0), session: 1, kind: Kind::Prompt, time: Time(0) };
+    let place =
+        Position { key: PassageKey::new(seq, 0), session: Some(SessionId(1)), kind: Kind::Prompt, time: Time(0) };
     Vectors::empty(&folder(&one)).append(&[(place, code.clone())], Coverage::default()).unwrap();
     assert_eq!([&one.sync()["bundles_pushed"], &one.sync()["bundles_pushed"]], [1, 0]);
     assert_eq!(two.sync()["vectors_pulled"], 1);
