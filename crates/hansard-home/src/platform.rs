@@ -18,21 +18,44 @@ pub fn prefer_small_pages() {
 
 /// Starts a process that shares nothing with this one, and that a signal to this one's group does not reach.
 pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    detach(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())).spawn()
+    detach(without_streams(command)).spawn()
+}
+
+fn without_streams(command: &mut Command) -> &mut Command {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
+}
+
+/// Starts the first of the system's programs for showing a URL that is installed, and does not wait for it.
+pub fn open_in_browser(url: &str) -> Option<Child> {
+    // `open::that` would pass our umask on to the browser, and let Ctrl-C here end it.
+    for mut command in open::commands(url) {
+        as_the_user(without_streams(&mut command));
+        // On Windows, detaching also lowers the priority, which the browser would inherit.
+        if cfg!(unix) {
+            detach(&mut command);
+        }
+        if let Ok(child) = command.spawn() {
+            return Some(child);
+        }
+    }
+    None
 }
 
 /// Writes a file so that readers see the old contents or the new, never a part.
 pub fn write_atomically<E: From<io::Error>>(path: &Path, fill: impl FnOnce(&File) -> Result<(), E>) -> Result<(), E> {
     let draft = tempfile::Builder::new().prefix(".hansard").tempfile_in(path.parent().unwrap_or(path))?;
     fill(draft.as_file())?;
-    Ok(draft.persist(path).map(drop).map_err(io::Error::from)?)
+    draft.persist(path).map_err(io::Error::from)?;
+    Ok(())
 }
 
 /// As [`write_atomically`], and the new contents are on the disk before they take the place of the old.
 pub fn write_durably(path: &Path, fill: impl FnOnce(&File) -> anyhow::Result<()>) -> anyhow::Result<()> {
     write_atomically(path, |file| {
         fill(file)?;
-        Ok(file.sync_all().and_then(|()| hansard_model::fault::point())?)
+        file.sync_all()?;
+        hansard_model::fault::point()?;
+        Ok(())
     })
 }
 
@@ -48,11 +71,34 @@ mod system {
 
     use super::{Command, Path};
 
+    /// The permission bits of a file's group and of everyone else.
+    const OTHERS_BITS: u32 = 0o077;
+    const PRIVATE_FOLDER_MODE: u32 = 0o700;
+    const BACKGROUND_NICENESS: i32 = 10;
+
+    /// How the names of network file systems begin.
+    const NETWORK_FILE_SYSTEMS: &[&str] = &[
+        "nfs",
+        "cifs",
+        "smb",
+        "afs",
+        "afpfs",
+        "ceph",
+        "9p",
+        "lustre",
+        "glusterfs",
+        "sshfs",
+        "rclone",
+        "davfs",
+        "webdav",
+    ];
+
+    /// The umask that this process started with.
     static USERS_MASK: OnceLock<Mode> = OnceLock::new();
 
     /// Makes every file that this process creates its owner's alone.
     pub fn keep_files_private() {
-        USERS_MASK.get_or_init(|| rustix::process::umask(Mode::from_raw_mode(0o077)));
+        USERS_MASK.get_or_init(|| rustix::process::umask(Mode::RWXG | Mode::RWXO));
     }
 
     /// Has a program of the user's create files as it would if they had started it themselves.
@@ -68,12 +114,15 @@ mod system {
     }
 
     pub fn create_private_folder(path: &Path) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-        if is_private(path)? { Ok(()) } else { fs::set_permissions(path, fs::Permissions::from_mode(0o700)) }
+        fs::DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER_MODE).create(path)?;
+        if !is_private(path)? {
+            fs::set_permissions(path, fs::Permissions::from_mode(PRIVATE_FOLDER_MODE))?;
+        }
+        Ok(())
     }
 
     pub fn is_private(path: &Path) -> io::Result<bool> {
-        Ok(path.metadata()?.permissions().mode() & 0o077 == 0)
+        Ok(path.metadata()?.permissions().mode() & OTHERS_BITS == 0)
     }
 
     pub fn free_bytes(path: &Path) -> Option<u64> {
@@ -82,23 +131,9 @@ mod system {
 
     /// The kind of network file system that a path is on, if it is on one.
     pub fn network_file_system(path: &Path) -> Option<String> {
-        const OVER_A_NETWORK: &[&str] = &[
-            "nfs",
-            "cifs",
-            "smb",
-            "afs",
-            "afpfs",
-            "ceph",
-            "9p",
-            "lustre",
-            "glusterfs",
-            "sshfs",
-            "rclone",
-            "davfs",
-            "webdav",
-        ];
         let kind = file_system(&path.canonicalize().ok()?)?;
-        OVER_A_NETWORK.iter().any(|start| kind.trim_start_matches("fuse.").starts_with(start)).then_some(kind)
+        let name = kind.trim_start_matches("fuse.");
+        NETWORK_FILE_SYSTEMS.iter().any(|start| name.starts_with(start)).then_some(kind)
     }
 
     #[cfg(target_os = "linux")]
@@ -115,12 +150,26 @@ mod system {
     /// The kind of the innermost mount that holds the path. Of two at one place, the later hides the earlier.
     #[cfg(target_os = "linux")]
     fn mounted_at<'a>(mounts: &'a str, path: &Path) -> Option<&'a str> {
-        let each = mounts.lines().filter_map(|line| {
+        let all = mounts.lines().filter_map(Mount::parse);
+        let holding = all.filter(|mount| path.starts_with(&mount.folder));
+        holding.max_by_key(|mount| mount.folder.len()).map(|mount| mount.kind)
+    }
+
+    #[cfg(target_os = "linux")]
+    struct Mount<'a> {
+        folder: String,
+        kind: &'a str,
+    }
+
+    #[cfg(target_os = "linux")]
+    impl<'a> Mount<'a> {
+        /// A line has the device, the folder and the kind. A space in the folder's name is written in octal.
+        fn parse(line: &'a str) -> Option<Self> {
             let mut fields = line.split(' ').skip(1);
-            Some((fields.next()?.replace("\\040", " "), fields.next()?))
-        });
-        let holding = each.filter(|(place, _)| path.starts_with(place));
-        holding.max_by_key(|(place, _)| place.len()).map(|(_, kind)| kind)
+            let folder = fields.next()?.replace("\\040", " ");
+            let kind = fields.next()?;
+            Some(Self { folder, kind })
+        }
     }
 
     #[cfg(target_os = "linux")]
@@ -134,12 +183,17 @@ mod system {
     /// Gives the child a session, and so a process group, of its own.
     #[expect(unsafe_code, reason = "setsid is safe to call between fork and exec")]
     pub fn detach(command: &mut Command) -> &mut Command {
-        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }
+        unsafe {
+            command.pre_exec(|| {
+                rustix::process::setsid()?;
+                Ok(())
+            })
+        }
     }
 
     /// Call this before starting threads, which inherit it.
     pub fn lower_priority() {
-        let _ = rustix::process::nice(10);
+        let _ = rustix::process::nice(BACKGROUND_NICENESS);
     }
 
     /// Has the kernel end the child if this process is killed, where it can.
@@ -157,11 +211,6 @@ mod system {
         if let Some(leader) = Pid::from_raw(leader as i32) {
             let _ = rustix::process::kill_process_group(leader, Signal::KILL);
         }
-    }
-
-    /// The command that shows a URL in the user's browser.
-    pub fn browser_command() -> Command {
-        Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" })
     }
 }
 
@@ -213,9 +262,5 @@ mod system {
 
     pub fn kill_group(leader: u32) {
         let _ = detach(Command::new("taskkill").args(["/F", "/T", "/PID", &leader.to_string()])).output();
-    }
-
-    pub fn browser_command() -> Command {
-        Command::new("explorer")
     }
 }

@@ -19,7 +19,11 @@ pub struct Folder {
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    result.map(Some).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 impl Folder {
@@ -29,31 +33,46 @@ impl Folder {
         Ok(Self { root: root.to_owned(), permissions: metadata.permissions() })
     }
 
+    /// Gives a path the permissions of the space's folder, except that a file is never executable.
     /// Some file systems have no permissions to set, which is no reason to fail.
-    fn open_up(&self, path: &Path) {
+    fn copy_permissions_to(&self, path: &Path) {
         let permissions = self.permissions.clone();
         #[cfg(unix)]
         let permissions = {
             use std::os::unix::fs::PermissionsExt;
-            fs::Permissions::from_mode(permissions.mode() & if path.is_dir() { 0o7777 } else { 0o666 })
+            const ALL_BITS: u32 = 0o7777;
+            const READ_AND_WRITE_BITS: u32 = 0o666;
+            let mask = if path.is_dir() { ALL_BITS } else { READ_AND_WRITE_BITS };
+            fs::Permissions::from_mode(permissions.mode() & mask)
         };
         let _ = fs::set_permissions(path, permissions);
     }
 
     fn create_folder(&self, path: &Path) -> io::Result<()> {
-        if path != self.root && !path.is_dir() {
-            path.parent().map_or(Ok(()), |parent| self.create_folder(parent))?;
-            fs::create_dir(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })?;
-            self.open_up(path);
+        if path == self.root || path.is_dir() {
+            return Ok(());
         }
+        if let Some(parent) = path.parent() {
+            self.create_folder(parent)?;
+        }
+        // Another device may have just created it.
+        if let Err(error) = fs::create_dir(path)
+            && !path.is_dir()
+        {
+            return Err(error);
+        }
+        self.copy_permissions_to(path);
         Ok(())
     }
 }
 
 impl Storage for Folder {
     fn list(&self, folder: &str, after: &str, _: Option<String>) -> Result<(Vec<Object>, Option<String>)> {
+        let Some(entries) = unless_missing(self.root.join(folder).read_dir())? else {
+            return Ok((Vec::new(), None));
+        };
         let mut objects = Vec::new();
-        for entry in unless_missing(self.root.join(folder).read_dir())?.into_iter().flatten() {
+        for entry in entries {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             if name.as_str() > after
@@ -76,17 +95,19 @@ impl Storage for Folder {
         let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
-        self.open_up(draft.path());
+        self.copy_permissions_to(draft.path());
         match draft.persist_noclobber(&path) {
-            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => return Ok(false),
-            result => drop(result?),
+            Ok(_) => {}
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => return Ok(false),
+            Err(failure) => return Err(failure.into()),
         }
-        // Windows cannot open a folder.
+        // This puts the new name on the disk. It may fail, since Windows cannot open a folder.
         let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
         Ok(true)
     }
 
     fn delete(&self, name: &str) -> Result<()> {
-        Ok(unless_missing(fs::remove_file(self.root.join(name))).map(drop)?)
+        unless_missing(fs::remove_file(self.root.join(name)))?;
+        Ok(())
     }
 }

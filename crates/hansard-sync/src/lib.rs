@@ -16,6 +16,7 @@ mod remote;
 mod rewrite;
 mod roster;
 mod s3;
+mod s3_http;
 mod screen;
 mod seal;
 mod share;

@@ -1,6 +1,6 @@
 //! The storage that a space lives in, reduced to four operations, with a count of what they cost.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::folder::Folder;
 use crate::s3::{Bucket, S3Settings};
 
+/// Where a space is stored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Location {
@@ -22,16 +23,21 @@ pub enum Location {
 
 impl Location {
     pub fn parse(url: &str, home: &Home) -> Result<Self> {
-        let folder = |path: PathBuf| Ok(Self::Folder(std::path::absolute(home.cwd.join(path))?.components().collect()));
         match url.split_once("://") {
-            None if !url.trim().is_empty() => folder(url.into()),
+            None if !url.trim().is_empty() => Self::folder(Path::new(url), home),
             Some(("s3", rest)) => Ok(Self::S3(S3Settings::new(rest, home)?)),
             Some(("file", _)) => match url::Url::parse(url).ok().and_then(|url| url.to_file_path().ok()) {
-                Some(path) => folder(path),
+                Some(path) => Self::folder(&path, home),
                 None => Err(Refusal::invalid(format!("`{url}` names no folder; write file:///full/path"))),
             },
             _ => Err(Refusal::invalid(format!("`{url}` is not a folder, file:///folder or s3://bucket/prefix"))),
         }
+    }
+
+    fn folder(path: &Path, home: &Home) -> Result<Self> {
+        let absolute = std::path::absolute(home.cwd.join(path))?;
+        // Joining the components again drops a trailing slash, so that one folder has one spelling.
+        Ok(Self::Folder(absolute.components().collect()))
     }
 
     pub fn url(&self) -> String {
@@ -42,6 +48,7 @@ impl Location {
     }
 }
 
+/// An entry in a listing.
 #[derive(Clone, Debug)]
 pub struct Object {
     /// Within the folder that was listed.
@@ -58,6 +65,7 @@ impl Object {
     }
 }
 
+/// What a folder and a bucket can both do. Objects are created and deleted, but never changed.
 pub trait Storage: Sync {
     /// One page of the objects in `folder` whose names sort after `after`, and the token for the next.
     fn list(&self, folder: &str, after: &str, token: Option<String>) -> Result<(Vec<Object>, Option<String>)>;
@@ -76,6 +84,7 @@ pub struct Traffic {
     pub bytes_down: u64,
 }
 
+/// A space's storage, which counts the traffic to it.
 pub struct Remote {
     storage: Box<dyn Storage>,
     traffic: Mutex<Traffic>,
@@ -94,6 +103,7 @@ impl Remote {
         *locked(&self.traffic)
     }
 
+    /// Counts one request, and returns the storage to make it on.
     fn request(&self) -> &dyn Storage {
         locked(&self.traffic).requests += 1;
         &*self.storage
@@ -101,7 +111,8 @@ impl Remote {
 
     /// The objects in `folder` whose names sort after `after`, in order.
     pub fn list(&self, folder: &str, after: &str) -> Result<Vec<Object>> {
-        let (mut objects, mut token) = (Vec::new(), None);
+        let mut objects = Vec::new();
+        let mut token = None;
         loop {
             let (page, next) = self.request().list(folder, after, token).context("cannot list the space")?;
             objects.extend(page.into_iter().filter(|object| object.name.as_str() > after));
@@ -119,12 +130,13 @@ impl Remote {
         Ok(bytes)
     }
 
-    /// False if the name is taken by other bytes. The same bytes are our own, from a try whose answer was lost.
+    /// False if the name is taken by other bytes. If the same bytes are there, an earlier try of ours stored them
+    /// and its answer was lost.
     pub fn create(&self, name: &str, bytes: &[u8]) -> Result<bool> {
         fault::point()?;
         let is_new = self.request().create(name, bytes).with_context(|| format!("cannot write {name}"))?;
         locked(&self.traffic).bytes_up += bytes.len() as u64;
-        Ok(is_new || self.get(name)?.is_some_and(|there| there == bytes))
+        Ok(is_new || self.get(name)?.is_some_and(|stored| stored == bytes))
     }
 
     pub fn delete(&self, name: &str) -> Result<()> {

@@ -1,8 +1,6 @@
 //! Metrics in Prometheus's text format. Labels are routes and statuses, so their number is bounded.
 
-use std::collections::BTreeMap;
-use std::fmt::{Display, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
@@ -10,6 +8,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use hansard_core::status::Status;
+use prometheus::{HistogramOpts, HistogramVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder};
 
 use super::guard::{Caller, Needs};
 use super::{Failure, Server};
@@ -17,76 +16,58 @@ use super::{Failure, Server};
 /// Upper bounds, in seconds.
 const BUCKETS: [f64; 9] = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0];
 
-#[derive(Default)]
-pub struct Metrics(Mutex<BTreeMap<(String, u16), Timings>>);
+/// What is measured while the server runs. The store's figures are read afresh for each scrape.
+pub struct Metrics {
+    request_seconds: HistogramVec,
+}
 
-#[derive(Clone, Default)]
-struct Timings {
-    within: [u64; BUCKETS.len()],
-    count: u64,
-    seconds: f64,
+impl Default for Metrics {
+    fn default() -> Self {
+        let options = HistogramOpts::new("http_request_duration_seconds", "Time to answer a request.");
+        let histogram = HistogramVec::new(options.buckets(BUCKETS.to_vec()), &["route", "status"]);
+        Self { request_seconds: histogram.expect("the names are valid") }
+    }
 }
 
 impl Metrics {
     pub fn observe(&self, route: &str, status: StatusCode, took: Duration) {
-        let (mut all, seconds) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), took.as_secs_f64());
-        let timings = all.entry((route.to_owned(), status.as_u16())).or_default();
-        timings.within.iter_mut().zip(BUCKETS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
-        timings.count += 1;
-        timings.seconds += seconds;
+        self.request_seconds.with_label_values(&[route, status.as_str()]).observe(took.as_secs_f64());
     }
 
-    fn write(&self, out: &mut Exposition) {
-        const NAME: &str = "http_request_duration_seconds";
-        out.family(NAME, "histogram", "Time to answer a request.");
-        for ((route, status), timings) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            let status = status.to_string();
-            let labels = [("route", route.as_str()), ("status", &status)];
-            let bounds = BUCKETS.iter().map(f64::to_string).chain(["+Inf".to_owned()]);
-            for (bound, count) in bounds.zip(timings.within.iter().chain([&timings.count])) {
-                out.sample(&format!("{NAME}_bucket"), &[labels[0], labels[1], ("le", &bound)], count);
-            }
-            out.sample(&format!("{NAME}_sum"), &labels, timings.seconds);
-            out.sample(&format!("{NAME}_count"), &labels, timings.count);
-        }
+    fn render(&self, status: &Status) -> prometheus::Result<String> {
+        let registry = Registry::new_custom(Some("hansard".to_owned()), None)?;
+        registry.register(Box::new(self.request_seconds.clone()))?;
+        register_store(&registry, status)?;
+        TextEncoder::new().encode_to_string(&registry.gather())
     }
 }
 
-#[derive(Default)]
-struct Exposition(String);
-
-impl Exposition {
-    fn family(&mut self, name: &str, kind: &str, help: &str) {
-        let _ = writeln!(self.0, "# HELP hansard_{name} {help}\n# TYPE hansard_{name} {kind}");
+fn register_store(registry: &Registry, status: &Status) -> prometheus::Result<()> {
+    for (name, help, value) in [
+        ("sessions", "Sessions in the record.", status.sessions),
+        ("events", "Events in the record.", status.events),
+        ("notes", "Notes in the record.", status.notes),
+        ("unread_records", "Records of transcripts that could not be read.", status.unread_records),
+        ("worker_running", "Whether the worker is running.", status.worker_running.into()),
+        ("capture_stalled", "Whether capture is failing.", status.trouble.is_some().into()),
+    ] {
+        let gauge = IntGauge::new(name, help)?;
+        gauge.set(value as i64);
+        registry.register(Box::new(gauge))?;
     }
 
-    fn sample(&mut self, name: &str, labels: &[(&str, &str)], value: impl Display) {
-        let escaped = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-        let labels: Vec<String> = labels.iter().map(|(name, text)| format!("{name}=\"{}\"", escaped(text))).collect();
-        let labels = if labels.is_empty() { String::new() } else { format!("{{{}}}", labels.join(",")) };
-        let _ = writeln!(self.0, "hansard_{name}{labels} {value}");
+    let disk = IntGaugeVec::new(Opts::new("disk_bytes", "The store's files, by purpose."), &["part"])?;
+    for (part, bytes) in &status.disk {
+        disk.with_label_values(&[part]).set(*bytes as i64);
     }
+    registry.register(Box::new(disk))?;
 
-    fn store(&mut self, status: &Status) {
-        for (name, help, value) in [
-            ("sessions", "Sessions in the record.", status.sessions),
-            ("events", "Events in the record.", status.events),
-            ("notes", "Notes in the record.", status.notes),
-            ("unread_records", "Records of transcripts that could not be read.", status.unread_records),
-            ("worker_running", "Whether the worker is running.", status.worker_running.into()),
-            ("capture_stalled", "Whether capture is failing.", status.trouble.is_some().into()),
-        ] {
-            self.family(name, "gauge", help);
-            self.sample(name, &[], value);
-        }
-        self.family("disk_bytes", "gauge", "The store's files, by purpose.");
-        status.disk.iter().for_each(|(part, bytes)| self.sample("disk_bytes", &[("part", part)], bytes));
-        self.family("transcripts_behind", "gauge", "Transcripts that are newer than the record.");
-        status
-            .agents
-            .iter()
-            .for_each(|agent| self.sample("transcripts_behind", &[("agent", &agent.agent)], agent.behind));
+    let options = Opts::new("transcripts_behind", "Transcripts that are newer than the record.");
+    let behind = IntGaugeVec::new(options, &["agent"])?;
+    for agent in &status.agents {
+        behind.with_label_values(&[&agent.agent]).set(agent.behind as i64);
     }
+    registry.register(Box::new(behind))
 }
 
 pub async fn serve(
@@ -94,8 +75,8 @@ pub async fn serve(
     Extension(caller): Extension<Caller>,
 ) -> Result<impl IntoResponse, Failure> {
     caller.check(Needs { writes: false, whole_store: true })?;
-    let mut out = Exposition::default();
-    out.store(&server.with_store(&caller, |store| store.status(&|_| None)).await?);
-    server.metrics.write(&mut out);
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], out.0))
+    let status = server.with_store(&caller, |store| store.status(&|_| None)).await?;
+    let text = server.metrics.render(&status);
+    let text = text.map_err(|error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }

@@ -150,9 +150,9 @@ pub fn run(home: Home, options: &Options, opens_browser: bool) -> Result<()> {
 }
 
 fn open_browser(url: &str) {
-    match platform::spawn_detached(platform::as_the_user(platform::browser_command().arg(url))) {
-        Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
-        Err(_) => tell("No browser could be started; open the address above in one."),
+    match platform::open_in_browser(url) {
+        Some(mut child) => drop(std::thread::spawn(move || child.wait())),
+        None => tell("No browser could be started; open the address above in one."),
     }
     tell("Press Ctrl-C to stop.");
 }

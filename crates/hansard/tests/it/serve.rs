@@ -150,15 +150,14 @@ fn pitfall_10_no_reply_or_file_holds_a_key_or_a_token() {
     }
 }
 
-#[cfg(unix)]
+/// On macOS the opener is started by its full path, so no script could stand in for it.
+#[cfg(all(unix, not(target_os = "macos")))]
 #[test]
 fn view_gives_the_browser_a_token_that_works_once() {
     use std::os::unix::fs::PermissionsExt;
     let mut sandbox = Sandbox::new();
-    for opener in ["bin/xdg-open", "bin/open"] {
-        let script = sandbox.write(opener, "#!/bin/sh\necho \"$1\" >\"$HOME/opened\"\n");
-        std::fs::set_permissions(script, PermissionsExt::from_mode(0o700)).unwrap();
-    }
+    let script = sandbox.write("bin/xdg-open", "#!/bin/sh\necho \"$1\" >\"$HOME/opened\"\n");
+    std::fs::set_permissions(script, PermissionsExt::from_mode(0o700)).unwrap();
     sandbox.variables.push(("PATH".to_owned(), sandbox.home.join("bin").display().to_string()));
     let server = Server::of(sandbox.command(&["view"]));
     let opened = || std::fs::read_to_string(sandbox.home.join("opened")).unwrap_or_default();
