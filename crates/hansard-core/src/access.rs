@@ -14,9 +14,8 @@ impl Hansard {
         // It gets the addresses that each project has now, and none that joins it later.
         let mut keys = Vec::new();
         for project in projects {
-            keys.extend(
-                self.store.record.addresses_of(&self.known_project(project)?)?.into_iter().map(|address| address.key),
-            );
+            let addresses = self.store.record.addresses_of(&self.known_project(project)?)?;
+            keys.extend(addresses.into_iter().map(|address| address.key));
         }
         self.store.home.add_token(name, writes, keys)
     }

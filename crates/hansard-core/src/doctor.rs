@@ -1,18 +1,17 @@
 //! Checks a store from end to end, and names the remedy for each fault.
 
-use std::path::Path;
-
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use hansard_derive::{graph, vectors, words};
 use hansard_home::config::Config;
 use hansard_home::{Flag, Home, Writer, platform};
+use hansard_model::text::count;
 use hansard_request::Progress;
 use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::facade::Hansard;
-use crate::status::AgentStatus;
+use crate::status::{AgentStatus, Status};
 
 const LEAST_FREE_BYTES: u64 = 100 << 20;
 const LARGEST_LOG_BYTES: u64 = 100 << 20;
@@ -35,97 +34,87 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Enters a check, with its remedy if it has failed. Returns what it found if it has passed.
     fn check<T>(&mut self, name: &'static str, remedy: &'static str, outcome: Result<T>) -> Option<T> {
-        let fault = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        self.checks.push(Check { name, remedy: fault.as_ref().map(|_| remedy), fault });
-        outcome.ok()
+        match outcome {
+            Ok(found) => {
+                self.checks.push(Check { name, fault: None, remedy: None });
+                Some(found)
+            }
+            Err(error) => {
+                self.checks.push(Check { name, fault: Some(format!("{error:#}")), remedy: Some(remedy) });
+                None
+            }
+        }
     }
-}
-
-fn private(path: &Path) -> Result<()> {
-    ensure!(!path.exists() || platform::is_private(path)?, "others can read {}", path.display());
-    Ok(())
 }
 
 /// `wired` says of an agent whether its hooks are installed.
 pub fn doctor(home: &Home, wired: &dyn Fn(&str) -> Option<bool>) -> Diagnosis {
     let mut diagnosis = Diagnosis::default();
-    let config = diagnosis.check(
-        "settings",
-        "correct config.toml; docs/configuration.md lists its keys",
-        Config::load(&home.config),
-    );
-    let sound = home.open_record().and_then(|record| {
-        let faults = record.faults()?;
-        ensure!(faults.is_empty(), "{}", faults.join("; "));
-        Ok(record)
-    });
-    let remedy = match sound.as_ref().err().and_then(|error| error.downcast_ref()) {
-        Some(hansard_store::Error::Newer(_)) => "upgrade Hansard",
-        _ => {
-            "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
-        }
-    };
-    if let Some(record) = diagnosis.check("record", remedy, sound).filter(|_| home.record().exists()) {
-        diagnosis.check(
-            "permissions",
-            "chmod -R go-rwx on the store's folder",
-            private(&home.folder).and_then(|()| private(&home.record())),
-        );
-        diagnosis.check(
-            "writing",
-            "make the store's folder and its files writable, or run this outside the sandbox",
-            check_is_writable(home),
-        );
-        let network = platform::network_file_system(&home.folder);
-        diagnosis.check(
-            "file system",
-            "move the store to a local disk, and set HANSARD_HOME to it; `hansard sync` shares it between machines",
-            network.map_or(Ok(()), |kind| {
-                Err(anyhow::anyhow!(
-                    "the store is on a network file system ({kind}), where SQLite's locks are not safe"
-                ))
-            }),
-        );
-        let room = platform::free_bytes(&home.folder).filter(|free| *free < LEAST_FREE_BYTES);
-        diagnosis.check(
-            "free space",
-            "free some space on this disk",
-            room.map_or(Ok(()), |free| Err(anyhow::anyhow!("{} MB is free", free >> 20))),
-        );
-        let log = Some(record.log_bytes()).filter(|bytes| *bytes > LARGEST_LOG_BYTES);
-        diagnosis.check(
-            "log",
-            "close the program that has hansard.db open, then run `hansard ingest`",
-            log.map_or(Ok(()), |bytes| Err(anyhow::anyhow!("it has grown to {} MB", bytes >> 20))),
-        );
+    let remedy = "correct config.toml; docs/configuration.md lists its keys";
+    let config = diagnosis.check("settings", remedy, Config::load(&home.config));
+    if let Some(record) = check_record(home, &mut diagnosis)
+        && home.record().exists()
+    {
+        check_files(home, &record, &mut diagnosis);
         check_derived(home, &record, config.as_ref(), &mut diagnosis);
     }
+    // Whatever keeps the status from being read has been reported by one of the checks.
     if let Ok(status) = Hansard::open(home.clone()).and_then(|hansard| hansard.status(wired)) {
-        diagnosis.warnings.extend(
-            status.trouble.map(|trouble| format!("capture has stalled: {trouble}; `hansard ingest` tries again")),
-        );
-        diagnosis.warnings.extend((status.unread_records > 0).then(|| {
-            format!(
-                "{} could not be read; `hansard status` lists them",
-                hansard_model::text::count(status.unread_records, "record")
-            )
-        }));
-        diagnosis.warnings.extend(home.flag(Flag::ModelTrouble).map(|trouble| {
-            format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again")
-        }));
-        for address in status.spaces.iter().flat_map(|space| &space.unshared_addresses) {
-            diagnosis.warnings.push(format!(
-                "{address} joined a shared project later, and is not sent until you run `hansard sync share` there"
-            ));
-        }
+        diagnosis.warnings = warnings(home, &status);
         diagnosis.agents = status.agents;
     }
     diagnosis.sound = diagnosis.checks.iter().all(|check| check.fault.is_none());
     diagnosis
 }
 
-fn check_is_writable(home: &Home) -> Result<()> {
+fn check_record(home: &Home, diagnosis: &mut Diagnosis) -> Option<Record> {
+    let opened = open_if_sound(home);
+    let error = opened.as_ref().err().and_then(|error| error.downcast_ref());
+    let remedy = if let Some(hansard_store::Error::Newer(_)) = error {
+        "upgrade Hansard"
+    } else {
+        "`hansard restore BACKUP`, or `hansard doctor --salvage NEW_FOLDER` to copy all that can be read into a new store"
+    };
+    diagnosis.check("record", remedy, opened)
+}
+
+fn open_if_sound(home: &Home) -> Result<Record> {
+    let record = home.open_record()?;
+    let faults = record.faults()?;
+    ensure!(faults.is_empty(), "{}", faults.join("; "));
+    Ok(record)
+}
+
+fn check_files(home: &Home, record: &Record, diagnosis: &mut Diagnosis) {
+    diagnosis.check("permissions", "chmod -R go-rwx on the store's folder", ensure_private(home));
+    diagnosis.check(
+        "writing",
+        "make the store's folder and its files writable, or run this outside the sandbox",
+        ensure_writable(home),
+    );
+    diagnosis.check(
+        "file system",
+        "move the store to a local disk, and set HANSARD_HOME to it; `hansard sync` shares it between machines",
+        ensure_local(home),
+    );
+    diagnosis.check("free space", "free some space on this disk", ensure_room(home));
+    diagnosis.check(
+        "log",
+        "close the program that has hansard.db open, then run `hansard ingest`",
+        ensure_small_log(record),
+    );
+}
+
+fn ensure_private(home: &Home) -> Result<()> {
+    for path in [&home.folder, &home.record()] {
+        ensure!(!path.exists() || platform::is_private(path)?, "others can read {}", path.display());
+    }
+    Ok(())
+}
+
+fn ensure_writable(home: &Home) -> Result<()> {
     let folder = (home.folder.clone(), tempfile::tempfile_in(&home.folder).is_ok());
     let record = (home.record(), Record::is_writable(&home.record())?);
     for (path, can_write) in [folder, record] {
@@ -136,25 +125,76 @@ fn check_is_writable(home: &Home) -> Result<()> {
     Ok(())
 }
 
+fn ensure_local(home: &Home) -> Result<()> {
+    if let Some(kind) = platform::network_file_system(&home.folder) {
+        bail!("the store is on a network file system ({kind}), where SQLite's locks are not safe");
+    }
+    Ok(())
+}
+
+fn ensure_room(home: &Home) -> Result<()> {
+    if let Some(free) = platform::free_bytes(&home.folder) {
+        ensure!(free >= LEAST_FREE_BYTES, "{} MB is free", free >> 20);
+    }
+    Ok(())
+}
+
+fn ensure_small_log(record: &Record) -> Result<()> {
+    let bytes = record.log_bytes();
+    ensure!(bytes <= LARGEST_LOG_BYTES, "it has grown to {} MB", bytes >> 20);
+    Ok(())
+}
+
+/// Also has the worker rebuild what is damaged, as the remedies say.
 fn check_derived(home: &Home, record: &Record, config: Option<&Config>, diagnosis: &mut Diagnosis) {
-    let words = words::verify(home, record).and_then(|()| words::compare(home, record));
-    let words = diagnosis.check("word index", "the worker is rebuilding it; `hansard reindex` does so now", words);
-    let graph = diagnosis.check(
+    let first = diagnosis.checks.len();
+    diagnosis.check(
+        "word index",
+        "the worker is rebuilding it; `hansard reindex` does so now",
+        words::verify(home, record).and_then(|()| words::compare(home, record)),
+    );
+    diagnosis.check(
         "graph",
         "the worker is rebuilding it; `hansard graph rebuild` does so now",
         graph::verify(home, record),
     );
-    let vectors = config.filter(|config| config.semantic.enabled).map(|config| {
-        let sound = vectors::open(home, record, &config.semantic.model).and_then(|vectors| Ok(vectors.verify()?));
-        diagnosis.check("vectors", "the worker is making them again; `hansard ingest --embed` does so now", sound)
-    });
-    if words.is_none() || graph.is_none() || vectors == Some(None) {
+    if let Some(config) = config
+        && config.semantic.enabled
+    {
+        diagnosis.check(
+            "vectors",
+            "the worker is making them again; `hansard ingest --embed` does so now",
+            vectors::open(home, record, &config.semantic.model).and_then(|vectors| Ok(vectors.verify()?)),
+        );
+    }
+    if diagnosis.checks[first..].iter().any(|check| check.fault.is_some()) {
         home.lower(Flag::Verified);
         home.nudge();
     }
 }
 
+fn warnings(home: &Home, status: &Status) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(trouble) = &status.trouble {
+        warnings.push(format!("capture has stalled: {trouble}; `hansard ingest` tries again"));
+    }
+    if status.unread_records > 0 {
+        let records = count(status.unread_records, "record");
+        warnings.push(format!("{records} could not be read; `hansard status` lists them"));
+    }
+    if let Some(trouble) = home.flag(Flag::ModelTrouble) {
+        warnings.push(format!("search by meaning is unavailable: {trouble}; `hansard ingest --embed` tries again"));
+    }
+    for address in status.spaces.iter().flat_map(|space| &space.unshared_addresses) {
+        warnings.push(format!(
+            "{address} joined a shared project later, and is not sent until you run `hansard sync share` there"
+        ));
+    }
+    warnings
+}
+
 /// Builds a new word index beside the live one, then swaps. Returns the number of passages.
 pub fn reindex(home: &Home, progress: Progress) -> Result<u64> {
-    words::rebuild(&Writer::acquire(home, &Config::load(&home.config)?, progress)?)
+    let config = Config::load(&home.config)?;
+    words::rebuild(&Writer::acquire(home, &config, progress)?)
 }

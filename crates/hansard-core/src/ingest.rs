@@ -7,7 +7,7 @@ use hansard_derive::vectors;
 use hansard_engine::capture::{self, Ingested, Targets};
 use hansard_engine::erase;
 use hansard_home::config::Config;
-use hansard_home::{Home, Lock, Writer};
+use hansard_home::{Home, Lock, Writer, cores};
 use hansard_request::{Progress, Refusal};
 use hansard_store::Record;
 
@@ -15,29 +15,25 @@ use hansard_store::Record;
 /// it also makes the vectors, on every core; without, it leaves them to the worker.
 pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, progress: Progress) -> Result<Ingested> {
     let config = Config::load(&home.config)?;
+    let settings = home.config.display();
     if !config.capture.enabled && !paths.is_empty() {
-        return Err(Refusal::invalid(format!("capture is switched off in {}", home.config.display())));
-    } else if embed && !config.semantic.enabled {
-        return Err(Refusal::invalid(format!(
-            "--embed needs [semantic], which is switched off in {}",
-            home.config.display()
-        )));
+        return Err(Refusal::invalid(format!("capture is switched off in {settings}")));
+    }
+    if embed && !config.semantic.enabled {
+        return Err(Refusal::invalid(format!("--embed needs [semantic], which is switched off in {settings}")));
     }
     let targets = Targets::named(paths)?;
-    let mut summary = capture::capture(&Writer::acquire(home, &config, progress)?, targets, &mut Vec::new())?;
+    let writer = Writer::acquire(home, &config, progress)?;
+    let mut summary = capture::capture(&writer, targets, &mut Vec::new())?;
+    drop(writer);
     erase::tidy(home, &config, true, progress)?;
     if embed {
-        let (_lock, record) = (home.lock(Lock::Vectors)?, Record::open_to_read(&home.record())?);
-        while vectors::embed_some(home, &config, &record, hansard_home::cores(), progress)? {}
+        embed_everything(home, &config, progress)?;
         summary.notice = Some("All prose has its vectors.".to_owned());
     }
     if !config.capture.enabled {
-        summary.notice = Some(format!("Capture is switched off in {}.", home.config.display()));
-    } else if config.semantic.enabled
-        && summary.events > 0
-        && !home.hub().offline
-        && home.hub().find(&config.semantic.model).is_none()
-    {
+        summary.notice = Some(format!("Capture is switched off in {settings}."));
+    } else if summary.events > 0 && will_download_model(home, &config) {
         summary.notice = Some(format!(
             "For search by meaning, {} is being downloaded from Hugging Face in the background, once.",
             config.semantic.model
@@ -48,4 +44,15 @@ pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, progress: Progress) -
         home.wake()?;
     }
     Ok(summary)
+}
+
+fn embed_everything(home: &Home, config: &Config, progress: Progress) -> Result<()> {
+    let _lock = home.lock(Lock::Vectors)?;
+    let record = Record::open_to_read(&home.record())?;
+    while vectors::embed_some(home, config, &record, cores(), progress)? {}
+    Ok(())
+}
+
+fn will_download_model(home: &Home, config: &Config) -> bool {
+    config.semantic.enabled && !home.hub().offline && home.hub().find(&config.semantic.model).is_none()
 }

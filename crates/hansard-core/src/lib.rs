@@ -10,7 +10,6 @@ pub mod hook;
 mod ingest;
 mod saving;
 pub mod status;
-mod upkeep;
 pub mod worker;
 
 pub use hansard_agents::{AgentFolders, SOURCES, mended_json};

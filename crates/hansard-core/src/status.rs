@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use crossbeam_channel::Receiver;
-use hansard_agents::{DOCUMENTS, Found, SOURCES, Stamp};
+use hansard_agents::{DOCUMENTS, SOURCES, Stamp};
 use hansard_derive::{vectors, words};
 use hansard_engine::capture::stored_path;
 use hansard_gate::Gate;
 use hansard_home::redact::Redactor;
-use hansard_home::{Flag, Lock};
-use hansard_model::Time;
+use hansard_home::{Flag, Home, Lock, Store};
+use hansard_model::{Seq, Time};
+use hansard_store::UnreadRecord;
 use hansard_sync::SpaceStatus;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,6 +20,14 @@ use serde::Serialize;
 use crate::facade::Hansard;
 
 const LISTED_UNREAD: usize = 20;
+/// What the store's files are for, by the start of their names. The first that fits counts.
+const PURPOSES: &[(&str, &str)] = &[
+    ("hansard.db-", "log"),
+    ("hansard.db", "record"),
+    ("words-", "words"),
+    ("vectors-", "vectors"),
+    ("graph-", "graph"),
+];
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Status {
@@ -69,8 +78,81 @@ pub struct UnreadView {
     pub reason: String,
 }
 
-/// Its source's name, its path, and how it now is.
-type Transcript = (&'static str, String, Option<Stamp>);
+/// A transcript as it now is on the disk.
+struct Transcript {
+    agent: &'static str,
+    path: String,
+    stamp: Option<Stamp>,
+}
+
+/// An agent's name, its number of sessions, and the time of its latest event.
+type AgentCount = (String, u64, Time);
+
+impl Hansard {
+    /// `wired` says of an agent whether its hooks are installed.
+    pub fn status(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Result<Status> {
+        let store = &self.store;
+        let Store { home, config, record } = store;
+        let transcripts = list_transcripts_in_background(store)?;
+        // The number of documents is taken from that of sessions, so both must be of the same moment.
+        let (totals, counts) = record.snapshot(|| anyhow::Ok((record.totals()?, record.agents()?)))?;
+        let documents = count_of(&counts, DOCUMENTS.name).map_or(0, |(_, sessions, _)| *sessions);
+        let (unread_records, unread) = record.unread(LISTED_UNREAD)?;
+        let disk = disk_by_purpose(home);
+        let worker_running = home.is_locked(Lock::Worker);
+        // Testing the lock holds it for a moment, and a hook that came just then has left its hint to a worker.
+        if !worker_running && home.has_hints() {
+            let _ = home.wake();
+        }
+        let to_be_rebuilt = |error| format!("to be rebuilt: {error}");
+        Ok(Status {
+            sessions: totals.sessions as u64 - documents,
+            events: totals.events as u64,
+            notes: record.note_count()?,
+            documents,
+            facts: record.fact_count()?,
+            store: home.folder.display().to_string(),
+            text_bytes: totals.bytes as u64,
+            disk,
+            worker_running,
+            activity: activity(home),
+            trouble: home.stall(),
+            capture_enabled: config.capture.enabled,
+            word_search: word_search(store, totals.seq).unwrap_or_else(to_be_rebuilt),
+            meaning_search: meaning_search(store).unwrap_or_else(to_be_rebuilt),
+            agents: record.snapshot(|| agents(store, &counts, transcripts, wired))?,
+            spaces: self.sharing().spaces(None)?,
+            unread_records,
+            unread: unread.into_iter().map(unread_view).collect(),
+        })
+    }
+}
+
+fn count_of<'a>(counts: &'a [AgentCount], agent: &str) -> Option<&'a AgentCount> {
+    counts.iter().find(|(name, ..)| name == agent)
+}
+
+fn unread_view(found: UnreadRecord) -> UnreadView {
+    let line = (found.unread.line > 0).then_some(found.unread.line);
+    UnreadView { file: found.path, line, reason: found.unread.reason }
+}
+
+/// A writer that was killed leaves its flag behind, so that counts only while the lock is held.
+fn activity(home: &Home) -> Option<String> {
+    let activity = home.flag(Flag::Activity)?;
+    home.is_locked(Lock::Capture).then_some(activity)
+}
+
+fn disk_by_purpose(home: &Home) -> BTreeMap<String, u64> {
+    let mut disk = BTreeMap::new();
+    for entry in home.folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let known = PURPOSES.iter().find(|(start, _)| name.starts_with(start));
+        let purpose = known.map_or("other", |(_, purpose)| purpose);
+        *disk.entry(purpose.to_owned()).or_default() += size(&entry.path());
+    }
+    disk
+}
 
 fn size(path: &Path) -> u64 {
     match path.read_dir() {
@@ -79,139 +161,86 @@ fn size(path: &Path) -> u64 {
     }
 }
 
-impl Hansard {
-    /// `wired` says of an agent whether its hooks are installed.
-    pub fn status(&self, wired: &dyn Fn(&str) -> Option<bool>) -> Result<Status> {
-        let transcripts = self.transcripts()?;
-        let (totals, counted) =
-            self.store.record.snapshot(|| anyhow::Ok((self.store.record.totals()?, self.store.record.agents()?)))?;
-        let documents = counted.iter().find(|(agent, ..)| agent == DOCUMENTS.name).map_or(0, |(_, count, _)| *count);
-        let (unread_records, unread) = self.store.record.unread(LISTED_UNREAD)?;
-        let mut disk = BTreeMap::new();
-        for entry in self.store.home.folder.read_dir().into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let purposes = [
-                ("hansard.db-", "log"),
-                ("hansard.db", "record"),
-                ("words-", "words"),
-                ("vectors-", "vectors"),
-                ("graph-", "graph"),
-            ];
-            let purpose =
-                purposes.into_iter().find(|(start, _)| name.starts_with(start)).map_or("other", |(_, purpose)| purpose);
-            *disk.entry(purpose.to_owned()).or_default() += size(&entry.path());
-        }
-        let worker_running = self.store.home.is_locked(Lock::Worker);
-        // A hook that met our probe of the lock took it for a worker.
-        if !worker_running && self.store.home.has_hints() {
-            let _ = self.store.home.wake();
-        }
-        Ok(Status {
-            sessions: totals.sessions as u64 - documents,
-            events: totals.events as u64,
-            notes: self.store.record.note_count()?,
-            documents,
-            facts: self.store.record.fact_count()?,
-            store: self.store.home.folder.display().to_string(),
-            text_bytes: totals.bytes as u64,
-            disk,
-            worker_running,
-            activity: self.store.home.flag(Flag::Activity).filter(|_| self.store.home.is_locked(Lock::Capture)),
-            trouble: self.store.home.stall(),
-            capture_enabled: self.store.config.capture.enabled,
-            word_search: self.word_search(totals.seq).unwrap_or_else(|error| format!("to be rebuilt: {error}")),
-            meaning_search: self.meaning_search().unwrap_or_else(|error| format!("to be rebuilt: {error}")),
-            agents: self.store.record.snapshot(|| self.agents(&counted, transcripts, wired))?,
-            spaces: self.sharing().spaces(None)?,
-            unread_records,
-            unread: unread
-                .into_iter()
-                .map(|found| UnreadView {
-                    file: found.path,
-                    line: Some(found.unread.line).filter(|line| *line > 0),
-                    reason: found.unread.reason,
-                })
-                .collect(),
-        })
+fn word_search(store: &Store, head: Seq) -> Result<String> {
+    let indexed = match words::open(&store.home, &store.record)? {
+        Some(index) => index.mark()?.seq,
+        None => 0,
+    };
+    if indexed >= head {
+        return Ok("up to date".to_owned());
     }
+    Ok(format!("catching up, {}% indexed", 100 * indexed / head))
+}
 
-    fn word_search(&self, head: i64) -> Result<String> {
-        let mark = words::open(&self.store.home, &self.store.record)?
-            .map(|index| index.mark())
-            .transpose()?
-            .unwrap_or_default();
-        Ok(if mark.seq >= head {
-            "up to date".to_owned()
-        } else {
-            format!("catching up, {}% indexed", 100 * mark.seq / head)
-        })
+fn meaning_search(store: &Store) -> Result<String> {
+    let Store { home, config, record } = store;
+    let model = &config.semantic.model;
+    if !config.semantic.enabled {
+        return Ok("switched off in config.toml".to_owned());
     }
-
-    fn meaning_search(&self) -> Result<String> {
-        let model = &self.store.config.semantic.model;
-        if !self.store.config.semantic.enabled {
-            return Ok("switched off in config.toml".to_owned());
-        } else if let Some(trouble) = self.store.home.flag(Flag::ModelTrouble) {
-            return Ok(format!("unavailable: {trouble}"));
-        } else if self.store.home.hub().find(model).is_none() {
-            return Ok(format!("waiting for {model}, which the worker downloads once there is text"));
-        }
-        let vectors = vectors::open(&self.store.home, &self.store.record, model)?;
-        Ok(format!(
-            "{:.0}% embedded with {model}, {} passages",
-            (100.0 * vectors::share_done(&vectors, &self.store.record)?).floor(),
-            vectors.count()
-        ))
+    if let Some(trouble) = home.flag(Flag::ModelTrouble) {
+        return Ok(format!("unavailable: {trouble}"));
     }
-
-    /// Looking at every transcript is half of the work, so it goes on beside the rest.
-    fn transcripts(&self) -> Result<Receiver<Transcript>> {
-        let gate = Gate::new(&self.store.config, &self.store.home)?;
-        let places = self.store.home.environment.clone();
-        let (sender, receiver) = crossbeam_channel::unbounded();
-        std::thread::spawn(move || {
-            let found = SOURCES.iter().flat_map(|source| hansard_agents::scan(source, &places).flatten());
-            found
-                .map(|Found { path, source }| (source.name, path.to_string_lossy().into_owned(), Stamp::of(&path).ok()))
-                .filter(|(_, path, _)| !gate.bars_path(path))
-                .try_for_each(|transcript| sender.send(transcript))
-        });
-        Ok(receiver)
+    if home.hub().find(model).is_none() {
+        return Ok(format!("waiting for {model}, which the worker downloads once there is text"));
     }
+    let vectors = vectors::open(home, record, model)?;
+    let percent = (100.0 * vectors::share_done(&vectors, record)?).floor();
+    Ok(format!("{percent:.0}% embedded with {model}, {} passages", vectors.count()))
+}
 
-    fn agents(
-        &self,
-        counted: &[(String, u64, Time)],
-        transcripts: Receiver<Transcript>,
-        wired: &dyn Fn(&str) -> Option<bool>,
-    ) -> Result<Vec<AgentStatus>> {
-        let names = counted.iter().map(|(agent, ..)| agent.as_str()).chain(SOURCES.iter().map(|source| source.name));
-        let mut behind: BTreeMap<&str, u64> = names.map(|agent| (agent, 0)).collect();
-        let redactor = Redactor::of(&self.store.record)?;
-        for (agent, path, stamp) in transcripts {
-            let read = self
-                .store
-                .record
-                .file(&stored_path(agent, &path, &redactor))?
-                .map(|file| Stamp { size: file.size, modified: file.modified });
-            *behind.entry(agent).or_default() += u64::from(stamp != read);
-        }
-        let status = |(agent, behind): (&str, u64)| {
-            let known = counted.iter().find(|(name, ..)| name == agent);
-            let (sessions, latest_event) = (known.map_or(0, |(_, count, _)| *count), known.map(|(.., time)| *time));
-            AgentStatus {
-                agent: agent.to_owned(),
-                sessions,
-                latest_event,
-                last_hook: self.store.home.last_fired(agent),
-                behind,
-                wired: wired(agent),
+/// Looking at every transcript is half of the work, so it goes on beside the rest.
+fn list_transcripts_in_background(store: &Store) -> Result<Receiver<Transcript>> {
+    let gate = Gate::new(&store.config, &store.home)?;
+    let environment = store.home.environment.clone();
+    let (sender, receiver) = crossbeam_channel::unbounded();
+    std::thread::spawn(move || {
+        for found in SOURCES.iter().flat_map(|source| hansard_agents::scan(source, &environment).flatten()) {
+            let path = found.path.to_string_lossy().into_owned();
+            if gate.bars_path(&path) {
+                continue;
             }
-        };
-        Ok(behind
-            .into_iter()
-            .map(status)
-            .filter(|agent| agent.sessions + agent.behind > 0 || agent.wired.is_some())
-            .collect())
+            let transcript = Transcript { agent: found.source.name, path, stamp: Stamp::of(&found.path).ok() };
+            if sender.send(transcript).is_err() {
+                return;
+            }
+        }
+    });
+    Ok(receiver)
+}
+
+/// The agents that have sessions or transcripts here, or that are installed.
+fn agents(
+    store: &Store,
+    counts: &[AgentCount],
+    transcripts: Receiver<Transcript>,
+    wired: &dyn Fn(&str) -> Option<bool>,
+) -> Result<Vec<AgentStatus>> {
+    let recorded = counts.iter().map(|(agent, ..)| agent.as_str());
+    let known = SOURCES.iter().map(|source| source.name);
+    let mut behind: BTreeMap<&str, u64> = recorded.chain(known).map(|agent| (agent, 0)).collect();
+    let redactor = Redactor::of(&store.record)?;
+    for Transcript { agent, path, stamp } in transcripts {
+        let file = store.record.file(&stored_path(agent, &path, &redactor))?;
+        let when_read = file.map(|file| Stamp { size: file.size, modified: file.modified });
+        if stamp != when_read {
+            *behind.entry(agent).or_default() += 1;
+        }
     }
+    let mut agents = Vec::new();
+    for (agent, behind) in behind {
+        let count = count_of(counts, agent);
+        let status = AgentStatus {
+            agent: agent.to_owned(),
+            sessions: count.map_or(0, |(_, sessions, _)| *sessions),
+            latest_event: count.map(|(.., latest)| *latest),
+            last_hook: store.home.last_fired(agent),
+            behind,
+            wired: wired(agent),
+        };
+        if status.sessions > 0 || status.behind > 0 || status.wired.is_some() {
+            agents.push(status);
+        }
+    }
+    Ok(agents)
 }
