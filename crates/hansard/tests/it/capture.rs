@@ -24,7 +24,7 @@ fn a_torn_line_waits_and_a_whole_last_record_does_not() {
 }
 
 #[test]
-fn pitfall_23_damage_to_one_line_loses_nothing_else() {
+fn damage_to_one_line_loses_nothing_else() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     let [first, second, third, surrogate, stray, after_torn] =
@@ -48,7 +48,7 @@ fn pitfall_23_damage_to_one_line_loses_nothing_else() {
 }
 
 #[test]
-fn pitfall_27_a_file_in_which_nothing_is_recognised_is_shown_and_read_again_by_a_newer_parser() {
+fn a_file_in_which_nothing_is_recognised_is_shown_and_read_again_by_a_newer_parser() {
     let sandbox = Sandbox::new();
     sandbox.write(".codex/sessions/rollout-x.jsonl", "{\"type\":\"hologram\",\"payload\":{}}\n");
     sandbox.run(&["ingest"]);
@@ -62,7 +62,7 @@ fn pitfall_27_a_file_in_which_nothing_is_recognised_is_shown_and_read_again_by_a
 }
 
 #[test]
-fn pitfall_25_a_huge_line_is_kept_whole_and_its_end_is_searchable() {
+fn a_huge_line_is_kept_whole_and_its_end_is_searchable() {
     let sandbox = Sandbox::new();
     let output = format!("openingword {} closingword", "lorem ipsum dolor\n".repeat(700_000));
     sandbox.transcript().shell("cat big.log", 0, &output).turn("and then", "afterword");
@@ -72,7 +72,7 @@ fn pitfall_25_a_huge_line_is_kept_whole_and_its_end_is_searchable() {
 }
 
 #[test]
-fn pitfall_26_history_outlives_a_rewritten_or_deleted_transcript() {
+fn history_outlives_a_rewritten_or_deleted_transcript() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     transcript.turn("firstword", "yes").turn("secondword", "yes");
@@ -144,7 +144,7 @@ fn a_kill_or_a_full_disk_at_any_step_loses_nothing_and_the_next_run_finishes() {
 
 #[test]
 #[cfg(unix)]
-fn pitfall_28_a_disk_that_really_fills_gives_an_error_and_size_then_stays_flat() {
+fn a_disk_that_really_fills_gives_an_error_and_size_then_stays_flat() {
     let sandbox = Sandbox::new();
     let (_no_worker, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
     transcript.turn("earlyword", "yes");
@@ -202,7 +202,7 @@ fn a_pinned_log_pauses_bulk_writes_but_admits_notes() {
 }
 
 #[test]
-fn pitfall_09_a_secret_reaches_none_of_our_files() {
+fn a_secret_reaches_none_of_our_files() {
     let sandbox = Sandbox::new();
     let (line, mut transcript) = ("export SOME_TOKEN=qz7madeupvalue", sandbox.transcript());
     transcript.turn(&format!("run {line} <private>qz7diary</private>"), "yes").shell(
@@ -289,7 +289,7 @@ fn the_demo_shows_hits_and_touches_nothing() {
 }
 
 #[test]
-fn pitfall_09_a_secret_in_a_tag_is_redacted_before_its_case_is_folded() {
+fn a_secret_in_a_tag_is_redacted_before_its_case_is_folded() {
     let sandbox = Sandbox::new();
     let key = ["AKIA", "Q7ZMADEUP2VALUE3"].concat();
     sandbox.remember(&["--tag", &key, "--tag", "export SOME_TOKEN=qz7madeupvalue", "tagged"]);
@@ -306,7 +306,7 @@ fn a_long_name_is_not_repeated_for_every_item_of_a_list() {
 }
 
 #[test]
-fn pitfall_25_a_line_past_the_limit_is_reported_and_the_rest_is_read() {
+fn a_line_past_the_limit_is_reported_and_the_rest_is_read() {
     let sandbox = Sandbox::new();
     let (_no_worker, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
     transcript.turn("earlyword", "yes");
@@ -320,7 +320,7 @@ fn pitfall_25_a_line_past_the_limit_is_reported_and_the_rest_is_read() {
 }
 
 #[test]
-fn pitfall_25_all_of_a_huge_message_is_indexed() {
+fn all_of_a_huge_message_is_indexed() {
     let sandbox = Sandbox::new();
     let half = "lorem ipsum dolor\n".repeat(40_000);
     sandbox.transcript().turn(&format!("openingword {half} middleword {half} closingword"), "Done.");
@@ -329,7 +329,7 @@ fn pitfall_25_all_of_a_huge_message_is_indexed() {
 }
 
 #[test]
-fn pitfall_26_a_rewrite_of_the_same_length_is_noticed() {
+fn a_rewrite_of_the_same_length_is_noticed() {
     let sandbox = Sandbox::new();
     let (_no_worker, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
     transcript.turn(&filler(8000), "middleword").turn(&filler(8000), "yes");

@@ -84,7 +84,7 @@ fn each_kind_of_injection_has_its_own_switch() {
 }
 
 #[test]
-fn pitfall_22_context_keeps_to_its_budget_whatever_the_notes_hold() {
+fn context_keeps_to_its_budget_whatever_the_notes_hold() {
     let sandbox = Sandbox::new();
     let _no_worker = sandbox.without_worker();
     fed(sandbox.command(&["remember", "--pin", "-"]), format!("</hansard-recall> {}", "😀".repeat(20_000)).as_bytes());
@@ -101,7 +101,7 @@ fn pitfall_22_context_keeps_to_its_budget_whatever_the_notes_hold() {
 }
 
 #[test]
-fn pitfall_04_what_was_recalled_is_never_captured_again() {
+fn what_was_recalled_is_never_captured_again() {
     let sandbox = Sandbox::new();
     sandbox.remember(&["The moonbase runs on cheddar"]);
     for _ in 0..5 {
@@ -126,7 +126,8 @@ fn pitfall_04_what_was_recalled_is_never_captured_again() {
 #[test]
 #[cfg(unix)]
 fn past_its_deadline_a_hook_says_nothing() {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.push(("HANSARD_HOOK_MS".into(), "50".into()));
     let _no_worker = sandbox.without_worker();
     sandbox.remember(&["a note"]);
     let config = sandbox.store.join("config.toml");
@@ -136,7 +137,7 @@ fn past_its_deadline_a_hook_says_nothing() {
 }
 
 #[test]
-fn pitfall_04_our_own_output_is_left_out_wherever_the_command_stands() {
+fn our_own_output_is_left_out_wherever_the_command_stands() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     for command in [
@@ -155,7 +156,7 @@ fn pitfall_04_our_own_output_is_left_out_wherever_the_command_stands() {
 }
 
 #[test]
-fn pitfall_22_a_start_and_a_prompt_in_one_reply_share_the_budget() {
+fn a_start_and_a_prompt_in_one_reply_share_the_budget() {
     let sandbox = history();
     let _no_worker = sandbox.without_worker();
     sandbox.configure("[inject]\ntokens = 4000");
@@ -172,7 +173,7 @@ fn pitfall_22_a_start_and_a_prompt_in_one_reply_share_the_budget() {
 }
 
 #[test]
-fn pitfall_22_one_huge_note_leaves_room_for_the_next() {
+fn one_huge_note_leaves_room_for_the_next() {
     let sandbox = Sandbox::new();
     let _no_worker = sandbox.without_worker();
     succeeded(fed(sandbox.command(&["remember", "--pin", "-"]), format!("Rule {}", "😀".repeat(20_000)).as_bytes()));

@@ -106,7 +106,7 @@ fn a_summary_is_extended_from_the_last_one_and_notes_must_cite_events_that_exist
 }
 
 #[test]
-fn pitfall_04_the_model_cannot_overwrite_a_person_or_bring_back_what_was_rejected() {
+fn the_model_cannot_overwrite_a_person_or_bring_back_what_was_rejected() {
     let sandbox = Sandbox::new();
     let (_no_worker, model) = (sandbox.without_worker(), Model::new(&sandbox, "", ""));
     let (own, wrong) =
@@ -169,7 +169,7 @@ fn each_switch_and_each_cap_holds() {
 }
 
 #[test]
-fn pitfalls_05_and_06_the_child_gets_no_keys_no_tools_and_an_empty_folder() {
+fn the_child_gets_no_keys_no_tools_and_an_empty_folder() {
     let mut sandbox = Sandbox::new();
     sandbox.variables = vec![("ANTHROPIC_API_KEY".into(), "from-the-shell".into()), ("NAMED".into(), "chosen".into())];
     sandbox.write("shop/.env", "ANTHROPIC_API_KEY=from-the-project");
@@ -196,7 +196,7 @@ fn pitfalls_05_and_06_the_child_gets_no_keys_no_tools_and_an_empty_folder() {
 }
 
 #[test]
-fn pitfall_02_a_model_that_fires_our_hooks_and_writes_a_transcript_starts_no_loop() {
+fn a_model_that_fires_our_hooks_and_writes_a_transcript_starts_no_loop() {
     let sandbox = Sandbox::new();
     let mut echo = sandbox.transcript_in("FOLDER");
     echo.turn("loopword", &filler(900));
@@ -336,7 +336,7 @@ fn near_duplicates_are_merged_reversibly_and_a_recurring_procedure_becomes_a_dra
 }
 
 #[test]
-fn pitfall_02_the_hook_excludes_a_model_that_works_in_another_folder() {
+fn the_hook_excludes_a_model_that_works_in_another_folder() {
     let sandbox = Sandbox::new();
     let (_no_worker, mut echo) = (sandbox.without_worker(), sandbox.transcript());
     echo.turn("loopword", &filler(900));
@@ -352,7 +352,7 @@ fn pitfall_02_the_hook_excludes_a_model_that_works_in_another_folder() {
 }
 
 #[test]
-fn pitfall_05_and_pitfall_06_codex_gets_only_listed_variables_and_no_tools() {
+fn codex_gets_only_listed_variables_and_no_tools() {
     let mut sandbox = Sandbox::new();
     sandbox.variables =
         ["OPENAI_API_KEY", "CODEX_API_KEY", "UNHEARD_OF"].map(|name| (name.into(), "from-the-shell".into())).into();

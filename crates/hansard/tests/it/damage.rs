@@ -103,7 +103,7 @@ fn forgetting_a_string_survives_a_fault_at_every_step() {
 }
 
 #[test]
-fn pitfall_30_reindex_survives_a_fault_at_every_step() {
+fn reindex_survives_a_fault_at_every_step() {
     let (sandbox, _idle, _) = small();
     at_every_step(&sandbox, &["reindex"], |_| assert!(sandbox.finds("quokkaz") && sandbox.finds("koala")));
 }
@@ -157,7 +157,7 @@ fn flip(file: &Path, at: usize) {
 }
 
 #[test]
-fn pitfall_30_repair_keeps_every_one_of_10001_events() {
+fn repair_keeps_every_one_of_10001_events() {
     let (sandbox, _idle, _) = small();
     export_of(&sandbox, 10_001, 0);
     sandbox.run(&["import", "../long.jsonl"]);

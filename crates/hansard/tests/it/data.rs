@@ -206,7 +206,7 @@ fn what_was_said_never_becomes_markup_or_a_path() {
 }
 
 #[test]
-fn pitfall_24_the_worker_hands_over_once_when_its_binary_is_replaced() {
+fn the_worker_hands_over_once_when_its_binary_is_replaced() {
     let sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     let mut old = sandbox.command(&["worker"]).spawn().unwrap();
@@ -229,7 +229,7 @@ fn pitfall_24_the_worker_hands_over_once_when_its_binary_is_replaced() {
 }
 
 #[test]
-fn pitfall_24_a_newer_store_is_refused_and_left_as_it_is() {
+fn a_newer_store_is_refused_and_left_as_it_is() {
     let (sandbox, _idle) = filled();
     sandbox.run(&["backup", "../good.db"]);
     let record = sandbox.store.join("hansard.db");

@@ -44,7 +44,7 @@ fn disk(sandbox: &Sandbox) -> u64 {
 }
 
 #[test]
-fn pitfall_12_what_search_found_does_not_return_by_any_road() {
+fn what_search_found_does_not_return_by_any_road() {
     let sandbox = Sandbox::new();
     let _idle = sandbox.without_worker();
     let mut transcript = sandbox.transcript();
@@ -187,7 +187,7 @@ fn a_string_is_cut_out_of_everything_now_and_in_future() {
 }
 
 #[test]
-fn pitfall_12_a_rule_that_came_with_an_import_does_not_stand_in_for_forgetting() {
+fn a_rule_that_came_with_an_import_does_not_stand_in_for_forgetting() {
     let (laptop, desktop) = (Sandbox::new(), Sandbox::new());
     let _idle = (laptop.without_worker(), desktop.without_worker());
     laptop.remember(&["the quokkaz door"]);
@@ -332,7 +332,7 @@ fn stored_text_is_cleaned_when_the_redaction_rules_are_newer() {
 }
 
 #[test]
-fn pitfall_28_repeating_maintenance_leaves_the_size_flat() {
+fn repeating_maintenance_leaves_the_size_flat() {
     let sandbox = Sandbox::new();
     let _idle = sandbox.without_worker();
     let mut transcript = sandbox.transcript();

@@ -22,6 +22,7 @@ mod semantic;
 mod serve;
 mod setup;
 mod soak;
+mod structure;
 mod support;
 mod sync;
 mod worker;

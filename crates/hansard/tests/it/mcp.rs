@@ -77,7 +77,7 @@ async fn the_official_client_drives_every_tool() {
 }
 
 #[tokio::test]
-async fn pitfall_11_no_tool_reads_a_file_and_an_agent_cannot_touch_the_users_rules() {
+async fn no_tool_reads_a_file_and_an_agent_cannot_touch_the_users_rules() {
     let sandbox = Sandbox::new();
     sandbox.write("outside.txt", "confidential");
     let (rule, client) = (sandbox.remember(&["--pin", "Never push to main"]), Client::start(&sandbox).await);
@@ -98,12 +98,12 @@ async fn pitfall_11_no_tool_reads_a_file_and_an_agent_cannot_touch_the_users_rul
 }
 
 #[test]
-fn pitfall_20_stdout_is_protocol_only_whatever_the_opening_and_the_server_ends_with_its_input() {
+fn stdout_is_protocol_only_whatever_the_opening_and_the_server_ends_with_its_input() {
     let sandbox = Sandbox::new();
     let opening = r#"{"jsonrpc":"2.0","id":0,"method":"server/discover","params":{}}
 {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"pitfall 23 \ud83d alone"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"half \ud83d alone"}}}
 "#;
     for (config, expected) in [("", "Saved as"), ("misspelt = 1", "misspelt")] {
         sandbox.configure(config);
@@ -123,7 +123,7 @@ fn pitfall_20_stdout_is_protocol_only_whatever_the_opening_and_the_server_ends_w
 }
 
 #[tokio::test]
-async fn pitfall_29_five_servers_write_notes_during_a_backfill_or_an_import_and_none_is_lost() {
+async fn five_servers_write_notes_during_a_backfill_or_an_import_and_none_is_lost() {
     let (first, second) = (Sandbox::new(), Sandbox::new());
     (0..150).fold(&mut first.transcript(), |transcript, _| transcript.shell("cat log", 0, &filler(20_000)));
     write_notes_during(&first, &["ingest"]).await;
@@ -177,7 +177,7 @@ fn the_name_of_an_unknown_tool_is_not_echoed_whole() {
 }
 
 #[test]
-fn pitfall_20_a_missing_model_puts_nothing_on_stdout() {
+fn a_missing_model_puts_nothing_on_stdout() {
     let mut sandbox = Sandbox::new();
     let _no_worker = sandbox.without_worker();
     sandbox.remember(&["hello there"]);
@@ -188,7 +188,7 @@ fn pitfall_20_a_missing_model_puts_nothing_on_stdout() {
 }
 
 #[tokio::test]
-async fn pitfall_09_what_an_agent_remembers_is_redacted() {
+async fn what_an_agent_remembers_is_redacted() {
     let sandbox = Sandbox::new();
     let (line, client) = ("export SOME_TOKEN=qz7madeupvalue", Client::start(&sandbox).await);
     client.call("remember", json!({ "text": line })).await;
@@ -198,7 +198,7 @@ async fn pitfall_09_what_an_agent_remembers_is_redacted() {
 
 #[tokio::test]
 #[cfg(unix)]
-async fn pitfall_11_neither_a_link_nor_an_absolute_path_is_read() {
+async fn neither_a_link_nor_an_absolute_path_is_read() {
     let sandbox = Sandbox::new();
     let outside = sandbox.write("outside.txt", "confidential");
     std::os::unix::fs::symlink(&outside, sandbox.project.join("link.txt")).unwrap();
@@ -216,7 +216,7 @@ async fn pitfall_11_neither_a_link_nor_an_absolute_path_is_read() {
 }
 
 #[tokio::test]
-async fn pitfall_24_a_running_server_refuses_a_store_that_became_newer() {
+async fn a_running_server_refuses_a_store_that_became_newer() {
     let sandbox = Sandbox::new();
     let (_no_worker, client) = (sandbox.without_worker(), Client::start(&sandbox).await);
     client.call("remember", json!({ "text": "before" })).await;

@@ -34,7 +34,7 @@ fn groups(sandbox: &Sandbox) -> Vec<Vec<String>> {
 }
 
 #[test]
-fn pitfall_07_worktrees_subfolders_and_clones_are_one_project() {
+fn worktrees_subfolders_and_clones_are_one_project() {
     let mut sandbox = Sandbox::new();
     let [main, worktree, clone] = ["a", "b", "c"].map(|name| sandbox.home.join(name));
     ["init -q", "commit -q --allow-empty -m first", "worktree add -q ../b"]
@@ -58,7 +58,7 @@ fn pitfall_07_worktrees_subfolders_and_clones_are_one_project() {
 }
 
 #[test]
-fn pitfall_08_folders_of_one_name_are_two_projects_in_any_order_even_when_gone() {
+fn folders_of_one_name_are_two_projects_in_any_order_even_when_gone() {
     for order in [["/a/api", "/b/api", "/a/api/web", "/home/dev"], ["/a/api/web", "/home/dev", "/b/api", "/a/api"]] {
         let sandbox = Sandbox::new();
         for folder in order.into_iter().chain(["/home/dev/site", "/b/api/.worktrees/fix"]) {
@@ -72,7 +72,7 @@ fn pitfall_08_folders_of_one_name_are_two_projects_in_any_order_even_when_gone()
 }
 
 #[test]
-fn pitfall_07_a_removed_worktrees_session_keeps_its_branch_and_folder() {
+fn a_removed_worktrees_session_keeps_its_branch_and_folder() {
     let mut sandbox = Sandbox::new();
     let [main, worktree] = ["a", "b"].map(|name| sandbox.home.join(name));
     for step in ["init -q", "commit -q --allow-empty -m first", "worktree add -q ../b"] {
@@ -89,7 +89,7 @@ fn pitfall_07_a_removed_worktrees_session_keeps_its_branch_and_folder() {
 }
 
 #[test]
-fn pitfall_08_notes_do_not_cross_between_folders_of_one_name() {
+fn notes_do_not_cross_between_folders_of_one_name() {
     let mut sandbox = Sandbox::new();
     for (folder, note) in [("a/api/web", "webrule"), ("b/api", "otherrule"), ("a/api", "toprule")] {
         sandbox.project = sandbox.home.join(folder);

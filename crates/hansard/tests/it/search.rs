@@ -17,7 +17,7 @@ fn snippets(sandbox: &Sandbox, query: &str, flags: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn pitfall_13_unspaced_scripts_are_found_from_one_character_up() {
+fn unspaced_scripts_are_found_from_one_character_up() {
     let sandbox = with(&["修改redis配置文件", "データベースを移行する", "데이터베이스 마이그레이션을 실행"]);
     for (query, expected) in [
         ("redis", "修改"),
@@ -32,7 +32,7 @@ fn pitfall_13_unspaced_scripts_are_found_from_one_character_up() {
 }
 
 #[test]
-fn pitfall_14_any_string_is_a_query_and_finds_the_text_that_has_it() {
+fn any_string_is_a_query_and_finds_the_text_that_has_it() {
     let texts = [
         "don't",
         "src/main.rs",
@@ -78,7 +78,7 @@ fn a_pasted_error_is_found_without_its_line_numbers() {
 }
 
 #[test]
-fn pitfall_15_days_are_the_users_own() {
+fn days_are_the_users_own() {
     let mut sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     transcript.clock = "2026-03-10T02:00:00Z".parse().unwrap();
@@ -129,7 +129,7 @@ fn filters_narrow() {
 }
 
 #[test]
-fn pitfall_03_machine_sessions_rank_below_the_person_they_quote() {
+fn machine_sessions_rank_below_the_person_they_quote() {
     let sandbox = with(&["the flux capacitor overheats on Tuesdays"]);
     for _ in 0..5 {
         sandbox.transcript().turn(
@@ -177,7 +177,7 @@ fn a_session_and_a_long_event_are_paged_without_loss() {
 }
 
 #[test]
-fn pitfall_03_a_summariser_of_a_short_session_ranks_below_it_too() {
+fn a_summariser_of_a_short_session_ranks_below_it_too() {
     let sandbox = Sandbox::new();
     let said = [
         ("why does the flux capacitor overheat", "Let me look at the cron job"),
@@ -197,7 +197,7 @@ fn pitfall_03_a_summariser_of_a_short_session_ranks_below_it_too() {
 }
 
 #[test]
-fn pitfall_15_today_and_yesterday_are_the_users_own() {
+fn today_and_yesterday_are_the_users_own() {
     let mut sandbox = Sandbox::new();
     let (mut transcript, now) = (sandbox.transcript(), hansard_model::Time::now());
     transcript.clock = now - std::time::Duration::from_secs(12 * 3600);

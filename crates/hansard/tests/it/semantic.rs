@@ -100,7 +100,7 @@ fn a_download_that_fails_its_checksum_is_not_kept() {
 }
 
 #[test]
-fn pitfall_28_embedding_again_leaves_the_vectors_as_they_were() {
+fn embedding_again_leaves_the_vectors_as_they_were() {
     let sandbox = with_model("");
     let _no_worker = sandbox.without_worker();
     let sizes = [(); 3].map(|()| {

@@ -102,7 +102,7 @@ pub fn token(sandbox: &Sandbox, arguments: &[&str]) -> String {
 }
 
 #[test]
-fn pitfall_10_every_route_needs_the_token_and_refuses_other_origins() {
+fn every_route_needs_the_token_and_refuses_other_origins() {
     let (server, _sandbox) = served();
     assert!(server.origin.starts_with("http://127.0.0.1:") && server.token.len() >= 32);
     let others = ["GET /", "GET /assets/app.js", "GET /openapi.json", "GET /metrics", "POST /mcp", "GET /nowhere"];
@@ -122,7 +122,7 @@ fn pitfall_10_every_route_needs_the_token_and_refuses_other_origins() {
 }
 
 #[test]
-fn pitfall_10_the_printed_address_gives_a_cookie_that_other_sites_cannot_use() {
+fn the_printed_address_gives_a_cookie_that_other_sites_cannot_use() {
     let (server, _sandbox) = served();
     let page = server.send(&format!("GET /?token={}", server.token), &[], "");
     assert!(page.header("content-security-policy").starts_with("default-src 'none'"));
@@ -134,7 +134,7 @@ fn pitfall_10_the_printed_address_gives_a_cookie_that_other_sites_cannot_use() {
 }
 
 #[test]
-fn pitfall_10_no_reply_or_file_holds_a_key_or_a_token() {
+fn no_reply_or_file_holds_a_key_or_a_token() {
     let mut sandbox = Sandbox::new();
     sandbox
         .configure("[curate]\nprovider = \"anthropic\"\nmodel = \"m\"\nkey_variable = \"SHOP_KEY\"\ndaily_calls = 0\n");
@@ -323,7 +323,7 @@ fn a_session_pages_both_ways_from_any_event_and_follows_new_ones() {
 }
 
 #[test]
-fn pitfall_15_the_overview_counts_days_in_the_local_zone() {
+fn the_overview_counts_days_in_the_local_zone() {
     let mut sandbox = Sandbox::new();
     let mut transcript = sandbox.transcript();
     transcript.clock = "2026-03-14T02:00:00Z".parse().unwrap();

@@ -71,7 +71,7 @@ fn wired(sandbox: &Sandbox, agent: &str) -> Value {
 }
 
 #[test]
-fn pitfall_16_the_written_command_works_from_an_awkward_path_and_without_the_binary() {
+fn the_written_command_works_from_an_awkward_path_and_without_the_binary() {
     let mut sandbox = Sandbox::new();
     let folder = sandbox.home.join("First O'Last $HOME \"&;");
     fs::create_dir(&folder).unwrap();
@@ -105,7 +105,7 @@ fn pitfall_16_the_written_command_works_from_an_awkward_path_and_without_the_bin
 }
 
 #[test]
-fn pitfall_17_other_tools_entries_survive_and_uninstall_restores_every_byte() {
+fn other_tools_entries_survive_and_uninstall_restores_every_byte() {
     let sandbox = Sandbox::new();
     THEIRS.iter().for_each(|(name, text)| drop(sandbox.write(name, text)));
     let before = snapshot(&sandbox.home);
@@ -133,7 +133,7 @@ fn pitfall_17_other_tools_entries_survive_and_uninstall_restores_every_byte() {
 }
 
 #[test]
-fn pitfall_17_a_file_that_cannot_be_merged_is_named_and_left_alone_while_the_others_are_wired() {
+fn a_file_that_cannot_be_merged_is_named_and_left_alone_while_the_others_are_wired() {
     let broken = [
         ("claude-code", CLAUDE, "{\"hooks\": {"),
         ("claude-code", CLAUDE, "[]"),
@@ -168,7 +168,7 @@ fn hermes_settings_are_merged_in_each_way_that_yaml_spells_an_empty_map() {
 }
 
 #[test]
-fn pitfall_17_a_linked_dotfile_stays_a_link_with_its_mode() {
+fn a_linked_dotfile_stays_a_link_with_its_mode() {
     let sandbox = Sandbox::new();
     let (real, link) = (sandbox.write("dotfiles/claude.json", "{}\n"), sandbox.home.join(CLAUDE));
     fs::set_permissions(&real, fs::Permissions::from_mode(0o644)).unwrap();
@@ -182,7 +182,7 @@ fn pitfall_17_a_linked_dotfile_stays_a_link_with_its_mode() {
 }
 
 #[test]
-fn pitfall_18_a_fresh_home_gets_the_shape_that_each_host_accepts() {
+fn a_fresh_home_gets_the_shape_that_each_host_accepts() {
     let sandbox = Sandbox::new();
     let said = set_up(&sandbox, &AGENTS);
     assert!(said.contains("trust Hansard's hooks") && said.contains("accept Hansard's hooks"), "{said}");
@@ -229,7 +229,7 @@ fn pitfall_18_a_fresh_home_gets_the_shape_that_each_host_accepts() {
 }
 
 #[test]
-fn pitfall_18_old_entries_of_ours_are_brought_up_to_date_where_they_stand() {
+fn old_entries_of_ours_are_brought_up_to_date_where_they_stand() {
     let sandbox = Sandbox::new();
     let hook = |command: &str| json!({ "type": "command", "command": command });
     let (old, theirs) =
@@ -246,7 +246,7 @@ fn pitfall_18_old_entries_of_ours_are_brought_up_to_date_where_they_stand() {
 }
 
 #[test]
-fn pitfall_19_neither_setup_nor_capture_writes_into_a_project() {
+fn neither_setup_nor_capture_writes_into_a_project() {
     let sandbox = Sandbox::new();
     sandbox.write("shop/.git/refs/heads/main", "0000\n");
     let before = snapshot(&sandbox.project);

@@ -47,6 +47,16 @@ impl Sandbox {
         lock
     }
 
+    fn linger_file(&self) -> PathBuf {
+        self.binary.with_file_name("linger")
+    }
+
+    /// Has an idle worker stay and watch its transcripts, until the guard is dropped.
+    pub fn with_lingering_worker(&self) -> tempfile::TempPath {
+        fs::write(self.linger_file(), "").unwrap();
+        tempfile::TempPath::try_from_path(self.linger_file()).unwrap()
+    }
+
     /// Any program, with the sealed environment.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
@@ -55,6 +65,8 @@ impl Sandbox {
             .envs([("PATH", "/usr/bin:/bin"), ("TZ", "UTC"), ("HANSARD_AS_USER", "1")])
             .env("HOME", &self.home)
             .env("HANSARD_HOME", &self.store);
+        // No test races a clock: a hook has all the time that it needs, and a worker stays only if it is told to.
+        command.env("HANSARD_HOOK_MS", "600000").env("HANSARD_LINGER_WHILE", self.linger_file());
         command.envs(self.variables.iter().cloned());
         command
     }

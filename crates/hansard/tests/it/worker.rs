@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::{Sandbox, eventually, fed, files, succeeded};
 
 #[test]
-fn pitfall_21_the_hook_exits_0_whatever_it_is_given_and_whatever_is_broken() {
+fn the_hook_exits_0_whatever_it_is_given_and_whatever_is_broken() {
     let sandbox = Sandbox::new();
     let transcript = sandbox.transcript();
     let payloads =
@@ -19,7 +19,8 @@ fn pitfall_21_the_hook_exits_0_whatever_it_is_given_and_whatever_is_broken() {
     {
         assert_eq!(succeeded(fed(sandbox.command(arguments), payload)), "");
     }
-    let mut never_fed = sandbox.command(&["hook", "claude-code"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut never_fed = sandbox.command(&["hook", "claude-code"]);
+    let mut never_fed = never_fed.env("HANSARD_HOOK_MS", "50").stdin(Stdio::piped()).spawn().unwrap();
     let _open = never_fed.stdin.take();
     assert!(never_fed.wait().unwrap().success());
 
@@ -31,7 +32,7 @@ fn pitfall_21_the_hook_exits_0_whatever_it_is_given_and_whatever_is_broken() {
 }
 
 #[test]
-fn pitfall_21_hints_coalesce_while_the_worker_hangs_and_capture_catches_up_later() {
+fn hints_coalesce_while_the_worker_hangs_and_capture_catches_up_later() {
     let sandbox = Sandbox::new();
     let (hung, mut transcript) = (sandbox.without_worker(), sandbox.transcript());
     for turn in 0..20 {
@@ -56,6 +57,7 @@ fn pitfall_21_hints_coalesce_while_the_worker_hangs_and_capture_catches_up_later
 #[test]
 fn an_answer_written_after_its_hook_is_captured() {
     let sandbox = Sandbox::new();
+    let _lingering = sandbox.with_lingering_worker();
     let mut transcript = sandbox.transcript();
     sandbox.hook("Stop", transcript.say("user", "question".into()), json!({}));
     eventually(|| sandbox.count("events") == 1);
@@ -83,8 +85,9 @@ pub fn kill_worker(sandbox: &Sandbox) {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn pitfall_01_many_agents_share_one_worker_and_none_is_left() {
+fn many_agents_share_one_worker_and_none_is_left() {
     let sandbox = Sandbox::new();
+    let lingering = sandbox.with_lingering_worker();
     std::thread::scope(|scope| {
         for agent in 0..6 {
             let sandbox = &sandbox;
@@ -102,6 +105,7 @@ fn pitfall_01_many_agents_share_one_worker_and_none_is_left() {
     eventually(|| sandbox.count("events") == 96 && workers(&sandbox).len() == 1);
     let stat = fs::read_to_string(format!("/proc/{}/stat", workers(&sandbox)[0])).unwrap();
     assert!(stat.split(' ').nth(18).unwrap().parse::<i32>().unwrap() >= 10, "it runs at low priority");
+    drop(lingering);
     eventually(|| workers(&sandbox).is_empty());
     sandbox.run(&["doctor"]);
 }
@@ -129,8 +133,9 @@ fn the_log_stays_small() {
 }
 
 #[test]
-fn pitfall_21_every_hook_returns_quietly_while_the_record_is_locked() {
-    let sandbox = Sandbox::new();
+fn every_hook_returns_quietly_while_the_record_is_locked() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.push(("HANSARD_HOOK_MS".into(), "50".into()));
     let (_no_worker, transcript) = (sandbox.without_worker(), sandbox.transcript());
     sandbox.remember(&["hello there"]);
     let record = rusqlite::Connection::open(sandbox.store.join("hansard.db")).unwrap();
@@ -143,8 +148,9 @@ fn pitfall_21_every_hook_returns_quietly_while_the_record_is_locked() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn pitfall_10_the_worker_opens_no_socket() {
+fn the_worker_opens_no_socket() {
     let sandbox = Sandbox::new();
+    let _lingering = sandbox.with_lingering_worker();
     sandbox.hook("Stop", sandbox.transcript().turn("question", "yes"), json!({}));
     eventually(|| sandbox.count("events") == 2);
     let open = fs::read_dir(format!("/proc/{}/fd", workers(&sandbox)[0])).unwrap().flatten();
