@@ -3,7 +3,7 @@
 # e2e/viewer/run lints. The tools go below target/lint.
 set -eu
 cd "$(dirname "$0")/../.."
-tools=target/lint plugins=crates/hansard/src/setup/plugins
+tools=target/lint plugins=crates/hansard-agents/src/agents
 python3 -m venv $tools
 $tools/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 npm install --prefix $tools --save-exact --no-audit --no-fund --silent typescript@7.1.2 @types/node@22

@@ -8,25 +8,32 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::lines::Skip;
+use crate::error::Skip;
 
 /// The text with stray bytes and lone surrogates replaced by U+FFFD, and without a byte-order mark.
 pub fn mended(bytes: &[u8]) -> String {
+    // An escaped backslash and a whole pair are matched only to step over them. The group is a lone surrogate.
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
             .expect("a valid pattern")
     });
     let text = String::from_utf8_lossy(bytes);
-    let replace = |found: &Captures| found.get(1).map_or_else(|| found[0].to_owned(), |_| "\u{fffd}".to_owned());
+    let replace = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
     ESCAPE.replace_all(text.trim_start_matches('\u{feff}'), replace).into_owned()
 }
 
-/// The whole values on a line, and whether anything else was on it. After a torn value it looks for a whole one that
-/// was appended to the same line.
-pub fn values(line: &str) -> (Vec<&str>, bool) {
+/// The JSON values on one line.
+pub struct Values<'a> {
+    pub whole: Vec<&'a str>,
+    /// Something else was on the line too.
+    pub is_damaged: bool,
+}
+
+/// Splits a line into its values. After a torn value it looks for a whole one that was appended to the same line.
+pub fn values(line: &str) -> Values<'_> {
     const TRIES: usize = 64;
     let (mut whole, mut rest) = leading_values(line);
-    let damaged = !rest.is_empty();
+    let is_damaged = !rest.is_empty();
     for _ in 0..TRIES {
         let Some(next) = rest.match_indices("{\"").map(|(at, _)| at).find(|at| *at > 0) else { break };
         rest = &rest[next..];
@@ -35,12 +42,14 @@ pub fn values(line: &str) -> (Vec<&str>, bool) {
             break;
         }
     }
-    (whole, damaged)
+    Values { whole, is_damaged }
 }
 
+/// The whole values with which `text` starts, and what follows them.
 fn leading_values(text: &str) -> (Vec<&str>, &str) {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    let (mut found, mut start) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut start = 0;
     while let Some(Ok(_)) = stream.next() {
         found.push(&text[start..stream.byte_offset()]);
         start = stream.byte_offset();
@@ -48,22 +57,29 @@ fn leading_values(text: &str) -> (Vec<&str>, &str) {
     (found, text[start..].trim())
 }
 
-/// Says what is wrong without quoting the input, which may hold a secret.
-pub fn describe(error: &serde_json::Error) -> String {
-    if error.is_data() { "a field has an unexpected type" } else { "not valid JSON, or nested over 128 deep" }
-        .to_owned()
-}
-
 /// Refuses JSON with so many values that decoding it would take gigabytes. Each takes about a hundred bytes.
 pub fn check_values(json: &[u8]) -> Result<(), Skip> {
     const MOST_VALUES: usize = 2_000_000;
-    let (mut count, mut in_string, mut is_escaped) = (0, false, false);
-    for byte in if json.len() > 2 * MOST_VALUES { json } else { &[] } {
-        count += usize::from(*byte == b',' && !in_string);
-        in_string ^= *byte == b'"' && !is_escaped;
+    // A value and its comma take at least two bytes, so shorter JSON need not be counted.
+    if json.len() > 2 * MOST_VALUES && commas_outside_strings(json) >= MOST_VALUES {
+        return Err(Skip::Invalid("over the limit of 2 million JSON values"));
+    }
+    Ok(())
+}
+
+fn commas_outside_strings(json: &[u8]) -> usize {
+    let mut count = 0;
+    let mut in_string = false;
+    let mut is_escaped = false;
+    for byte in json {
+        match byte {
+            b',' if !in_string => count += 1,
+            b'"' if !is_escaped => in_string = !in_string,
+            _ => {}
+        }
         is_escaped = *byte == b'\\' && !is_escaped;
     }
-    (count < MOST_VALUES).then_some(()).ok_or(Skip::Invalid("over the limit of 2 million JSON values"))
+    count
 }
 
 /// Whether `start` begins a JSON document that has all of these quoted strings as keys or values.
@@ -75,8 +91,11 @@ pub fn mentions(start: &str, words: &[&str]) -> bool {
 pub trait Loose {
     /// The string, or "" for anything else.
     fn str(&self) -> &str;
+    /// The string, unless it is empty.
     fn string(&self) -> Option<String>;
+    /// The items of a list, or none for anything else.
     fn list(&self) -> &[Value];
+    /// A number, which may be in a string, or 0 for anything else.
     fn count(&self) -> u32;
     /// An RFC 3339 string, or seconds or milliseconds since the epoch.
     fn time(&self) -> Option<Time>;
@@ -124,7 +143,11 @@ impl Loose for Value {
     }
 
     fn unquoted(&self) -> Cow<'_, Value> {
-        let inner = self.str().starts_with('{').then(|| serde_json::from_str(self.str()).ok()).flatten();
-        inner.map_or(Cow::Borrowed(self), Cow::Owned)
+        if self.str().starts_with('{')
+            && let Ok(inner) = serde_json::from_str(self.str())
+        {
+            return Cow::Owned(inner);
+        }
+        Cow::Borrowed(self)
     }
 }

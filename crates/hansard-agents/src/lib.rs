@@ -1,77 +1,41 @@
-//! Bytes in, events out: one module per agent or format, and nothing about storage.
+//! All that Hansard knows of each coding agent, and of the other formats that hold history. Nothing here stores
+//! anything.
 //!
-//! To add an agent, write a file in `formats/` that defines a [`Source`], and list it in [`SOURCES`].
+//! Each agent has one module in `agents`, with its folders, its transcripts' parser, its hooks and its MCP entry. The
+//! table there, [`SOURCES`], is the only list of them. Formats that no agent writes are in `formats`. The other modules
+//! are what these share: the types in which they describe themselves, and the machinery that reads files and hooks.
 
+mod agent;
+mod agents;
 mod attached;
+mod database;
 mod discover;
+mod error;
 mod file;
 mod formats;
+mod hooks;
 mod json;
 mod lines;
+mod lookup;
+mod payload;
 mod seal;
 mod sink;
 mod slug;
+mod source;
 mod tools;
+mod whereabouts;
 
-use std::path::{Path, PathBuf};
-
-use hansard_model::{Batch, Cursor, Environment};
-
+pub use agent::{Agent, Launch, Server};
+pub use agents::{DOCUMENTS, PLUGIN_BRIDGE, SOURCES, agents, default_skills_folder};
 pub use attached::attached_files;
-pub use discover::{AgentFolders, Found, Stamp, recognise, scan, walk};
-pub use file::{check_is_regular, read_text};
-pub use formats::{DOCUMENTS, Database, SOURCES};
+pub use database::Database;
+pub use discover::{Found, recognise, scan, walk};
+pub use error::{Error, Result};
+pub use file::{Stamp, check_is_regular, read_text};
+pub use hooks::{EntryShape, HookEvent, HookTable, Hooks, Shell, Wiring};
 pub use json::{Loose, mended as mended_json};
 pub use lines::MAX_RECORD_BYTES;
+pub use lookup::{official_name, project_variables, session_variables, shell_marks};
+pub use payload::{HookMoment, HookPayload};
 pub use slug::folders_with_slug;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
-    #[error(transparent)]
-    Zip(#[from] zip::result::ZipError),
-    #[error("{0}")]
-    Malformed(String),
-    #[error("the reader was told to stop")]
-    Stopped,
-}
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Takes each batch as it is ready. Returning [`Error::Stopped`] ends the read.
-pub type Deliver<'a> = &'a mut dyn FnMut(Batch) -> Result<()>;
-
-/// An agent's transcripts, or another format that holds history.
-pub struct Source {
-    /// Also the name of the agent, for a format that only one agent writes.
-    pub name: &'static str,
-    /// What to call it in a list of supported formats.
-    pub label: &'static str,
-    /// Raise this when the parser reads more than before: every file is then read again.
-    pub version: u32,
-    /// The folders or files where the agent keeps its history.
-    pub roots: fn(&Environment) -> Vec<PathBuf>,
-    /// Whether a file below one of the roots is a transcript.
-    pub owns: fn(&Path) -> bool,
-    /// Whether the start of a file found anywhere else is in this format.
-    pub recognises: fn(&str) -> bool,
-    /// Delivers what follows the cursor, in batches of bounded size. The final batch is marked `last`.
-    pub read: fn(&Path, Cursor, Deliver) -> Result<()>,
-    /// The words that, followed by a session's id, resume it. Empty if the agent has no such command.
-    pub resume: &'static [&'static str],
-}
-
-impl Source {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        SOURCES.iter().copied().find(|source| source.name == name)
-    }
-}
-
-impl std::fmt::Debug for Source {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.name)
-    }
-}
+pub use source::{Deliver, Source};

@@ -1,33 +1,32 @@
 //! Where a format puts what it reads. The sink gives events their identity, pairs results with calls, leaves out what
 //! Hansard itself said, and cuts the stream into batches.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::mem;
 use std::path::Path;
 
-use hansard_model::text::{head, without_spans};
-use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, RECALL_TAG, Run, SessionInfo, Time, Uid, Unread};
-use hansard_shell::{Script, path};
+use hansard_model::text::without_spans;
+use hansard_model::{Batch, Cursor, Details, Event, Kind, RECALL_TAG, Run, SessionInfo, Time, Uid, Unread};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::lines::Skip;
+use crate::error::{Error, Result, Skip};
+use crate::file::Stamp;
 use crate::seal::Seal;
+use crate::source::Deliver;
 use crate::tools::{self, Keep};
-use crate::{Deliver, Error, Result, Stamp};
+use crate::whereabouts::Whereabouts;
 
 const BATCH_BYTES: usize = 1 << 20;
 /// Roughly what an event or a report takes besides its text.
 const ITEM_BYTES: usize = 256;
 /// Calls that wait for a result. An interrupted call never gets one, so the oldest are dropped.
 const OPEN_CALLS: usize = 128;
-/// Of one file's sessions, this many have the folder of their shell remembered.
-const OPEN_SHELLS: usize = 64;
-const LONGEST_PATH: usize = 4096;
 
 /// A tool call that a later record answers.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Call {
+pub struct OpenCall {
     pub id: String,
     uid: Uid,
     tool: String,
@@ -47,25 +46,17 @@ impl Outcome {
     }
 }
 
-/// Where a session is working, beyond the folder that it started in.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Whereabouts {
-    /// The folder that the transcript gives for the current record.
-    pub folder: Option<String>,
-    pub clue: Option<FolderClue>,
-    /// By session, where `cd` has left a shell that lives on between calls.
-    shells: BTreeMap<String, String>,
-}
-
+/// What a cursor holds for the next read to go on from.
 #[derive(Default, Serialize, Deserialize)]
 struct Saved<F> {
     session: SessionInfo,
     whereabouts: Whereabouts,
-    calls: VecDeque<Call>,
+    calls: VecDeque<OpenCall>,
     time: Option<Time>,
     format: F,
 }
 
+/// Gathers the events of one file. For each record, a parser calls [`Sink::begin`] and then adds what the record holds.
 pub struct Sink<'a> {
     pub path: &'a Path,
     pub cursor: Cursor,
@@ -76,18 +67,23 @@ pub struct Sink<'a> {
     /// The agent's shell lives on between calls, and the transcript does not say where it is.
     pub follows_cd: bool,
     pub whereabouts: Whereabouts,
-    pub calls: VecDeque<Call>,
+    pub calls: VecDeque<OpenCall>,
     /// What the state is saved under. Without it, the next read starts with none.
     pub seal: Option<Seal>,
     /// The byte at which the current record starts, in a file of lines.
     pub offset: Option<u64>,
+    /// What tells the current record from the others in its cluster.
     key: String,
+    /// The day or the lineage of the current record. Ids that share it are stored near each other.
     cluster: String,
     time: Time,
+    /// The events of the current run, which are those of one thread, with the offsets of their records.
     events: Vec<Event>,
     offsets: Vec<u64>,
     hidden: Vec<Uid>,
+    /// The finished runs and the reports that wait to be delivered.
     batch: Batch,
+    /// Roughly how much has gathered since the last delivery.
     bytes: usize,
     deliver: Deliver<'a>,
 }
@@ -139,13 +135,26 @@ impl<'a> Sink<'a> {
 
     /// Directs what follows to this session and thread.
     pub fn enter(&mut self, id: &str, thread: &str) {
-        if self.session.id != id || self.session.thread != thread {
-            self.end_run();
-            let agent = std::mem::take(&mut self.session.agent);
-            self.session =
-                SessionInfo { agent, id: id.to_owned(), thread: thread.to_owned(), ..SessionInfo::default() };
-            self.whereabouts.folder = None;
-            self.whereabouts.clue = None;
+        if self.session.id == id && self.session.thread == thread {
+            return;
+        }
+        self.end_run();
+        let agent = mem::take(&mut self.session.agent);
+        self.session = SessionInfo { agent, id: id.to_owned(), thread: thread.to_owned(), ..SessionInfo::default() };
+        self.whereabouts.folder = None;
+        self.whereabouts.clue = None;
+    }
+
+    /// Leaves the current session, and gives those that follow to another agent.
+    pub fn switch_agent(&mut self, agent: String) {
+        self.enter("", "");
+        self.session.agent = agent;
+    }
+
+    /// Notes the model that answers from here on. None keeps the one before.
+    pub fn use_model(&mut self, model: Option<String>) {
+        if model.is_some() {
+            self.session.model = model;
         }
     }
 
@@ -166,8 +175,9 @@ impl<'a> Sink<'a> {
 
     /// Starts a record whose key and time both survive a fork. Without a time it takes that of the record before.
     pub fn begin(&mut self, key: &str, time: Option<Time>) {
-        const DAY: i64 = 24 * 60 * 60 * 1000;
-        self.begin_in(&time.map(|time| (time.0 / DAY).to_string()).unwrap_or_default(), key, time);
+        const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+        let day = time.map(|time| (time.0 / DAY_MS).to_string()).unwrap_or_default();
+        self.begin_in(&day, key, time);
     }
 
     /// Starts a record whose key is unique only within `lineage`, and whose time is no part of its identity.
@@ -184,28 +194,32 @@ impl<'a> Sink<'a> {
 
     /// Sets the repository's address, without any password in it.
     pub fn remote(&mut self, url: &str) {
-        let bare =
-            url.split_once("://").and_then(|(scheme, rest)| Some(format!("{scheme}://{}", rest.rsplit_once('@')?.1)));
-        self.session.remote = Some(bare.unwrap_or_else(|| url.to_owned())).filter(|url| !url.is_empty());
+        let url = without_login(url);
+        self.session.remote = if url.is_empty() { None } else { Some(url) };
     }
 
     /// Adds a prompt, answer, thought or summary, unless it is blank.
     pub fn say(&mut self, kind: Kind, text: impl Into<String>) {
         let text = without_spans(text.into(), RECALL_TAG);
-        if !text.trim().is_empty() {
-            let details = Details {
-                branch: self.session.branch.clone().filter(|_| kind == Kind::Prompt),
-                model: self.session.model.clone().filter(|_| kind == Kind::Answer),
-                ..Details::default()
-            };
-            self.push(self.identity(kind, "", &text), kind, text, details);
+        if text.trim().is_empty() {
+            return;
         }
+        let mut details = Details::default();
+        match kind {
+            Kind::Prompt => details.branch = self.session.branch.clone(),
+            Kind::Answer => details.model = self.session.model.clone(),
+            _ => {}
+        }
+        self.push(self.identity(kind, "", &text), kind, text, details);
     }
 
+    /// Adds a tool call, and remembers it until a result with the same `id` comes.
     pub fn call(&mut self, id: &str, tool: &str, input: &Value) {
         let (text, mut details) = tools::describe(tool, input);
-        if self.follows_cd {
-            details.folder = details.command.as_deref().and_then(|command| self.follow_shell(command));
+        if self.follows_cd
+            && let Some(command) = &details.command
+        {
+            details.folder = self.whereabouts.follow_shell(&self.session, command);
         }
         let keep = tools::keep(tool, &text, &details);
         let uid = self.identity(Kind::ToolCall, id, &text);
@@ -215,22 +229,7 @@ impl<'a> Sink<'a> {
         if self.calls.len() == OPEN_CALLS {
             self.calls.pop_front();
         }
-        self.calls.push_back(Call { id: id.to_owned(), uid, tool: tool.to_owned(), keep });
-    }
-
-    /// Returns the folder in which the command starts, if an earlier one has left the shell there.
-    fn follow_shell(&mut self, command: &str) -> Option<String> {
-        let shells = &mut self.whereabouts.shells;
-        let start = shells.get(&self.session.id).cloned();
-        if ["cd", "pushd", "Set-Location"].iter().any(|word| command.contains(word)) {
-            let from = start.as_ref().or(self.whereabouts.folder.as_ref()).or(self.session.cwd.as_ref());
-            let end = path::join(from.map_or("", String::as_str), &Script::parse(command).folder);
-            if shells.len() == OPEN_SHELLS {
-                shells.pop_first();
-            }
-            shells.insert(self.session.id.clone(), head(&end, LONGEST_PATH).to_owned());
-        }
-        start.filter(|start| !start.is_empty() && Some(start) != self.session.cwd.as_ref())
+        self.calls.push_back(OpenCall { id: id.to_owned(), uid, tool: tool.to_owned(), keep });
     }
 
     /// Adds a passage that stands for the contents of a file.
@@ -242,10 +241,13 @@ impl<'a> Sink<'a> {
         }
     }
 
-    pub fn take_call(&mut self, id: &str) -> Option<Call> {
-        self.calls.remove(self.calls.iter().rposition(|call| call.id == id)?)
+    /// Removes the latest call with this id from those that wait for a result.
+    pub fn take_call(&mut self, id: &str) -> Option<OpenCall> {
+        let at = self.calls.iter().rposition(|call| call.id == id)?;
+        self.calls.remove(at)
     }
 
+    /// Adds the result of the call with this id.
     pub fn result(&mut self, id: &str, text: impl Into<String>, outcome: Outcome) {
         let call = self.take_call(id);
         self.result_of(id, call.as_ref(), text.into(), None, outcome);
@@ -253,55 +255,60 @@ impl<'a> Sink<'a> {
 
     /// Adds a result. `whole` is the full output where the transcript holds only a preview, and is no part of the
     /// event's identity, since the side file may be gone at the next read.
-    pub fn result_of(&mut self, id: &str, call: Option<&Call>, text: String, whole: Option<String>, outcome: Outcome) {
-        if call.is_none_or(|call| call.keep == Keep::Both) {
-            let details = Details {
-                tool: call.map(|call| call.tool.clone()),
-                call: call.map(|call| call.uid),
-                exit: outcome.exit,
-                failed: outcome.failed,
-                ..Details::default()
-            };
-            let uid = self.identity(Kind::ToolResult, id, &text);
-            self.push(uid, Kind::ToolResult, without_spans(whole.unwrap_or(text), RECALL_TAG), details);
+    pub fn result_of(
+        &mut self,
+        id: &str,
+        call: Option<&OpenCall>,
+        text: String,
+        whole: Option<String>,
+        outcome: Outcome,
+    ) {
+        if call.is_some_and(|call| call.keep != Keep::Both) {
+            return;
         }
+        let details = Details {
+            tool: call.map(|call| call.tool.clone()),
+            call: call.map(|call| call.uid),
+            exit: outcome.exit,
+            failed: outcome.failed,
+            ..Details::default()
+        };
+        let uid = self.identity(Kind::ToolResult, id, &text);
+        self.push(uid, Kind::ToolResult, without_spans(whole.unwrap_or(text), RECALL_TAG), details);
     }
 
     fn identity(&self, kind: Kind, id: &str, text: &str) -> Uid {
-        let (kind, text) = ((kind as u8).to_string(), if self.revises { "" } else { text });
+        let kind = (kind as u8).to_string();
+        let text = if self.revises { "" } else { text };
         Uid::of(&[&self.session.agent, &self.cluster, &self.key, &kind, id, text]).clustered(&self.cluster)
-    }
-
-    /// The folder that the session is working in, if that is not its own. Its shell's counts once it has left that one.
-    fn moved_to(&self) -> Option<&String> {
-        let own = self.session.cwd.as_ref();
-        let is_outside = |folder: &&String| own.is_some_and(|own| !Path::new(folder).starts_with(own));
-        let shell = self.whereabouts.shells.get(&self.session.id).filter(is_outside);
-        shell.or(self.whereabouts.folder.as_ref()).filter(|folder| Some(*folder) != own)
     }
 
     fn push(&mut self, uid: Uid, kind: Kind, text: String, mut details: Details) {
         if details.folder.is_none() {
-            details.folder = self.moved_to().cloned();
+            details.folder = self.whereabouts.moved_to(&self.session).cloned();
         }
         self.bytes += text.len() + ITEM_BYTES;
-        self.offsets.extend(self.offset);
+        if let Some(offset) = self.offset {
+            self.offsets.push(offset);
+        }
         self.events.push(Event { uid, kind, time: self.time, text, details });
     }
 
     /// Notes how the current record went.
-    pub fn account(&mut self, outcome: Result<(), Skip>) {
+    pub fn note_outcome(&mut self, outcome: Result<(), Skip>) {
         match outcome {
             Ok(()) => self.cursor.recognised = true,
             Err(skip) => self.unread(skip.reason()),
         }
     }
 
+    /// Reports that the current record, or a part of it, could not be read.
     pub fn unread(&mut self, reason: String) {
         self.bytes += ITEM_BYTES;
         self.batch.unread.push(Unread { line: self.cursor.line + 1, reason });
     }
 
+    /// Whether it is time to call [`Sink::flush`].
     pub fn is_full(&self) -> bool {
         self.bytes >= BATCH_BYTES
     }
@@ -310,23 +317,34 @@ impl<'a> Sink<'a> {
         if !self.session.id.is_empty() {
             self.batch.runs.push(Run {
                 session: self.session.clone(),
-                events: std::mem::take(&mut self.events),
+                events: mem::take(&mut self.events),
                 revises: self.revises,
                 replaces: false,
-                offsets: std::mem::take(&mut self.offsets),
-                hidden: std::mem::take(&mut self.hidden),
+                offsets: mem::take(&mut self.offsets),
+                hidden: mem::take(&mut self.hidden),
                 clue: self.whereabouts.clue.clone(),
             });
         }
     }
 
     /// Delivers what has gathered, with the cursor and the parser's state as they now stand.
-    pub fn flush(&mut self, format: &impl Serialize, last: bool) -> Result<()> {
-        self.end_run();
-        self.session.title = None;
-        if last && self.cursor.offset > 0 && !self.cursor.recognised {
+    pub fn flush(&mut self, format: &impl Serialize) -> Result<()> {
+        let batch = self.take_batch(format)?;
+        (self.deliver)(batch)
+    }
+
+    /// Delivers the last batch of the read.
+    pub fn finish(&mut self, format: &impl Serialize) -> Result<()> {
+        if self.cursor.offset > 0 && !self.cursor.recognised {
             self.batch.unread.push(Unread { line: 0, reason: "nothing in this file was recognised".to_owned() });
         }
+        let batch = self.take_batch(format)?;
+        (self.deliver)(Batch { last: true, ..batch })
+    }
+
+    fn take_batch(&mut self, format: &impl Serialize) -> Result<Batch> {
+        self.end_run();
+        self.session.title = None;
         let saved = Saved {
             session: self.session.clone(),
             whereabouts: self.whereabouts.clone(),
@@ -337,6 +355,15 @@ impl<'a> Sink<'a> {
         let state = serde_json::to_vec(&saved).map_err(|error| Error::Malformed(error.to_string()))?;
         self.cursor.state = self.seal.as_ref().and_then(|seal| seal.close(&state)).unwrap_or_default();
         self.bytes = 0;
-        (self.deliver)(Batch { cursor: self.cursor.clone(), last, ..std::mem::take(&mut self.batch) })
+        Ok(Batch { cursor: self.cursor.clone(), ..mem::take(&mut self.batch) })
     }
+}
+
+fn without_login(url: &str) -> String {
+    if let Some((scheme, rest)) = url.split_once("://")
+        && let Some((_login, address)) = rest.rsplit_once('@')
+    {
+        return format!("{scheme}://{address}");
+    }
+    url.to_owned()
 }

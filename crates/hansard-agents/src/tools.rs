@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::json::Loose;
 
+/// The names, in lower case, that tools have which run a command, read a file or write one.
 const SHELLS: &[&str] = &[
     "bash",
     "shell",
@@ -37,11 +38,13 @@ const WRITERS: &[&str] = &[
     "create",
     "delete",
 ];
+/// The tools of Hansard's own MCP server.
 const OUR_TOOLS: &[&str] = &["search", "show", "ask", "handoff", "notes", "remember", "graph"];
 /// Programs that only feed another or trim what it prints.
 const FILTERS: &[&str] = &["echo", "printf", "head", "tail", "grep", "rg", "jq", "sort", "wc", "true"];
 /// A list's name stands before each of its items, so a long one is cut.
 const LONGEST_NAME: usize = 128;
+/// The arguments in which tools take the path of a file.
 const PATH_KEYS: &[&str] = &["file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"];
 
 /// What of a call and its result belongs in the record. What a memory tool returns is old history, not new evidence.
@@ -52,6 +55,7 @@ pub enum Keep {
     Neither,
 }
 
+/// Decides for a call that [`describe`] has given this `text` and these `details`.
 pub fn keep(tool: &str, text: &str, details: &Details) -> Keep {
     let name = tool.to_ascii_lowercase();
     let mut words: Vec<&str> = name.split(['_', '-', '.', ':']).filter(|word| !word.is_empty()).collect();
@@ -69,12 +73,13 @@ pub fn keep(tool: &str, text: &str, details: &Details) -> Keep {
     }
 }
 
-/// Parliaments have a Hansard too, and tools that search it.
+/// The server's name is not enough, since parliaments have a Hansard too, and there are tools that search it.
 fn is_our_tool(words: &[&str]) -> bool {
     matches!(words, ["hansard", tool] | ["hansard", "hansard", tool] if OUR_TOOLS.contains(tool))
 }
 
-/// Most tools with such a word in their name are about RAM or statistics, and in doubt a result is kept.
+/// The rules are narrow, because most tools with "memory" or "recall" in their name are about RAM or statistics.
+/// In doubt a result is kept.
 fn is_memory_tool(name: &str, words: &[&str]) -> bool {
     let parts: Vec<&str> = name.split("__").collect();
     let server = if let ["mcp", server, _] = parts[..] { server } else { "" };
@@ -87,7 +92,7 @@ fn is_memory_tool(name: &str, words: &[&str]) -> bool {
             .any(|pair| matches!(pair, ["memory", "recall" | "search"] | ["recall", "memory" | "search"]))
 }
 
-/// Our own output cannot be told from the rest of a command's, so all of it goes.
+/// If a command line runs `hansard`, all of its output is left out, since ours cannot be told from the rest.
 fn keep_of_command(command: &str) -> Keep {
     if !command.contains("hansard") {
         return Keep::Both;
@@ -95,18 +100,22 @@ fn keep_of_command(command: &str) -> Keep {
     let script = Script::parse(command);
     let mut programs: Vec<&str> = script.commands.iter().map(|command| command.program()).collect();
     programs.retain(|program| !matches!(*program, "" | "cd" | "export" | "set" | "source"));
-    match programs.contains(&"hansard") {
-        true if programs.iter().all(|program| *program == "hansard" || FILTERS.contains(program)) => Keep::Neither,
-        true => Keep::CallOnly,
-        false => Keep::Both,
+    if !programs.contains(&"hansard") {
+        Keep::Both
+    } else if programs.iter().all(|program| *program == "hansard" || FILTERS.contains(program)) {
+        Keep::Neither
+    } else {
+        Keep::CallOnly
     }
 }
 
 /// The call's arguments as `name: value` lines with strings unescaped, and what they say the call does.
 pub fn describe(tool: &str, input: &Value) -> (String, Details) {
-    let (input, name) = (input.unquoted(), tool.to_ascii_lowercase());
+    let input = input.unquoted();
+    let name = tool.to_ascii_lowercase();
     let mut text = String::new();
     render("", &input, &mut text);
+    // The last line has no line break.
     text.pop();
     let mut details = Details { tool: Some(tool.to_owned()), todo: open_items(&input), ..Details::default() };
     let path = PATH_KEYS.iter().find_map(|key| input[key].string());
@@ -119,23 +128,38 @@ pub fn describe(tool: &str, input: &Value) -> (String, Details) {
     } else if name == "exec" {
         details.command = scripted_command(&text);
     }
-    if matches!(name.as_str(), "apply_patch" | "applypatch" | "exec")
-        || details.command.as_ref().is_some_and(|command| command.starts_with("apply_patch"))
-    {
+    let runs_patch = details.command.as_ref().is_some_and(|command| command.starts_with("apply_patch"));
+    if runs_patch || matches!(name.as_str(), "apply_patch" | "applypatch" | "exec") {
         details.writes = patched_files(&text);
     }
     (text, details)
 }
 
 fn render(name: &str, value: &Value, text: &mut String) {
-    let mut line = |value: &str| text.extend([name, if name.is_empty() { "" } else { ": " }, value, "\n"]);
     match value {
         Value::Null => {}
-        Value::String(string) => line(string),
-        Value::Array(items) => items.iter().for_each(|item| render(head(name, LONGEST_NAME), item, text)),
-        Value::Object(fields) => fields.iter().for_each(|(name, field)| render(name, field, text)),
-        other => line(&other.to_string()),
+        Value::String(string) => render_line(name, string, text),
+        Value::Array(items) => {
+            for item in items {
+                render(head(name, LONGEST_NAME), item, text);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                render(name, field, text);
+            }
+        }
+        other => render_line(name, &other.to_string(), text),
     }
+}
+
+fn render_line(name: &str, value: &str, text: &mut String) {
+    if !name.is_empty() {
+        text.push_str(name);
+        text.push_str(": ");
+    }
+    text.push_str(value);
+    text.push('\n');
 }
 
 /// A command line, given as one string or as the words of `sh -c LINE`.
@@ -161,6 +185,7 @@ fn patched_files(patch: &str) -> Vec<String> {
     HEADER.captures_iter(patch).map(|found| found[1].to_owned()).collect()
 }
 
+/// The unfinished items, if the call sets a to-do list or a plan.
 fn open_items(input: &Value) -> Option<Vec<String>> {
     let items = input["todos"].as_array().or(input["plan"].as_array())?;
     let open = items.iter().filter(|item| !matches!(item["status"].str(), "completed" | "cancelled"));
@@ -170,5 +195,6 @@ fn open_items(input: &Value) -> Option<Vec<String>> {
 /// The number that follows `label`, as in `Exit code 2`.
 pub fn number_after(text: &str, label: &str) -> Option<i64> {
     let rest = text.split_once(label)?.1;
-    rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
+    let end = rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len());
+    rest[..end].parse().ok()
 }

@@ -12,7 +12,7 @@ mod saving;
 pub mod status;
 pub mod worker;
 
-pub use hansard_agents::{AgentFolders, SOURCES, mended_json};
+pub use hansard_agents::{SOURCES, mended_json};
 pub use hansard_curate as curate;
 pub use hansard_derive as derive;
 pub use hansard_engine as engine;

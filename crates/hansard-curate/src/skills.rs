@@ -5,7 +5,7 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hansard_agents::AgentFolders;
+use hansard_agents::default_skills_folder;
 use hansard_derive::commands;
 use hansard_derive::graph::LiveGraph;
 use hansard_gate::Outbound;
@@ -200,7 +200,7 @@ impl Curator<'_> {
     pub fn install_skill(&self, reference: &str, folder: Option<&Path>) -> Result<PathBuf> {
         let skill = self.skill(reference)?;
         let folder = folder
-            .map_or_else(|| self.store.home.environment.claude().join("skills"), Path::to_owned)
+            .map_or_else(|| default_skills_folder(&self.store.home.environment), Path::to_owned)
             .join(&skill.name);
         let path = folder.join("SKILL.md");
         let written = std::fs::create_dir_all(&folder)

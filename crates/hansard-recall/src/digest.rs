@@ -85,7 +85,7 @@ impl Recaller<'_> {
         if let Some(name) = session {
             return self.store.session_called(name);
         }
-        let own = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"].iter().find_map(|name| self.store.home.variable(name));
+        let own = hansard_agents::session_variables().find_map(|name| self.store.home.variable(name));
         let project = Projects::of(self.store).current_project()?;
         let trust = Trust::of(&self.store.home, &self.store.record, project.as_ref())?;
         let latest = project.map(|project| self.latest_sessions(project.id, &trust, own.as_deref(), 1));

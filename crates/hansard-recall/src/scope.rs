@@ -40,11 +40,7 @@ impl Recaller<'_> {
     pub fn session_filter(&self, scope: &Scope) -> Result<Option<SessionFilter>> {
         let projects =
             scope.project.as_deref().map(|name| Projects::of(self.store).projects_called(name)).transpose()?;
-        let agent = scope
-            .agent
-            .as_deref()
-            .map(|agent| agent.trim().to_lowercase())
-            .map(|agent| if agent == "claude" { "claude-code".to_owned() } else { agent });
+        let agent = scope.agent.as_deref().map(|agent| agent.trim().to_lowercase()).map(hansard_agents::official_name);
         if let Some(agent) = agent.as_ref().filter(|agent| hansard_agents::Source::named(agent).is_none()) {
             let known: Vec<String> = self.store.record.agents()?.into_iter().map(|(name, ..)| name).collect();
             if !known.contains(agent) {

@@ -8,7 +8,6 @@ mod mcp;
 mod program;
 mod render;
 mod serve;
-mod setup;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

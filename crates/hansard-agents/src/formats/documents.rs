@@ -3,41 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use hansard_model::{Batch, Cursor, Details, Event, FolderClue, Kind, Run, SessionInfo, Uid};
+use hansard_model::{Batch, Details, Event, FolderClue, Kind, Run, SessionInfo, Time, Uid};
 
-use crate::AgentFolders;
-use crate::discover::{folder_name, has_extension, stem};
-use crate::{Deliver, Error, Result, Source, Stamp};
+use crate::error::{Error, Result};
+use crate::file::{Stamp, has_extension};
+use crate::source::Deliver;
 
-pub static SOURCE: Source = Source {
-    name: "document",
-    label: "text, Markdown and source code",
-    version: 2,
-    roots: |environment| {
-        let memories = environment
-            .claude()
-            .join("projects")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|project| project.path().join("memory"));
-        let global = [
-            environment.claude().join("CLAUDE.md"),
-            environment.codex().join("AGENTS.md"),
-            environment.gemini().join("GEMINI.md"),
-            environment.hermes().join("memories"),
-        ];
-        memories.chain(global).collect()
-    },
-    owns: |path| {
-        let is_named = matches!(stem(path).as_str(), "CLAUDE" | "AGENTS" | "GEMINI" | "MEMORY");
-        has_extension(path, "md") && (is_named || folder_name(path, 1).starts_with("memor"))
-    },
-    recognises: |_| false,
-    read,
-    resume: &[],
-};
+pub const NAME: &str = "document";
 
 /// A larger file is data or generated, not something that a person wrote.
 const MAX_BYTES: u64 = 8 << 20;
@@ -64,56 +36,73 @@ pub fn is_document(path: &Path) -> bool {
         || path.ends_with("Dockerfile")
 }
 
-fn read(path: &Path, _: Cursor, deliver: Deliver) -> Result<()> {
+/// Reads the whole file. `clue` leads to the project that it is about, if that is not the one that it lies in.
+pub fn read(path: &Path, clue: Option<FolderClue>, deliver: Deliver) -> Result<()> {
     let stamp = Stamp::of(path)?;
     if stamp.size > MAX_BYTES {
         return Err(Error::Malformed(format!("larger than the limit of {} MB for a document", MAX_BYTES >> 20)));
     }
     let text = String::from_utf8_lossy(&std::fs::read(path)?).trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let id = path.display().to_string();
-    let mut seen: HashMap<&str, u32> = HashMap::new();
-    let events = passages(&text, is_prose(path)).into_iter().map(|passage| {
-        let occurrence = seen.entry(passage).and_modify(|count| *count += 1).or_default();
-        let uid = Uid::of(&[&id, passage, &occurrence.to_string()]).clustered(&id);
-        Event { uid, kind: Kind::Passage, time: stamp.time(), text: passage.to_owned(), details: Details::default() }
-    });
-    let events = events.collect();
+    let events = events(&id, &passages(&text, is_prose(path)), stamp.time());
     let session = SessionInfo {
-        agent: SOURCE.name.to_owned(),
+        agent: NAME.to_owned(),
         cwd: path.parent().map(|folder| folder.display().to_string()),
         title: path.file_name().map(|name| name.to_string_lossy().into_owned()),
         id,
         ..SessionInfo::default()
     };
-    // Claude Code keeps what it remembers of a project beside that project's transcripts.
-    let is_memory = folder_name(path, 1) == "memory" && folder_name(path, 3) == "projects";
-    let clue = is_memory.then(|| FolderClue::Slug(folder_name(path, 2)));
     // What is cut out of a passage depends on those around it, so one that is unchanged may still need revising.
     let run = Run { session, events, revises: true, replaces: true, clue, ..Run::default() };
     deliver(Batch { runs: vec![run], restarted: true, last: true, ..Batch::default() })
 }
 
+/// A passage's identity is its document, its text, and how often that text has come before.
+fn events(document: &str, passages: &[&str], time: Time) -> Vec<Event> {
+    let mut seen: HashMap<&str, u32> = HashMap::new();
+    let mut events = Vec::with_capacity(passages.len());
+    for &passage in passages {
+        let occurrence = seen.entry(passage).and_modify(|count| *count += 1).or_default();
+        let uid = Uid::of(&[document, passage, &occurrence.to_string()]).clustered(document);
+        events.push(Event { uid, kind: Kind::Passage, time, text: passage.to_owned(), details: Details::default() });
+    }
+    events
+}
+
 /// Cuts prose at headings, and code at an unindented line after a blank one: a definition, or the comment above it.
 fn passages(text: &str, is_prose: bool) -> Vec<&str> {
-    let (mut found, mut start, mut at, mut after_blank, mut fenced) = (Vec::new(), 0, 0, false, false);
+    let mut found = Vec::new();
+    let mut start = 0;
+    let mut at = 0;
+    let mut follows_blank = false;
+    let mut is_in_fence = false;
     for line in text.split_inclusive('\n') {
-        fenced ^= is_prose && line.starts_with("```");
-        let begins = match is_prose {
-            true => !fenced && line.starts_with('#') && line.trim_start_matches('#').starts_with(' '),
-            false => {
-                after_blank
-                    && at - start >= CODE_PASSAGE_BYTES
-                    && !line.starts_with(|c: char| c.is_whitespace() || c == '}')
-            }
+        if is_prose && line.starts_with("```") {
+            is_in_fence = !is_in_fence;
+        }
+        let length = at - start;
+        let begins_section = if is_prose {
+            !is_in_fence && is_heading(line)
+        } else {
+            follows_blank && length >= CODE_PASSAGE_BYTES && is_unindented(line)
         };
-        if begins || (after_blank && at - start >= LONG_PASSAGE_BYTES) {
+        if begins_section || (follows_blank && length >= LONG_PASSAGE_BYTES) {
             found.push(text[start..at].trim_matches('\n'));
             start = at;
         }
-        after_blank = line.trim().is_empty();
+        follows_blank = line.trim().is_empty();
         at += line.len();
     }
     found.push(text[start..].trim_matches('\n'));
     found.retain(|passage| !passage.trim().is_empty());
     found
+}
+
+fn is_heading(line: &str) -> bool {
+    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
+}
+
+/// A closing brace does not count, since it ends the definition before it.
+fn is_unindented(line: &str) -> bool {
+    !line.starts_with(|c: char| c.is_whitespace() || c == '}')
 }

@@ -1,13 +1,15 @@
 //! Hansard's own JSON Lines format, for any other tool. `docs/sources.md` describes it.
 
-use hansard_model::Kind;
+use hansard_model::text::head;
+use hansard_model::{Kind, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Source;
+use crate::error::Skip;
 use crate::json::{Loose, mentions};
-use crate::lines::{self, LineFormat, Skip};
+use crate::lines::{self, LineFormat};
 use crate::sink::{Outcome, Sink};
+use crate::source::Source;
 
 pub static SOURCE: Source = Source {
     name: Generic::AGENT,
@@ -15,13 +17,19 @@ pub static SOURCE: Source = Source {
     version: 2,
     roots: |_| Vec::new(),
     owns: |_| false,
-    recognises: |start| {
-        start.starts_with('{')
-            && mentions(&hansard_model::text::head(start, 16 << 10).to_lowercase(), &["session", "kind", "text"])
-    },
+    recognises,
     read: lines::read::<Generic>,
     resume: &[],
+    agent: None,
 };
+
+const BAD_TIME: &str = "`time` needs a date, a time and a zone, as in 2026-03-14T09:30:00Z";
+const BAD_KIND: &str = "`kind` must be prompt, answer, thought, tool_call, tool_result, summary or passage";
+
+fn recognises(start: &str) -> bool {
+    const SEARCHED_BYTES: usize = 16 << 10;
+    start.starts_with('{') && mentions(&head(start, SEARCHED_BYTES).to_lowercase(), &["session", "kind", "text"])
+}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Generic {}
@@ -31,51 +39,90 @@ impl LineFormat for Generic {
 
     fn record(&mut self, json: &[u8], sink: &mut Sink) -> Result<(), Skip> {
         let fields: Map<String, Value> = serde_json::from_slice(json)?;
-        let line: Value = fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect();
-        let name = |key: &str| line[key].as_number().map(ToString::to_string).or_else(|| line[key].string());
-        let session = name("session").ok_or(Skip::Invalid("`session` is missing"))?;
-        let text = line["text"].as_str().ok_or(Skip::Invalid("`text` is missing or not a string"))?;
-        let time = line["time"]
-            .time()
-            .ok_or(Skip::Invalid("`time` needs a date, a time and a zone, as in 2026-03-14T09:30:00Z"))?;
-        let kind = line["kind"].str().trim().parse().ok().filter(|kind| *kind != Kind::Note);
-        let kind = kind.ok_or(Skip::Invalid(
-            "`kind` must be prompt, answer, thought, tool_call, tool_result, summary or passage",
-        ))?;
-        // A table library writes 2 as 2.0 when the column has gaps.
-        let whole = |code: String| code.trim().parse::<f64>().ok().filter(|code| code.fract() == 0.0);
-        let exit = name("exit").map(|code| whole(code).ok_or(Skip::Invalid("`exit` must be a whole number")));
-        let exit = exit.transpose()?.map(|code| code as i64);
+        let fields: Value = fields.into_iter().map(|(key, value)| (key.trim().to_lowercase(), value)).collect();
+        let line = Line::check(&fields)?;
+        line.enter_session(sink);
+        line.add_event(sink);
+        Ok(())
+    }
+}
 
-        let agent = name("agent").map_or_else(|| Self::AGENT.to_owned(), |agent| agent.trim().to_lowercase());
+/// A line that has all the fields that it must.
+struct Line<'a> {
+    fields: &'a Value,
+    session: String,
+    text: &'a str,
+    time: Time,
+    kind: Kind,
+    exit: Option<i64>,
+}
+
+impl<'a> Line<'a> {
+    fn check(fields: &'a Value) -> Result<Self, Skip> {
+        let kind = fields["kind"].str().trim().parse().ok().filter(|kind| *kind != Kind::Note);
+        Ok(Self {
+            fields,
+            session: string_or_number(&fields["session"]).ok_or(Skip::Invalid("`session` is missing"))?,
+            text: fields["text"].as_str().ok_or(Skip::Invalid("`text` is missing or not a string"))?,
+            time: fields["time"].time().ok_or(Skip::Invalid(BAD_TIME))?,
+            kind: kind.ok_or(Skip::Invalid(BAD_KIND))?,
+            exit: exit_code(&fields["exit"])?,
+        })
+    }
+
+    fn enter_session(&self, sink: &mut Sink) {
+        let agent = match string_or_number(&self.fields["agent"]) {
+            Some(agent) => agent.trim().to_lowercase(),
+            None => Generic::AGENT.to_owned(),
+        };
         if sink.session.agent != agent {
-            sink.enter("", "");
-            sink.session.agent = agent;
+            sink.switch_agent(agent);
         }
-        sink.enter(&session, line["thread"].str());
-        sink.work_in(line["cwd"].string());
-        let info = &mut sink.session;
-        for (key, field) in [("branch", &mut info.branch), ("model", &mut info.model), ("title", &mut info.title)] {
-            *field = line[key].string().or(field.take());
+        sink.enter(&self.session, self.fields["thread"].str());
+        sink.work_in(self.fields["cwd"].string());
+        sink.use_model(self.fields["model"].string());
+        if let Some(branch) = self.fields["branch"].string() {
+            sink.session.branch = Some(branch);
         }
-        sink.begin_in(&session, &name("id").unwrap_or_else(|| time.to_string()), Some(time));
-        let call = name("call").unwrap_or_default();
-        // Sessions that share a file may number their calls alike.
-        let own_call = format!("{session} {} {call}", line["thread"].str());
-        match kind {
+        if let Some(title) = self.fields["title"].string() {
+            sink.session.title = Some(title);
+        }
+    }
+
+    fn add_event(&self, sink: &mut Sink) {
+        let key = string_or_number(&self.fields["id"]).unwrap_or_else(|| self.time.to_string());
+        sink.begin_in(&self.session, &key, Some(self.time));
+        let call = string_or_number(&self.fields["call"]).unwrap_or_default();
+        // Sessions that share a file may number their calls alike, so a call waits for its result under a longer id.
+        let unique_call = format!("{} {} {call}", self.session, self.fields["thread"].str());
+        match self.kind {
             Kind::ToolCall => {
-                match line["tool"].as_str().unwrap_or("shell") {
-                    "shell" => sink.call(&call, "shell", &json!({ "command": text })),
-                    tool => sink.call(&call, tool, &line["text"]),
+                match self.fields["tool"].as_str().unwrap_or("shell") {
+                    "shell" => sink.call(&call, "shell", &json!({ "command": self.text })),
+                    tool => sink.call(&call, tool, &self.fields["text"]),
                 }
-                sink.calls.back_mut().into_iter().for_each(|open| open.id.clone_from(&own_call));
+                if let Some(open) = sink.calls.back_mut() {
+                    open.id = unique_call;
+                }
             }
             Kind::ToolResult => {
-                let open = sink.take_call(&own_call);
-                sink.result_of(&call, open.as_ref(), text.to_owned(), None, Outcome::new(exit, false));
+                let open = sink.take_call(&unique_call);
+                sink.result_of(&call, open.as_ref(), self.text.to_owned(), None, Outcome::new(self.exit, false));
             }
-            _ => sink.say(kind, text),
+            kind => sink.say(kind, self.text),
         }
-        Ok(())
+    }
+}
+
+fn string_or_number(value: &Value) -> Option<String> {
+    value.as_number().map(ToString::to_string).or_else(|| value.string())
+}
+
+fn exit_code(value: &Value) -> Result<Option<i64>, Skip> {
+    let Some(code) = string_or_number(value) else { return Ok(None) };
+    // A table library writes 2 as 2.0 when the column has gaps.
+    match code.trim().parse::<f64>() {
+        Ok(code) if code.fract() == 0.0 => Ok(Some(code as i64)),
+        _ => Err(Skip::Invalid("`exit` must be a whole number")),
     }
 }

@@ -143,7 +143,7 @@ fn rollout(folder: &Path, records: &[(&str, Value)]) -> Record {
 }
 
 #[test]
-fn pitfall_27_a_codex_message_appears_once_whichever_streams_hold_it() {
+fn a_codex_message_appears_once_whichever_streams_hold_it() {
     let said = [("user", "yes"), ("assistant", "Again?"), ("user", "yes")];
     let model =
         |(role, text)| ("response_item", json!({ "type": "message", "role": role, "content": [{ "text": text }] }));
@@ -167,7 +167,7 @@ fn pitfall_27_a_codex_message_appears_once_whichever_streams_hold_it() {
 }
 
 #[test]
-fn pitfall_27_an_unknown_record_is_reported_by_its_line_and_the_rest_is_read() {
+fn an_unknown_record_is_reported_by_its_line_and_the_rest_is_read() {
     let known = ("event_msg", json!({ "type": "user_message", "message": "Still read." }));
     let record = rollout(tempdir().unwrap().path(), &[("utterance", json!({ "text": "Lost." })), known]);
     assert_eq!(record.texts(), ["Still read."]);

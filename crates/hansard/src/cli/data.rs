@@ -115,7 +115,7 @@ impl Data {
                 terminal.print(&salvaged)?;
             }
             Self::Doctor { salvage: None } => {
-                let diagnosis = hansard_core::doctor::doctor(home, &|agent| crate::setup::is_wired(home, agent));
+                let diagnosis = hansard_core::doctor::doctor(home, &|agent| hansard_setup::is_wired(home, agent));
                 terminal.print(&diagnosis)?;
                 return Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE });
             }

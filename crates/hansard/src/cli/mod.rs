@@ -8,6 +8,7 @@ mod graph;
 mod notes;
 mod progress;
 mod projects;
+mod setup;
 mod sync;
 mod terminal;
 
@@ -127,9 +128,9 @@ enum Command {
     #[command(flatten)]
     Curation(curation::Curation),
     /// Wire up your agents with hooks and the MCP server, and read their history
-    Setup(crate::setup::Setup),
+    Setup(setup::Setup),
     /// Take Hansard's entries out of your agents' settings; the record stays
-    Uninstall(crate::setup::Selection),
+    Uninstall(setup::Selection),
     /// Read transcripts, exports or folders of documents
     Ingest {
         /// Files or folders [default: every agent's own folders]
@@ -161,7 +162,7 @@ enum Command {
     Mcp,
     /// What an agent's hooks call, with the payload on stdin; always exits 0
     Hook {
-        /// claude-code, codex, gemini, cursor, pi, opencode or hermes
+        #[arg(help = setup::agents_with_hooks())]
         agent: String,
     },
     /// Print a completion script for a shell
@@ -230,7 +231,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Setup(setup) => return setup.run(&home, terminal),
         Command::Uninstall(selection) => return selection.uninstall(&home, terminal),
         Command::Ingest { paths, embed } => return ingest(&home, &paths, embed, terminal),
-        Command::Status => terminal.print(&store()?.status(&|agent| crate::setup::is_wired(&home, agent))?)?,
+        Command::Status => terminal.print(&store()?.status(&|agent| hansard_setup::is_wired(&home, agent))?)?,
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
         Command::Supervise => print!("{}", hansard_core::curate::mind(&home)?),

@@ -24,7 +24,8 @@ const ENDS_BYTES: usize = 128;
 /// Serves until the input ends.
 pub fn serve(mut home: Home) -> Result<()> {
     platform::prefer_small_pages();
-    home.cwd = home.environment.variable("CLAUDE_PROJECT_DIR").unwrap_or(home.cwd);
+    let project = hansard_agents::project_variables().find_map(|name| home.environment.variable(name));
+    home.cwd = project.unwrap_or(home.cwd);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(4).build()?;
     let (mut requests, input) = tokio::io::duplex(64 << 10);
     let (output, replies) = tokio::io::duplex(64 << 10);

@@ -8,13 +8,13 @@ use hansard_core::engine::ForgetRequest;
 use hansard_core::notes::{FactRequest, NoteFields};
 use hansard_core::recall::{ConversationRequest, NoteFilter, Question, Scope, SearchRequest, ShowRequest};
 use hansard_core::request::{Actor, Paging};
+use hansard_setup::is_wired;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::endpoint::Endpoint;
 use super::markup::Formatted;
-use crate::setup::is_wired;
 
 #[derive(Deserialize, JsonSchema)]
 struct Nothing {}

@@ -1,11 +1,11 @@
-//! JSON, with the comments and trailing commas that some agents allow.
+//! Edits JSON, with the comments and trailing commas that some agents allow.
 
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
-use super::{Step, Tree};
+use super::tree::{Step, Tree};
 
 /// JavaScript writes half an emoji where it cuts a string, which the parser refuses. In such a file the start of each
 /// surrogate's escape is swapped for a stand-in while it is edited.
@@ -28,19 +28,20 @@ pub fn parse(text: &str) -> Result<CstRootNode> {
     let root = CstRootNode::parse(text, &options)
         .or_else(|_| CstRootNode::parse(&text.replace(SURROGATE, STAND_IN), &options))
         .context("it is not valid JSON")?;
+    // An empty file counts as an empty map.
     root.object_value_or_create();
     Ok(root)
 }
 
-fn input(value: &Value) -> CstInputValue {
+fn to_node(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => (*flag).into(),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_node).collect()),
         Value::Object(map) => {
-            CstInputValue::Object(map.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+            CstInputValue::Object(map.iter().map(|(key, value)| (key.clone(), to_node(value))).collect())
         }
     }
 }
@@ -57,15 +58,21 @@ impl Tree for CstRootNode {
         })?;
         match last {
             Step::Key(key) => match (parent.as_object()?.get(key), value) {
-                (Some(member), Some(value)) => member.set_value(input(value)),
-                (None, Some(value)) => drop(parent.as_object()?.append(key, input(value))),
+                (Some(member), Some(value)) => member.set_value(to_node(value)),
+                (None, Some(value)) => {
+                    parent.as_object()?.append(key, to_node(value));
+                }
                 (member, None) => member?.remove(),
             },
             Step::Index(at) => {
                 let list = parent.as_array()?;
                 let old = list.elements().into_iter().nth(at);
-                value.map(|value| list.insert(at, input(value)));
-                old.into_iter().for_each(|old| old.remove());
+                if let Some(value) = value {
+                    list.insert(at, to_node(value));
+                }
+                if let Some(old) = old {
+                    old.remove();
+                }
             }
         }
         Some(())

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hansard_core::engine::capture::Ingested;
 use hansard_model::text::count;
+use hansard_setup::{Edit, Goal, Launcher};
 use serde::Serialize;
 
-use super::plan::{Change, Goal, Target};
-use crate::cli::Terminal;
+use crate::cli::terminal::Terminal;
 use crate::render::{BAD, BOLD, DIM, PLAIN, Render, Text, tell};
 
 /// As text, this is the plan. Its outcome is printed after the question.
@@ -50,39 +50,60 @@ pub struct FileReport {
 }
 
 impl FileReport {
-    pub fn new(target: &Target, goal: Goal, plan: Result<Option<Change>>, with_diff: bool) -> Self {
-        let parts = [target.hooks.then_some("hooks"), target.server.then_some("MCP server")];
-        let parts = parts.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+    pub fn new(edit: &Edit, launcher: &Launcher, with_diff: bool) -> Self {
         let mut file = Self {
-            agent: target.agent.name,
-            path: target.path.display().to_string(),
-            action: format!("{} {parts}", if goal == Goal::Wire { "add" } else { "remove" }),
+            agent: edit.target.agent.name,
+            path: edit.target.path.display().to_string(),
+            action: action(edit),
             state: State::Current,
             problem: None,
             diff: None,
         };
-        match plan {
+        match edit.target.change(edit.goal, launcher) {
             Ok(None) => {}
-            Ok(Some(change)) => (file.state, file.diff) = (State::Planned, with_diff.then(|| change.diff())),
+            Ok(Some(change)) => {
+                file.state = State::Planned;
+                file.diff = with_diff.then(|| change.diff());
+            }
             Err(error) => file.refuse(&error),
         }
         file
     }
 
     pub fn refuse(&mut self, error: &anyhow::Error) {
-        (self.state, self.problem) = (State::LeftAlone, Some(format!("{error:#}")));
+        self.state = State::LeftAlone;
+        self.problem = Some(format!("{error:#}"));
     }
 }
 
+fn action(edit: &Edit) -> String {
+    let verb = match edit.goal {
+        Goal::Wire => "add",
+        Goal::Unwire => "remove",
+    };
+    let parts = match (edit.target.hooks, edit.target.server) {
+        (Some(_), Some(_)) => "hooks and MCP server",
+        (Some(_), None) => "hooks",
+        (None, _) => "MCP server",
+    };
+    format!("{verb} {parts}")
+}
+
 impl Report {
-    /// Fails if a file was left alone.
+    /// Prints the outcome. The exit code is a failure if a file was left alone.
     pub fn finish(mut self, terminal: Terminal) -> Result<ExitCode> {
         self.outcome.changed = self.files.iter().filter(|file| file.state == State::Changed).count();
-        if terminal.json { terminal.print(&self) } else { terminal.print(&self.outcome) }?;
+        if terminal.json {
+            terminal.print(&self)?;
+        } else {
+            terminal.print(&self.outcome)?;
+        }
         let mut code = ExitCode::SUCCESS;
-        for (path, problem) in self.files.iter().filter_map(|file| Some((&file.path, file.problem.as_ref()?))) {
-            tell(&format!("error: {path} was left alone: {problem}. Put that right and run this again."));
-            code = ExitCode::FAILURE;
+        for FileReport { path, problem, .. } in &self.files {
+            if let Some(problem) = problem {
+                tell(&format!("error: {path} was left alone: {problem}. Put that right and run this again."));
+                code = ExitCode::FAILURE;
+            }
         }
         Ok(code)
     }
@@ -111,13 +132,17 @@ impl Render for Report {
 impl Render for Outcome {
     fn render(&self, text: &mut Text) {
         if self.changed > 0 {
-            text.line(format_args!(
-                "Changed {}. Restart any agent that is running.",
-                count(self.changed as u64, "file")
-            ));
+            let files = count(self.changed as u64, "file");
+            text.line(format_args!("Changed {files}. Restart any agent that is running."));
         }
-        self.ingested.iter().for_each(|ingested| ingested.render(text));
-        let text = self.curation.iter().fold(text, Text::line);
-        self.steps.iter().fold(text, |text, step| text.put(BOLD, "Note: ").line(step));
+        if let Some(ingested) = &self.ingested {
+            ingested.render(text);
+        }
+        if let Some(curation) = &self.curation {
+            text.line(curation);
+        }
+        for step in &self.steps {
+            text.put(BOLD, "Note: ").line(step);
+        }
     }
 }

@@ -1,26 +1,39 @@
-//! Copilot CLI: `session-state/<id>/events.jsonl`.
+//! Copilot CLI, which is only read. Its transcripts are `session-state/<id>/events.jsonl`.
+
+use std::path::PathBuf;
 
 use hansard_model::text::tail;
-use hansard_model::{Kind, Tokens};
+use hansard_model::{Environment, Kind, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::discover::{folder_name, has_extension, stem};
+use crate::agent::Agent;
+use crate::error::Skip;
+use crate::file::{folder_name, has_extension, stem};
 use crate::json::{Loose, mentions};
-use crate::lines::{self, LineFormat, Skip};
+use crate::lines::{self, LineFormat};
 use crate::sink::{Outcome, Sink};
-use crate::{Source, tools};
+use crate::source::Source;
+use crate::tools;
 
 pub static SOURCE: Source = Source {
     name: Copilot::AGENT,
     label: "Copilot CLI",
     version: 2,
-    roots: |environment| vec![environment.folder("COPILOT_HOME", ".copilot").join("session-state")],
+    roots: |environment| vec![folder(environment).join("session-state")],
     owns: |path| has_extension(path, "jsonl") && (stem(path) == "events" || folder_name(path, 1) == "session-state"),
     recognises: |start| mentions(start, &["session.start", "data"]),
     read: lines::read::<Copilot>,
     resume: &["copilot", "--resume"],
+    agent: Some(&Agent::new(Copilot::AGENT, "copilot", folder)),
 };
+
+fn folder(environment: &Environment) -> PathBuf {
+    environment.folder("COPILOT_HOME", ".copilot")
+}
+
+/// A command's exit code is within this much of the end of its output.
+const EXIT_CODE_BYTES: usize = 40;
 
 /// The families of events whose other members only report progress.
 const FAMILIES: &[&str] =
@@ -50,17 +63,17 @@ impl LineFormat for Copilot {
             "session.context_changed" => sink.work_in(data["cwd"].string()),
             "user.message" => sink.say(Kind::Prompt, data["content"].str()),
             "assistant.message" => {
-                sink.session.model = data["model"].string().or(sink.session.model.take());
-                sink.session.tokens =
-                    sink.session.tokens.plus(Tokens { output: data["outputTokens"].count(), ..Tokens::default() });
+                sink.use_model(data["model"].string());
+                let tokens = Tokens { output: data["outputTokens"].count(), ..Tokens::default() };
+                sink.session.tokens = sink.session.tokens.plus(tokens);
                 sink.say(Kind::Thought, data["reasoningText"].str());
                 sink.say(Kind::Answer, data["content"].str());
             }
             "tool.execution_start" => sink.call(data["toolCallId"].str(), data["toolName"].str(), &data["arguments"]),
             "tool.execution_complete" => {
                 let text = data["result"]["content"].as_str().unwrap_or(data["error"]["message"].str());
-                let outcome = Outcome::new(tools::number_after(tail(text, 40), "exit code "), data["success"] == false);
-                sink.result(data["toolCallId"].str(), text, outcome);
+                let exit = tools::number_after(tail(text, EXIT_CODE_BYTES), "exit code ");
+                sink.result(data["toolCallId"].str(), text, Outcome::new(exit, data["success"] == false));
             }
             "session.compaction_complete" => sink.say(Kind::Summary, data["summaryContent"].str()),
             other if FAMILIES.contains(&other.split('.').next().unwrap_or_default()) => {}

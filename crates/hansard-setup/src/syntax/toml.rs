@@ -1,10 +1,10 @@
-//! TOML.
+//! Edits TOML, and keeps the comments above a table that it removes.
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::{Step, Tree};
+use super::tree::{Step, Tree};
 
 pub fn parse(text: &str) -> Result<DocumentMut> {
     text.parse().map_err(|error: toml_edit::TomlError| {
@@ -13,21 +13,24 @@ pub fn parse(text: &str) -> Result<DocumentMut> {
     })
 }
 
-fn item(value: &Value) -> Option<Item> {
+/// None for what is not written as TOML here: a null, or a number that is not whole.
+fn to_item(value: &Value) -> Option<Item> {
     Some(match value {
         Value::Null => return None,
         Value::Bool(flag) => (*flag).into(),
         Value::Number(number) => number.as_i64()?.into(),
         Value::String(text) => text.into(),
-        Value::Array(items) => toml_edit::value(
-            items.iter().map(|one| item(one)?.into_value().ok()).collect::<Option<toml_edit::Array>>()?,
-        ),
+        Value::Array(items) => toml_edit::value(items.iter().map(to_inline).collect::<Option<toml_edit::Array>>()?),
         Value::Object(map) => {
-            let mut table = map.iter().map(|(key, value)| Some((key, item(value)?))).collect::<Option<Table>>()?;
+            let mut table = map.iter().map(|(key, value)| Some((key, to_item(value)?))).collect::<Option<Table>>()?;
             table.set_implicit(true);
             table.into()
         }
     })
+}
+
+fn to_inline(value: &Value) -> Option<toml_edit::Value> {
+    to_item(value)?.into_value().ok()
 }
 
 impl Tree for DocumentMut {
@@ -41,10 +44,8 @@ impl Tree for DocumentMut {
             Step::Index(at) => node.get_mut(at),
         })?;
         match (last, value) {
-            (Step::Key(key), Some(value)) if parent.is_inline_table() => {
-                parent[key] = item(value)?.into_value().ok()?.into()
-            }
-            (Step::Key(key), Some(value)) => parent[key] = item(value)?,
+            (Step::Key(key), Some(value)) if parent.is_inline_table() => parent[key] = to_inline(value)?.into(),
+            (Step::Key(key), Some(value)) => parent[key] = to_item(value)?,
             (Step::Key(key), None) => {
                 // What stands above a table may be about something else, such as settings that are commented out.
                 let gone = parent.as_table_like_mut()?.remove(key)?;
@@ -57,7 +58,7 @@ impl Tree for DocumentMut {
                     list.remove(at);
                 }
                 if let Some(value) = value {
-                    list.insert(at, item(value)?.into_value().ok()?);
+                    list.insert(at, to_inline(value)?);
                 }
             }
         }
@@ -71,6 +72,10 @@ impl Tree for DocumentMut {
 
 fn comments_above(item: &Item) -> String {
     let Some(table) = item.as_table() else { return String::new() };
-    let own = table.decor().prefix().and_then(|prefix| prefix.as_str()).filter(|prefix| prefix.contains('#'));
-    table.iter().fold(own.unwrap_or_default().to_owned(), |all, (_, member)| all + &comments_above(member))
+    let prefix = table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+    let mut comments = if prefix.contains('#') { prefix.to_owned() } else { String::new() };
+    for (_, member) in table {
+        comments += &comments_above(member);
+    }
+    comments
 }

@@ -1,5 +1,7 @@
 //! Reading an agent's live SQLite store without holding it up.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -7,11 +9,12 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Params};
 use serde_json::Value;
 
-use crate::Result;
+use crate::error::Result;
 
 /// Rows per query. Each query is its own short transaction, so the agent's log can always be checkpointed.
 pub const PAGE: usize = 200;
 
+/// A connection that can only read.
 pub struct Database(Connection);
 
 impl Database {
@@ -23,11 +26,9 @@ impl Database {
 
     /// As `open`, but leaves no `-wal` and `-shm` files beside a store in WAL mode that nothing has open.
     pub fn open_untouched(path: &Path) -> Result<Self> {
-        const WAL_VERSION: u8 = 2;
-        let (mut header, mut log) = ([0; 19], path.as_os_str().to_owned());
-        std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut header)?;
+        let mut log = path.as_os_str().to_owned();
         log.push("-wal");
-        if header[18] != WAL_VERSION || Path::new(&log).exists() {
+        if !is_in_wal_mode(path)? || Path::new(&log).exists() {
             return Self::open(path);
         }
         let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
@@ -39,14 +40,8 @@ impl Database {
     pub fn rows(&self, sql: &str, parameters: impl Params) -> Result<Vec<Value>> {
         let mut statement = self.0.prepare_cached(sql)?;
         let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
-        let cell = |value: ValueRef| match value {
-            ValueRef::Integer(number) => number.into(),
-            ValueRef::Real(number) => number.into(),
-            ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
-            ValueRef::Null | ValueRef::Blob(_) => Value::Null,
-        };
         let rows = statement.query_map(parameters, |row| {
-            names.iter().enumerate().map(|(at, name)| Ok((name.clone(), cell(row.get_ref(at)?)))).collect()
+            names.iter().enumerate().map(|(at, name)| Ok((name.clone(), json_of(row.get_ref(at)?)))).collect()
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
@@ -59,14 +54,32 @@ impl Database {
     /// A session's row in `table`, then its parent's, and so on.
     pub fn ancestry(&self, table: &str, parent_column: &str, id: &str) -> Result<Vec<Value>> {
         const DEEPEST: usize = 1000;
-        let mut line = vec![self.row(&format!("SELECT * FROM {table} WHERE id = ?"), [id])?];
-        while let Some(parent) =
-            line.last().and_then(|row| row[parent_column].as_str()).filter(|_| line.len() < DEEPEST)
-        {
-            line.push(self.row(&format!("SELECT * FROM {table} WHERE id = ?"), [parent])?);
+        let by_id = format!("SELECT * FROM {table} WHERE id = ?");
+        let mut ancestry = vec![self.row(&by_id, [id])?];
+        while ancestry.len() < DEEPEST {
+            let Some(parent) = ancestry.last().and_then(|row| row[parent_column].as_str()) else { break };
+            ancestry.push(self.row(&by_id, [parent])?);
         }
-        line.retain(Value::is_object);
-        Ok(line)
+        ancestry.retain(Value::is_object);
+        Ok(ancestry)
+    }
+}
+
+fn is_in_wal_mode(path: &Path) -> Result<bool> {
+    // This byte of a database's header is the version of the file format for writing.
+    const WRITE_VERSION_AT: usize = 18;
+    const WAL_VERSION: u8 = 2;
+    let mut header = [0; WRITE_VERSION_AT + 1];
+    File::open(path)?.read_exact(&mut header)?;
+    Ok(header[WRITE_VERSION_AT] == WAL_VERSION)
+}
+
+fn json_of(cell: ValueRef) -> Value {
+    match cell {
+        ValueRef::Integer(number) => number.into(),
+        ValueRef::Real(number) => number.into(),
+        ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+        ValueRef::Null | ValueRef::Blob(_) => Value::Null,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Claude Code: `projects/<slug>/<session>.jsonl`, with subagents in files of their own.
+//! Reads Claude Code's `projects/<slug>/<session>.jsonl`, with subagents in files of their own.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -7,26 +7,15 @@ use std::path::Path;
 use hansard_model::text::{head, span, without_spans};
 use hansard_model::{FolderClue, Kind, Tokens};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::AgentFolders;
-use crate::discover::{folder_name, has_extension, stem};
-use crate::json::{Loose, mentions};
-use crate::lines::{self, LineFormat, MAX_RECORD_BYTES, Skip};
+use crate::error::Skip;
+use crate::file::{folder_name, open_regular, stem};
+use crate::json::Loose;
+use crate::lines::{LineFormat, MAX_RECORD_BYTES, MAX_RECORD_MB};
 use crate::sink::{Outcome, Sink};
 use crate::slug::is_slug_of;
-use crate::{Source, tools};
-
-pub static SOURCE: Source = Source {
-    name: ClaudeCode::AGENT,
-    label: "Claude Code",
-    version: 2,
-    roots: |environment| vec![environment.claude().join("projects")],
-    owns: |path| has_extension(path, "jsonl") && stem(path) != "journal",
-    recognises: |start| mentions(start, &["sessionId", "type"]) || mentions(start, &["leafUuid"]),
-    read: lines::read::<ClaudeCode>,
-    resume: &["claude", "--resume"],
-};
+use crate::tools;
 
 /// Record types that hold no conversation.
 const ENVELOPES: &[&str] = &[
@@ -58,6 +47,9 @@ const ENVELOPES: &[&str] = &[
 
 /// What the client adds to a user's message or a tool's output.
 const INJECTED: &[&str] = &["system-reminder", "ide_opened_file", "ide_selection"];
+
+/// A failed command's exit code is within this much of the start of its output.
+const EXIT_CODE_BYTES: usize = 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -106,15 +98,29 @@ struct Usage {
     output_tokens: Value,
 }
 
-#[derive(Deserialize)]
-struct TypeOnly {
-    r#type: String,
+impl Usage {
+    fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens.count().saturating_add(self.cache_creation_input_tokens.count()),
+            cached: self.cache_read_input_tokens.count().into(),
+            output: self.output_tokens.count(),
+        }
+    }
+}
+
+fn is_envelope(json: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct TypeOnly {
+        r#type: String,
+    }
+    serde_json::from_slice(json).is_ok_and(|record: TypeOnly| ENVELOPES.contains(&record.r#type.as_str()))
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct ClaudeCode {
-    /// Every block of a reply repeats the reply's usage, so the total before the reply is kept apart.
+pub struct ClaudeCode {
+    /// The id of the latest reply.
     reply: String,
+    /// Every block of a reply repeats the reply's usage, so the total before the reply is kept apart.
     before_reply: Tokens,
 }
 
@@ -125,12 +131,7 @@ impl LineFormat for ClaudeCode {
         let record: Record = match serde_json::from_slice(json) {
             Ok(record) => record,
             // An envelope is free to use our field names for other things.
-            Err(_)
-                if serde_json::from_slice(json)
-                    .is_ok_and(|only: TypeOnly| ENVELOPES.contains(&only.r#type.as_str())) =>
-            {
-                return Ok(());
-            }
+            Err(_) if is_envelope(json) => return Ok(()),
             Err(error) => return Err(error.into()),
         };
         match &*record.r#type {
@@ -153,6 +154,7 @@ impl LineFormat for ClaudeCode {
     }
 }
 
+/// Tells the sink the record's session, folder and branch, and starts the record there.
 fn begin(record: &Record, sink: &mut Sink) {
     let id = record.session_id.string().unwrap_or_else(|| stem(sink.path));
     sink.enter(&id, record.agent_id.str());
@@ -160,18 +162,23 @@ fn begin(record: &Record, sink: &mut Sink) {
     sink.work_in(record.cwd.string());
     if is_first {
         // A subagent starts wherever its parent has moved to, and only its file's folder says where the parent began.
-        let is_own = |slug: &String| is_slug_of(slug, record.cwd.str());
-        sink.whereabouts.clue = project_slug(sink.path).filter(|slug| !is_own(slug)).map(FolderClue::Slug);
+        let other_slug = project_slug(sink.path).filter(|slug| !is_slug_of(slug, record.cwd.str()));
+        sink.whereabouts.clue = other_slug.map(FolderClue::Slug);
     }
-    let session = &mut sink.session;
     // The branch of another repository that the session has moved into is not the session's.
-    if record.cwd.as_str().zip(session.cwd.as_deref()).is_none_or(|(now, own)| Path::new(now).starts_with(own)) {
-        session.branch = record.git_branch.string().or(session.branch.take());
+    let has_moved_out = match (record.cwd.as_str(), &sink.session.cwd) {
+        (Some(now), Some(own)) => !Path::new(now).starts_with(own),
+        _ => false,
+    };
+    if !has_moved_out && let Some(branch) = record.git_branch.string() {
+        sink.session.branch = Some(branch);
     }
-    session.automated = record.entrypoint.str().starts_with("sdk");
-    match &*record.uuid {
-        "" => sink.begin(&format!("{id} {} {}", record.timestamp, sink.cursor.line), record.timestamp.time()),
-        uuid => sink.begin(uuid, record.timestamp.time()),
+    sink.session.automated = record.entrypoint.str().starts_with("sdk");
+    let time = record.timestamp.time();
+    if record.uuid.is_empty() {
+        sink.begin(&format!("{id} {} {}", record.timestamp, sink.cursor.line), time);
+    } else {
+        sink.begin(&record.uuid, time);
     }
 }
 
@@ -187,16 +194,14 @@ impl ClaudeCode {
         }
         begin(&record, sink);
         let Message { id, model, content, usage } = record.message;
-        sink.session.model = model.string().filter(|model| !model.starts_with('<')).or(sink.session.model.take());
+        // Messages that the client makes up have the model `<synthetic>`.
+        sink.use_model(model.string().filter(|model| !model.starts_with('<')));
         if let Some(usage) = usage {
             if id != self.reply {
-                (self.reply, self.before_reply) = (id.str().to_owned(), sink.session.tokens);
+                self.reply = id.str().to_owned();
+                self.before_reply = sink.session.tokens;
             }
-            sink.session.tokens = self.before_reply.plus(Tokens {
-                input: usage.input_tokens.count().saturating_add(usage.cache_creation_input_tokens.count()),
-                cached: usage.cache_read_input_tokens.count().into(),
-                output: usage.output_tokens.count(),
-            });
+            sink.session.tokens = self.before_reply.plus(usage.tokens());
         }
         let blocks = if let Value::Array(blocks) = content { blocks } else { vec![content] };
         for mut block in blocks {
@@ -214,6 +219,7 @@ impl ClaudeCode {
     }
 }
 
+/// Besides prompts, the user's side holds slash commands, shell commands typed after `!`, and subagents' reports.
 fn user_text(text: String, sink: &mut Sink) {
     let text = INJECTED.iter().fold(text, |text, tag| without_spans(text, tag));
     let starts = |prefix: &str| text.starts_with(prefix);
@@ -222,10 +228,11 @@ fn user_text(text: String, sink: &mut Sink) {
             sink.say(Kind::Prompt, format!("{} {arguments}", span(&text, "command-name").unwrap_or_default()));
         }
     } else if starts("<bash-input>") {
-        sink.call("!", "Bash", &serde_json::json!({ "command": span(&text, "bash-input") }));
+        sink.call("!", "Bash", &json!({ "command": span(&text, "bash-input") }));
     } else if starts("<bash-stdout>") {
-        let output = ["bash-stdout", "bash-stderr"].map(|tag| span(&text, tag).unwrap_or_default());
-        sink.result("!", output.join("\n").trim(), Outcome::default());
+        let stdout = span(&text, "bash-stdout").unwrap_or_default();
+        let stderr = span(&text, "bash-stderr").unwrap_or_default();
+        sink.result("!", format!("{stdout}\n{stderr}").trim(), Outcome::default());
     } else if starts("<task-notification>") {
         if let Some(result) = span(&text, "result") {
             sink.result("", result, Outcome::default());
@@ -241,19 +248,25 @@ fn tool_result(block: &mut Value, sink: &mut Sink) {
         Value::String(text) => text,
         parts => parts.text().into_owned(),
     };
-    let (id, failed) = (block["tool_use_id"].str(), block["is_error"] == true);
-    // Only a reminder that ends the output is the client's. One in the middle is part of a file that was read.
-    while let Some(before) = text.trim_end().strip_suffix("</system-reminder>")
-        && let Some(start) = before.rfind("<system-reminder>")
-    {
-        text.truncate(text[..start].trim_end().len());
-    }
-    let exit = failed.then(|| tools::number_after(head(&text, 20), "Exit code ")).flatten();
-    let (call, whole) = (sink.take_call(id), spilled_output(&text, sink.path));
+    remove_trailing_reminders(&mut text);
+    let id = block["tool_use_id"].str();
+    let failed = block["is_error"] == true;
+    let exit = if failed { tools::number_after(head(&text, EXIT_CODE_BYTES), "Exit code ") } else { None };
+    let call = sink.take_call(id);
+    let whole = spilled_output(&text, sink.path);
     if whole.as_ref().is_some_and(|whole| whole.len() as u64 >= MAX_RECORD_BYTES) {
-        sink.unread(format!("its side file was cut at the limit of {} MB", MAX_RECORD_BYTES >> 20));
+        sink.unread(format!("its side file was cut at the limit of {MAX_RECORD_MB} MB"));
     }
     sink.result_of(id, call.as_ref(), text, whole, Outcome::new(exit, failed));
+}
+
+/// Only a reminder that ends the output is the client's. One in the middle is part of a file that was read.
+fn remove_trailing_reminders(output: &mut String) {
+    while let Some(before) = output.trim_end().strip_suffix("</system-reminder>")
+        && let Some(start) = before.rfind("<system-reminder>")
+    {
+        output.truncate(output[..start].trim_end().len());
+    }
 }
 
 /// The side file that a preview stands for. Only its name is taken from the transcript, so that text in a transcript
@@ -265,11 +278,8 @@ fn spilled_output(preview: &str, transcript: &Path) -> Option<String> {
         "subagents" => transcript.ancestors().nth(2)?.to_owned(),
         _ => transcript.with_extension(""),
     };
+    let file = open_regular(&session.join("tool-results").join(name)).ok()?;
     let mut bytes = Vec::new();
-    crate::file::open_regular(&session.join("tool-results").join(name))
-        .ok()?
-        .take(MAX_RECORD_BYTES)
-        .read_to_end(&mut bytes)
-        .ok()?;
+    file.take(MAX_RECORD_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
