@@ -3,7 +3,8 @@
 import { fileURLToPath } from "node:url";
 import { launch, Sandbox } from "./support.js";
 
-const [sandbox, browser] = [new Sandbox(), await launch()];
+const sandbox = new Sandbox();
+const browser = await launch();
 try {
   const page = await browser.newPage({ viewport: { width: 900, height: 830 } });
   await page.goto(await sandbox.serve("demo", "--view"));

@@ -9,7 +9,8 @@ import { launch, Sandbox } from "./support.js";
 
 /** @import { Page } from "playwright-core" */
 
-const [sandbox, browser] = [new Sandbox(), await launch()];
+const sandbox = new Sandbox();
+const browser = await launch();
 const [demo, own] = await Promise.all([sandbox.serve("demo", "--view"), sandbox.serve("serve")]);
 after(async () => {
   await browser.close();
@@ -63,6 +64,17 @@ function visit(name, url, steps) {
  * @param {string} name
  */
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+/**
+ * Replaces the text of the note that the page shows, and saves it.
+ * @param {Page} page
+ * @param {string} text
+ */
+async function editText(page, text) {
+  await press(page, "Edit");
+  await page.getByLabel("Text", { exact: true }).fill(text);
+  await press(page, "Save");
+}
 
 /**
  * Types a query, and opens its best hit.
@@ -130,6 +142,36 @@ visit("saving a note says when a part of it was cut out", own, async (page) => {
   await press(page, "Save");
   await page.locator("#toast", { hasText: "A part was cut out" }).waitFor();
   assert.doesNotMatch(sandbox.run("show", ref).body, /marmot/);
+  sandbox.run("forget", ref, "--yes");
+});
+
+visit("a stale edit or undo is refused with a message, and the typed text stays", own, async (page) => {
+  const { ref } = sandbox.run("remember", "Release in March");
+  const address = new URL(`/notes/${ref}`, own).href;
+  await page.goto(address);
+  await editText(page, "Release in April");
+  await page.getByRole("heading", { name: "Release in April" }).waitFor();
+
+  const otherTab = await browser.newPage();
+  await otherTab.goto(own);
+  await otherTab.goto(address);
+  await editText(otherTab, "Release in May");
+  await otherTab.getByRole("heading", { name: "Release in May" }).waitFor();
+  await otherTab.close();
+
+  await press(page, "Undo last change");
+  await page.locator("#toast", { hasText: "nothing was undone" }).waitFor();
+  await editText(page, "Release in June");
+  await page.locator("#toast", { hasText: "nothing was saved" }).waitFor();
+  assert.equal(await page.getByLabel("Text", { exact: true }).inputValue(), "Release in June");
+  assert.equal(sandbox.run("show", ref).title, "Release in May");
+  sandbox.run("forget", ref, "--yes");
+});
+
+visit("a list shows the server's notice", own, async (page) => {
+  const { ref } = sandbox.run("remember", "Tabs are four wide");
+  await page.goto(new URL("/notes?kind=diary", own).href);
+  assert.match(await page.locator(".empty").innerText(), /there are notes, but none of them matches/);
   sandbox.run("forget", ref, "--yes");
 });
 

@@ -1,9 +1,12 @@
-// Routing, the theme, and the keys that work on every page.
+// Starts the viewer, and draws the page that the address names.
 
-/** @import { Visit } from "./types.js" */
+/** @import { Token, Visit } from "./types.js" */
 
-import { get, go } from "./api.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
+import { handleKey } from "./keys.js";
+import { showError } from "./messages.js";
+import { go } from "./navigation.js";
 import { filesPage } from "./pages/files.js";
 import { graphPage } from "./pages/graph.js";
 import { notePage } from "./pages/note.js";
@@ -11,92 +14,99 @@ import { notesPage } from "./pages/notes.js";
 import { overviewPage } from "./pages/overview.js";
 import { searchPage } from "./pages/search.js";
 import { sessionPage } from "./pages/session.js";
-import { failIn } from "./widgets.js";
+import { setUpTheme } from "./theme.js";
+import { reserveTones } from "./tones.js";
 
 /** @type {Record<string, (visit: Visit) => Promise<unknown>>} */
 const PAGES = {
-  "": searchPage,
-  "sessions/": sessionPage,
-  notes: notesPage,
-  "notes/": notePage,
-  files: filesPage,
-  graph: graphPage,
-  overview: overviewPage,
+  "/": searchPage,
+  "/sessions/{ref}": sessionPage,
+  "/notes": notesPage,
+  "/notes/{ref}": notePage,
+  "/files": filesPage,
+  "/graph": graphPage,
+  "/overview": overviewPage,
 };
 
-let visit = new AbortController();
-/** @type {Visit["token"] | undefined} */
+let currentVisit = new AbortController();
+/** @type {Token | undefined} */
 let token;
 
-async function route() {
-  visit.abort();
-  visit = new AbortController();
-  const [url, { signal }] = [new URL(location.href), visit];
-  const [, section, ref = ""] = url.pathname.split("/");
-  const main = h("main", `page-${section || "search"}`);
-  document.querySelector("main")?.replaceWith(main);
+/** Fetches what every page needs, and resolves to what the reader's token allows. */
+async function connect() {
+  // A page can do without the list of agents, which only keeps their colours steady.
+  const agents = get("agents").catch(() => []);
+  const allowed = await get("token");
+  reserveTones(await agents);
+  return allowed;
+}
+
+/**
+ * Marks the section's link in the top bar, and names the window after it.
+ * @param {string} section The first part of the path.
+ */
+function showSection(section) {
   document.title = "Hansard";
   for (const link of document.querySelectorAll("#bar nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === `/${section}` ? "page" : null;
-    if (link.ariaCurrent && section) document.title = `${link.textContent} · Hansard`;
+    const isCurrent = link.getAttribute("href") === `/${section}`;
+    link.ariaCurrent = isCurrent ? "page" : null;
+    if (isCurrent && section) document.title = `${link.textContent} · Hansard`;
   }
+}
+
+/** Returns to where the reader had scrolled when they followed a link away from this page. */
+function restoreScroll() {
+  if (history.state?.top) scrollTo(0, history.state.top);
+}
+
+async function route() {
+  currentVisit.abort();
+  currentVisit = new AbortController();
+  const { signal } = currentVisit;
+  const url = new URL(location.href);
+  const [, section, ref = ""] = url.pathname.split("/");
+  // Each visit has an element of its own, so a late reply to an earlier visit draws where nobody sees it.
+  const main = h("main", `page-${section || "search"}`);
+  document.querySelector("main")?.replaceWith(main);
+  showSection(section);
   try {
-    token ??= await get("token");
+    token ??= await connect();
     document.querySelector("#bar a[href='/graph']")?.toggleAttribute("hidden", token.limited);
-    await PAGES[ref ? `${section}/` : section]({ main, url, ref: decodeURIComponent(ref), signal, token });
-    if (!signal.aborted && section !== "sessions" && history.state?.top) scrollTo(0, history.state.top);
+    const drawPage = PAGES[ref ? `/${section}/{ref}` : `/${section}`];
+    await drawPage({ main, url, ref: decodeURIComponent(ref), signal, token });
+    // A session's page scrolls itself, to the hit or to one end.
+    if (!signal.aborted && section !== "sessions") restoreScroll();
   } catch (error) {
-    failIn(main)(error);
+    showError(main, error);
     main.append(h("p", "aside", "Reload to try again, or ", h("a", { href: "/" }, "go to search"), "."));
   }
 }
 
-/** @param {MouseEvent} event */
+/**
+ * Follows a plain click on one of the viewer's own links without loading the document again.
+ * @param {MouseEvent} event
+ */
 function followLink(event) {
+  const hasModifier = event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
+  if (hasModifier || event.defaultPrevented) return;
   const link = event.target instanceof Element && event.target.closest("a");
-  const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey || event.defaultPrevented);
-  if (!link || !isPlain || link.target || link.origin !== location.origin) return;
+  if (!link || link.target || link.origin !== location.origin) return;
   event.preventDefault();
   history.replaceState({ top: scrollY }, "");
   go(link.pathname + link.search);
 }
 
-/** @param {KeyboardEvent} event */
-function press(event) {
-  const target = /** @type {HTMLElement} */ (event.target);
-  if (event.metaKey || event.ctrlKey || event.altKey || event.isComposing) return;
-  const isTyping = target.matches("input, textarea, select");
-  const query = /** @type {HTMLElement | null} */ (document.querySelector(".query"));
-  const arrows = target.matches(".query, a.row") ? { ArrowDown: 1, ArrowUp: -1 } : {};
-  const step = /** @type {Record<string, number | undefined>} */ (isTyping ? arrows : { ...arrows, j: 1, k: -1 })[
-    event.key
-  ];
-  if (event.key === "/" && !isTyping) query ? query.focus() : go("/");
-  else if (step) {
-    const stops = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".query, a.row, .prompt header a")]);
-    const inView = stops.findIndex((stop) => stop.getBoundingClientRect().top > 0);
-    stops[stops.includes(target) ? stops.indexOf(target) + step : inView]?.focus();
-  } else return;
-  event.preventDefault();
+/** The server has traded the token for a cookie, so the address can be shared without it. */
+function removeTokenFromAddress() {
+  const url = new URL(location.href);
+  url.searchParams.delete("token");
+  history.replaceState(null, "", url);
 }
 
-function toggleTheme() {
-  const root = document.documentElement;
-  const isDark = root.dataset.theme
-    ? root.dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = isDark ? "light" : "dark";
-  localStorage.setItem("theme", root.dataset.theme);
-}
-
-// The server has traded the token for a cookie, so the address can be shared without it.
-const start = new URL(location.href);
-start.searchParams.delete("token");
-history.replaceState(null, "", start);
+removeTokenFromAddress();
 history.scrollRestoration = "manual";
-document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
-document.getElementById("theme")?.addEventListener("click", toggleTheme);
+setUpTheme();
 addEventListener("click", followLink);
-addEventListener("keydown", press);
+addEventListener("keydown", handleKey);
 addEventListener("popstate", route);
 route();

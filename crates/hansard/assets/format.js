@@ -1,77 +1,93 @@
-// Numbers, times and names, as people read them.
+// Writes numbers, times and names as people read them.
 
 import { h } from "./dom.js";
 
-const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const COMPACT_NUMBER = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+/** Each unit is a thousand of the one before. */
+const SIZE_UNITS = [
+  { name: "B", decimals: 0 },
+  { name: "kB", decimals: 0 },
+  { name: "MB", decimals: 1 },
+  { name: "GB", decimals: 1 },
+];
+const TIME_STYLES = {
+  day: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
+  minute: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }),
+  clock: new Intl.DateTimeFormat(undefined, { timeStyle: "short" }),
+};
 
-/** @param {number} number */
-export const compact = (number) => short.format(number);
+/** @param {number[]} numbers */
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /**
+ * A number such as "1.2K".
+ * @param {number} number
+ */
+export const compact = (number) => COMPACT_NUMBER.format(number);
+
+/**
+ * A number with its noun, such as "1 event" or "2 events".
  * @param {number} number
  * @param {string} noun
  */
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {number} bytes */
-export function size(bytes) {
-  const step = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** step).toFixed(step > 1 ? 1 : 0)} ${["B", "kB", "MB", "GB"][step]}`;
+export function byteSize(bytes) {
+  const thousands = Math.floor(Math.log10(Math.max(bytes, 1)) / 3);
+  const power = Math.min(SIZE_UNITS.length - 1, thousands);
+  const unit = SIZE_UNITS[power];
+  return `${(bytes / 1000 ** power).toFixed(unit.decimals)} ${unit.name}`;
 }
 
-/** @param {string} name */
-export const words = (name) => name.replaceAll("_", " ");
+/**
+ * A name from the API, such as `tool_call`, with spaces between its words.
+ * @param {string} name
+ */
+export const spaced = (name) => name.replaceAll("_", " ");
 
 /** @param {string} path */
-export const lastPart = (path) => path.split("/").findLast(Boolean) ?? path;
+export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 
 /**
+ * Cuts a text to at most this many characters, the last of which is then an ellipsis.
  * @param {string} text
  * @param {number} length
  */
 export function clip(text, length) {
-  const letters = [...text.slice(0, 2 * length + 2)];
-  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
+  // A character takes at most two UTF-16 units, so this much of a long text is enough to tell whether it fits.
+  const characters = [...text.slice(0, 2 * (length + 1))];
+  if (characters.length <= length) return text;
+  return `${characters.slice(0, length - 1).join("")}…`;
 }
 
 /**
  * Markdown without its commonest marks, for a preview.
  * @param {string} markdown
  */
-export const unmarked = (markdown) => markdown.replace(/\*\*|`+|(?<!\S)#+ /g, "");
+export const stripMarkdown = (markdown) => markdown.replace(/\*\*|`+|(?<!\S)#+ /g, "");
 
 /**
- * A project's name, with its folder or remote if another has the same.
+ * A project's name, with its folder or remote if another project has the same name.
  * @param {{ name: string, key: string }} project
  * @param {{ name: string, key: string }[]} all
  */
-export const projectName = ({ name, key }, all) =>
-  all.some((other) => other.name === name && other.key !== key) ? `${name} · ${key}` : name;
-
-/** @type {Record<"day" | "minute" | "clock", Intl.DateTimeFormat>} */
-const STYLES = {
-  day: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
-  minute: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" }),
-  clock: new Intl.DateTimeFormat(undefined, { timeStyle: "short" }),
-};
+export function projectName({ name, key }, all) {
+  const isAmbiguous = all.some((other) => other.name === name && other.key !== key);
+  return isAmbiguous ? `${name} · ${key}` : name;
+}
 
 /**
  * @param {string} instant
- * @param {keyof typeof STYLES} style
+ * @param {keyof typeof TIME_STYLES} style
  */
-export const timeText = (instant, style = "day") => STYLES[style].format(new Date(instant));
+export const timeText = (instant, style = "day") => TIME_STYLES[style].format(new Date(instant));
 
 /**
+ * A time as an element, whose tooltip has both the day and the minute.
  * @param {string} instant
- * @param {keyof typeof STYLES} style
+ * @param {keyof typeof TIME_STYLES} style
  */
-export const time = (instant, style = "day") =>
-  h("time", { datetime: instant, title: timeText(instant, "minute") }, timeText(instant, style));
-
-const AGENTS = ["codex", "claude-code", "gemini", "cursor", "pi", "opencode", "hermes"];
-
-/**
- * The class that gives an agent the same colour on every page.
- * @param {string} agent
- */
-export const tone = (agent) => `tone-${AGENTS.includes(agent) ? AGENTS.indexOf(agent) : AGENTS.length}`;
+export function time(instant, style = "day") {
+  return h("time", { datetime: instant, title: timeText(instant, "minute") }, timeText(instant, style));
+}

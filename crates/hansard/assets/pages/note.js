@@ -1,111 +1,150 @@
-// One note, with its sources and its history.
+// One note, with its sources, its history and the buttons that change it.
 
-/** @import { Revision, Visit } from "../types.js" */
+/** @import { Note, NoteFields, NoteHistory, Revision, Token, Visit } from "../types.js" */
 
-import { get, go, pageOf, send } from "../api.js";
+import { get, send } from "../api.js";
 import { h, markWords, put } from "../dom.js";
-import { clip, time, unmarked, words } from "../format.js";
+import { forgetButton } from "../forget.js";
+import { clip, spaced, stripMarkdown, time } from "../format.js";
 import { prose } from "../markup.js";
-import { action, copy, facts, forgetButton } from "../widgets.js";
-import { noteFacts, noteForm, showSaved } from "./notes.js";
+import { messageOf, notice } from "../messages.js";
+import { go, isNoteRef, pageOf, wordsToMark } from "../navigation.js";
+import { noteByline } from "../notes/byline.js";
+import { noteEditor, showSaved } from "../notes/editor.js";
+import { actionButton, byline, copyToClipboard, subheading } from "../widgets.js";
+
+const PREVIEW_LENGTH = 280;
+const NOTE_REF = /n-[0-9a-f]{14}/;
 
 /**
- * A link to an event or a note, with the start of its text.
+ * A link to an event or a note, with the start of its text. If that cannot be read, the reason is shown.
  * @param {string} ref
  * @param {AbortSignal} signal
  */
-async function related(ref, signal) {
-  const found = ref.startsWith("n-") ? get("notes/{ref}", { ref }, signal) : get("events/{ref}", { ref }, signal);
-  return found.then(
-    (item) =>
-      h(
-        "a",
-        { class: "row", href: pageOf(ref) },
-        h("p", "snippet", unmarked(clip("text" in item ? item.text : item.title, 280))),
-        facts(words(item.kind), time(item.time)),
-      ),
-    (error) => h("p", "row snippet", error.message),
-  );
+async function relatedRow(ref, signal) {
+  try {
+    const item = await get(isNoteRef(ref) ? "notes/{ref}" : "events/{ref}", { ref }, signal);
+    const text = "text" in item ? item.text : item.title;
+    const preview = h("p", "snippet", stripMarkdown(clip(text, PREVIEW_LENGTH)));
+    return h("a", { class: "row", href: pageOf(ref) }, preview, byline(spaced(item.kind), time(item.time)));
+  } catch (error) {
+    return h("p", "row snippet", messageOf(error));
+  }
 }
 
+/**
+ * @param {string[]} refs
+ * @param {AbortSignal} signal
+ */
+const relatedRows = (refs, signal) => Promise.all(refs.map((ref) => relatedRow(ref, signal)));
+
 /** @param {Revision} revision */
-const revisionRow = (revision) =>
-  h(
-    "div",
-    "row past",
-    h("h2", {}, revision.title),
-    revision.body && h("p", "revision", revision.body),
-    facts(
-      revision.pinned && "pinned",
-      revision.state !== "active" && revision.state,
-      revision.kind,
-      revision.author ?? revision.origin,
-      time(revision.time, "minute"),
-    ),
+function revisionRow(revision) {
+  const about = byline(
+    revision.pinned && "pinned",
+    revision.state !== "active" && revision.state,
+    revision.kind,
+    revision.author ?? revision.origin,
+    time(revision.time, "minute"),
   );
+  const body = revision.body && h("p", "revision", revision.body);
+  return h("div", "row past", h("h2", {}, revision.title), body, about);
+}
 
 /**
  * @param {string} title
  * @param {HTMLElement[]} rows
  */
-const section = (title, rows) => rows.length > 0 && h("section", {}, h("h3", "day", title), rows);
+const section = (title, rows) => rows.length > 0 && h("section", {}, subheading(title), rows);
+
+/**
+ * Says why a note no longer holds, with a link to the note that took its place if there is one.
+ * @param {string} fate
+ */
+function fateNotice(fate) {
+  const successor = fate.match(NOTE_REF)?.[0];
+  const reason = successor ? h("a", { href: pageOf(successor) }, fate) : fate;
+  return h("p", "notice", "No longer holds: ", reason);
+}
+
+/**
+ * The revision that the page shows goes with the change, so that it cannot overwrite one that was made since.
+ * @param {Note} note
+ * @param {NoteFields} fields
+ */
+function changeNote({ ref, revision }, fields) {
+  return send("PATCH notes/{ref}", { ...fields, ref, revision });
+}
+
+/**
+ * The server refuses this too if the note has been changed since the revision that the page shows.
+ * @param {Note} note
+ */
+function undoLastChange({ ref, revision }) {
+  return send("POST notes/{ref}/undo", { ref, revision });
+}
+
+/**
+ * Saves a new note in place of an old one, with the same project and pin.
+ * @param {Note} old
+ * @param {NoteFields} fields
+ */
+function supersedeNote({ ref, pinned, project }, fields) {
+  return send("POST notes", { ...fields, supersedes: [ref], pinned, project, global: !project });
+}
+
+/**
+ * @param {NoteHistory} note
+ * @param {Token} token
+ * @param {HTMLElement} body The element in which an editor takes the note's place.
+ * @param {() => void} cancel
+ */
+function changeButtons(note, token, body, cancel) {
+  function edit() {
+    put(body, noteEditor({ note, save: (fields) => changeNote(note, fields), cancel }));
+  }
+
+  function supersede() {
+    const blank = { ...note, title: "", body: "" };
+    const editor = noteEditor({ note: blank, save: (fields) => supersedeNote(note, fields), cancel });
+    put(body, notice("Write the note that takes this one's place."), editor);
+  }
+
+  const togglePin = () => changeNote(note, { pinned: !note.pinned }).then(showSaved);
+  const undo = () => undoLastChange(note).then(showSaved);
+  return [
+    actionButton("Edit", edit),
+    actionButton(note.pinned ? "Unpin" : "Pin", togglePin),
+    !note.fate && actionButton("Supersede", supersede),
+    note.earlier.length > 0 && actionButton("Undo last change", undo),
+    !token.limited && forgetButton(note.ref, "/notes"),
+  ];
+}
 
 /** @param {Visit} visit */
 export async function notePage({ main, url, ref, signal, token }) {
   const note = await get("notes/{ref}", { ref }, signal);
-  const [sources, links] = await Promise.all(
-    [note.source_refs, note.link_refs].map((refs) => Promise.all(refs.map((other) => related(other, signal)))),
-  );
-  const reload = () => go(pageOf(ref));
-  // With the revision that this page shows, a change cannot overwrite one that was made since.
-  const seen = { ref, revision: note.revision };
-  const change = (/** @type {Record<string, unknown>} */ fields) => send("PATCH notes/{ref}", { ...fields, ...seen });
-  const replace = (/** @type {Record<string, unknown>} */ fields) =>
-    send("POST notes", {
-      ...fields,
-      supersedes: [ref],
-      pinned: note.pinned,
-      project: note.project,
-      global: !note.project,
-    });
-  const edits = [
-    action("Edit", () => put(body, noteForm(note, change, reload))),
-    action(note.pinned ? "Unpin" : "Pin", () => change({ pinned: !note.pinned }).then(showSaved)),
-    !note.fate &&
-      action("Supersede", () =>
-        put(
-          body,
-          h("p", "notice", "Write the note that takes this one's place."),
-          noteForm({ ...note, title: "", body: "" }, replace, reload),
-        ),
-      ),
-    note.earlier.length > 0 && action("Undo last change", () => send("POST notes/{ref}/undo", seen).then(showSaved)),
-    !token.limited && forgetButton(ref, "/notes"),
-  ];
-  /** @type {HTMLElement} */
-  const body = h(
-    "div",
-    "note",
-    prose(note.markup.body ?? []),
-    h(
-      "div",
-      "actions",
-      token.writes && edits,
-      action("Copy ref", () => copy(ref)),
-    ),
-  );
-  const successor = note.fate?.match(/n-[0-9a-f]{14}/)?.[0];
+  const [sources, links] = await Promise.all([
+    relatedRows(note.source_refs, signal),
+    relatedRows(note.link_refs, signal),
+  ]);
+
+  const text = prose(note.markup.body ?? []);
+  const body = h("div", "note", text);
+  const redraw = () => go(pageOf(ref));
+  const copyButton = actionButton("Copy ref", () => copyToClipboard(ref));
+  body.append(h("div", "actions", token.writes && changeButtons(note, token, body, redraw), copyButton));
+
   document.title = `${note.title} · Hansard`;
   put(
     main,
-    h("header", "heading", h("h1", {}, note.title), noteFacts(note)),
-    note.fate &&
-      h("p", "notice", "No longer holds: ", successor ? h("a", { href: pageOf(successor) }, note.fate) : note.fate),
-    note.conflict && h("p", "notice", "It was edited in two places at once. The next edit settles that."),
+    h("header", "heading", h("h1", {}, note.title), noteByline(note)),
+    note.fate && fateNotice(note.fate),
+    note.conflict && notice("It was edited in two places at once. The next edit settles that."),
     body,
     section("Sources", sources),
     section("Related notes", links),
     section("History", note.earlier.map(revisionRow)),
   );
-  markWords(body.children[0], url.searchParams.get("mark")?.split(" ") ?? []);
+  markWords(text, wordsToMark(url));
 }

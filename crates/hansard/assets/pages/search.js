@@ -1,161 +1,186 @@
 // Search as you type. With nothing typed, the latest sessions.
 
+/** @import { Choice } from "../forms.js" */
 /** @import { Hit, Session, Visit } from "../types.js" */
 
-import { get, pageOf } from "../api.js";
-import { h, put } from "../dom.js";
-import { count, time, timeText, words } from "../format.js";
-import { advice, agent, empty, facts, live, paged, projectChoices, searchBox, select } from "../widgets.js";
+import { get } from "../api.js";
+import { h, put, wrapEverySecond } from "../dom.js";
+import { count, spaced, time, timeText } from "../format.js";
+import { ALL_PROJECTS, checkbox, choicesOf, followForm, projectChoices, searchBox, select } from "../forms.js";
+import { emptyState, notice } from "../messages.js";
+import { pageOf } from "../navigation.js";
+import { agentLabel, byline, pagedList, subheading } from "../widgets.js";
 
+const HITS_PER_PAGE = 20;
+const SESSIONS_PER_PAGE = 40;
+const NO_BREAK_SPACE = "\u00a0";
+
+const ALL_AGENTS = { value: "", label: "All agents" };
 const KINDS = [
-  ["", "Everything"],
-  ["prompt", "Prompts"],
-  ["answer", "Answers"],
-  ["thought", "Thoughts"],
-  ["tool_call", "Tool calls"],
-  ["tool_result", "Tool output"],
-  ["summary", "Summaries"],
-  ["passage", "Documents"],
-  ["note", "Notes"],
+  { value: "", label: "Everything" },
+  { value: "prompt", label: "Prompts" },
+  { value: "answer", label: "Answers" },
+  { value: "thought", label: "Thoughts" },
+  { value: "tool_call", label: "Tool calls" },
+  { value: "tool_result", label: "Tool output" },
+  { value: "summary", label: "Summaries" },
+  { value: "passage", label: "Documents" },
+  { value: "note", label: "Notes" },
 ];
 const PERIODS = [
-  ["", "Any time"],
-  ["1d", "Past day"],
-  ["7d", "Past week"],
-  ["30d", "Past month"],
-  ["365d", "Past year"],
+  { value: "", label: "Any time" },
+  { value: "1d", label: "Past day" },
+  { value: "7d", label: "Past week" },
+  { value: "30d", label: "Past month" },
+  { value: "365d", label: "Past year" },
 ];
+/** These filters come from links on other pages, and can only be switched off here. */
+const LINKED_FILTERS = ["session", "file", "author", "until"];
+
+/**
+ * The titles that have been fetched, by session.
+ * @type {Map<string, Promise<string>>}
+ */
+const sessionTitles = new Map();
 
 /**
  * The snippet in parts, of which every second one matches. The server counts in bytes.
  * @param {Hit} hit
  */
-function split({ snippet, highlights }) {
+function splitSnippet({ snippet, highlights }) {
   const bytes = new TextEncoder().encode(snippet);
-  return [0, ...highlights.flat()].map((start, at, cuts) =>
-    new TextDecoder().decode(bytes.subarray(start, cuts[at + 1])),
-  );
+  const decoder = new TextDecoder();
+  const cuts = [0, ...highlights.flat()];
+  return cuts.map((start, index) => decoder.decode(bytes.subarray(start, cuts[index + 1])));
 }
 
 /**
- * A session that its agent gave no title goes by its first prompt, which a hit does not carry.
- * @type {Map<string, Promise<string>>}
+ * A session that its agent gave no title goes by its first prompt. A hit does not carry that, so it is fetched.
+ * @param {Hit} hit
  */
-const titles = new Map();
-
-/** @param {Hit} hit */
-function titleOf({ title, session, ref }) {
-  const element = h("h2", {}, title ?? "\u00a0");
-  if (title || !session) return element;
-  const known = titles.get(session) ?? get("sessions/{ref}", { ref }).then((found) => found.title);
-  titles.set(session, known);
-  known.then(
-    (text) => put(element, text),
-    () => titles.delete(session),
-  );
-  return element;
+function hitHeading({ title, session, ref }) {
+  // The space keeps the row's height until the title arrives.
+  const heading = h("h2", {}, title ?? NO_BREAK_SPACE);
+  if (title || !session) return heading;
+  const fetched = sessionTitles.get(session) ?? get("sessions/{ref}", { ref }).then((found) => found.title);
+  sessionTitles.set(session, fetched);
+  fetched.then((text) => put(heading, text)).catch(() => sessionTitles.delete(session));
+  return heading;
 }
 
 /** @param {Hit} hit */
 function hitRow(hit) {
-  const parts = split(hit);
-  const marks = new Set(parts.filter((_, at) => at % 2).map((part) => part.toLowerCase()));
+  const parts = splitSnippet(hit);
+  const matches = parts.filter((_, index) => index % 2 === 1);
+  const words = new Set(matches.map((match) => match.toLowerCase()));
+  const href = pageOf(hit.ref, { mark: [...words].join(" "), at: hit.offset || null });
   return h(
     "a",
-    { class: "row", href: pageOf(hit.ref, { mark: [...marks].join(" "), at: hit.offset || null }) },
-    titleOf(hit),
-    h(
-      "p",
-      hit.kind.startsWith("tool") ? "snippet mono" : "snippet",
-      parts.map((part, at) => (at % 2 ? h("mark", {}, part) : part)),
-    ),
+    { class: "row", href },
+    hitHeading(hit),
+    h("p", hit.kind.startsWith("tool") ? "snippet mono" : "snippet", wrapEverySecond("mark", parts)),
     hit.remark && h("p", "remark", hit.remark),
-    facts(agent(hit.agent), hit.project, words(hit.kind), hit.author, time(hit.time)),
+    byline(agentLabel(hit.agent), hit.project, spaced(hit.kind), hit.author, time(hit.time)),
   );
 }
 
-/** Draws sessions under a heading for each day. */
-function sessionRows() {
-  let shownDay = "";
-  return (/** @type {Session} */ session) => {
+/** @param {Session} session */
+function sessionRow(session) {
+  const about = byline(
+    agentLabel(session.agent),
+    session.project,
+    session.branch,
+    session.author,
+    count(session.events, "event"),
+    session.automated && "automated",
+    time(session.ended, "clock"),
+  );
+  return h("a", { class: "row", href: pageOf(session.ref) }, h("h2", {}, session.title || "Untitled"), about);
+}
+
+/**
+ * Lists sessions under a heading for each day.
+ * @param {Record<string, string>} scope
+ * @param {AbortSignal} signal
+ */
+async function listSessions(scope, signal) {
+  let currentDay = "";
+
+  /** @param {Session} session */
+  function rowWithDay(session) {
     const day = timeText(session.ended);
-    const heading = day !== shownDay && h("h3", "day", day);
-    shownDay = day;
-    const about = facts(
-      agent(session.agent),
-      session.project,
-      session.branch,
-      session.author,
-      count(session.events, "event"),
-      session.automated && "automated",
-      time(session.ended, "clock"),
-    );
-    return [
-      heading,
-      h("a", { class: "row", href: pageOf(session.ref) }, h("h2", {}, session.title || "Untitled"), about),
-    ];
-  };
+    if (day === currentDay) return sessionRow(session);
+    currentDay = day;
+    return [subheading(day), sessionRow(session)];
+  }
+
+  const query = { ...scope, limit: SESSIONS_PER_PAGE };
+  const list = await pagedList((cursor) => get("sessions", { ...query, cursor }, signal), rowWithDay);
+  if (list) return list;
+  if (Object.keys(scope).length > 0) return emptyState("No sessions", "Widen the filters.");
+  const advice = "Run `hansard setup` to wire up your agents, or `hansard ingest` to read their history.";
+  return emptyState("Nothing is recorded yet", advice);
 }
 
 /**
  * @param {Record<string, string>} fields
  * @param {AbortSignal} signal
  */
-async function results({ q: query, kind, file, session, ...scope }, signal) {
-  const isFiltered = Object.keys(scope).length > 0;
-  if (!query?.trim()) {
-    const none = isFiltered
-      ? empty("No sessions", "Widen the filters.")
-      : empty(
-          "Nothing is recorded yet",
-          "Run `hansard setup` to wire up your agents, or `hansard ingest` to read their history.",
-        );
-    return paged((cursor) => get("sessions", { ...scope, cursor, limit: 40 }, signal), sessionRows(), none);
-  }
+async function listHits({ q: query, kind, ...filters }, signal) {
   const notices = h("div");
-  const fetchPage = async (/** @type {string | null} */ cursor) => {
-    const found = await get("search", { ...scope, query, kinds: kind, file, session, cursor, limit: 20 }, signal);
-    put(
-      notices,
-      found.notices.map((notice) => h("p", "notice", advice(notice))),
-    );
+
+  /** @param {string | null} cursor */
+  async function fetchPage(cursor) {
+    const found = await get("search", { ...filters, query, kinds: kind, cursor, limit: HITS_PER_PAGE }, signal);
+    put(notices, found.notices.map(notice));
     return { items: found.hits, next: found.next };
-  };
-  const next =
-    isFiltered || kind || file || session
-      ? "Widen the filters, or try fewer words."
-      : "Try fewer words, or other ones.";
-  return [notices, await paged(fetchPage, hitRow, empty("Nothing matches", next))];
+  }
+
+  const list = await pagedList(fetchPage, hitRow);
+  const isFiltered = kind || Object.keys(filters).length > 0;
+  const advice = isFiltered ? "Widen the filters, or try fewer words." : "Try fewer words, or other ones.";
+  return [notices, list ?? emptyState("Nothing matches", advice)];
+}
+
+/**
+ * @param {Record<string, string>} fields
+ * @param {AbortSignal} signal
+ */
+function drawResults(fields, signal) {
+  // The list of sessions takes only the filters that are left in `scope`.
+  const { q, kind, file, session, ...scope } = fields;
+  return q?.trim() ? listHits(fields, signal) : listSessions(scope, signal);
+}
+
+/**
+ * @param {URLSearchParams} given
+ * @param {Choice[]} projects
+ * @param {string[]} agents
+ */
+function filterBar(given, projects, agents) {
+  const bar = h(
+    "div",
+    "filters",
+    select("project", "Project", [ALL_PROJECTS, ...projects], given.get("project")),
+    select("agent", "Agent", [ALL_AGENTS, ...choicesOf(agents)], given.get("agent")),
+    select("kind", "Kind", KINDS, given.get("kind")),
+    select("since", "Time", PERIODS, given.get("since")),
+  );
+  for (const name of LINKED_FILTERS) {
+    const value = given.get(name);
+    if (value) bar.append(checkbox(`${name} ${value}`, { name, value, checked: true }));
+  }
+  return bar;
 }
 
 /** @param {Visit} visit */
 export async function searchPage({ main, url, signal }) {
-  const given = (/** @type {string} */ name) => url.searchParams.get(name);
   const [projects, agents] = await Promise.all([projectChoices(signal), get("agents", {}, signal)]);
-  const box = searchBox("q", "Search everything your agents said and did", given("q"));
-  // These come from links on other pages, and can only be switched off here.
-  const pinned = ["session", "file", "author", "until"].map(
-    (name) =>
-      given(name) &&
-      h(
-        "label",
-        "check",
-        h("input", { type: "checkbox", name, value: given(name), checked: true }),
-        `${name} ${given(name)}`,
-      ),
-  );
-  const filters = h(
-    "div",
-    "filters",
-    select("project", "Project", [["", "All projects"], ...projects], given("project")),
-    select("agent", "Agent", [["", "All agents"], ...agents.map((name) => [name])], given("agent")),
-    select("kind", "Kind", KINDS, given("kind")),
-    select("since", "Time", PERIODS, given("since")),
-    pinned,
-  );
-  const [form, list] = [h("form", { role: "search" }, box, filters), h("div")];
-  put(main, form, list);
+  const box = searchBox("q", "Search everything your agents said and did", url.searchParams.get("q"));
+  const form = h("form", { role: "search" }, box, filterBar(url.searchParams, projects, agents));
+  const results = h("div");
+  put(main, form, results);
   box.focus();
   box.setSelectionRange(box.value.length, box.value.length);
-  await live(form, list, signal, results);
+  await followForm(form, results, signal, drawResults);
 }
