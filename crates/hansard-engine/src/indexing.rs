@@ -1,4 +1,4 @@
-//! Writing with all that is derived following along, so that what was written can be found on return.
+//! Keeps the word index and the graph in step with a bulk write, so that what was written can be found on return.
 
 use std::time::Duration;
 
@@ -7,8 +7,11 @@ use hansard_derive::graph;
 use hansard_derive::words::{Follower, Signal};
 use hansard_home::{Flag, Writer};
 
+/// How long a write waits for readers to let go of the log. If they do not, a later write empties it.
+const LOG_PATIENCE: Duration = Duration::from_millis(20);
+
 /// Runs `write` with the word index and the graph following the record, then settles the projects and empties the log.
-pub fn with_index<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
+pub(crate) fn with_index<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
     let outcome = Follower::run(writer, |index| {
         graph::keep_up_during(writer, || {
             let written = write(index)?;
@@ -20,7 +23,7 @@ pub fn with_index<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>
         })
     });
     writer.home.lower(Flag::Activity);
-    writer.record.empty_log(Duration::from_millis(20))?;
+    writer.record.empty_log(LOG_PATIENCE)?;
     outcome
 }
 

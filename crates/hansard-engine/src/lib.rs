@@ -1,6 +1,12 @@
 //! Whatever changes the record in bulk: capture, loading lines from elsewhere, and forgetting.
 //!
-//! All of it runs under the one [`Writer`](hansard_home::Writer), and returns with the indexes up to date.
+//! All of it runs under the one [`Writer`](hansard_home::Writer), and returns with the indexes up to date. From the
+//! bottom up:
+//!
+//! - [`erase`] carries out tombstones and erasures.
+//! - [`capture`] reads what is new in transcripts, and queues [`jobs`] for the curator.
+//! - [`Loader`] stores the [`Line`]s of an export, a bundle or a salvage.
+//! - [`Forgetter`] and [`Decisions`] take the user's requests to forget, and to merge, rename or split projects.
 
 pub mod capture;
 mod decisions;

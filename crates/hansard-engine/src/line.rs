@@ -44,6 +44,7 @@ pub enum Line {
 }
 
 impl Line {
+    /// The line that goes before a thread's events.
     pub fn of_thread(session: &Session, thread: &Thread) -> Self {
         Self::Session { project: session.address.key.clone(), root: session.root.clone(), info: session.info(thread) }
     }

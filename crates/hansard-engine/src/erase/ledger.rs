@@ -1,6 +1,8 @@
-//! A second copy of what must stay out, so that a backup cannot bring it back even when the record itself is lost.
+//! The ledger is a second copy of what must stay out, so that a backup cannot bring it back even when the record
+//! itself is lost.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use hansard_home::Home;
@@ -8,53 +10,65 @@ use hansard_home::off_record::RECORDED_BYTES;
 use hansard_model::Seq;
 use hansard_store::{Erasure, Record, Tx};
 
-use super::Forgotten;
+use super::forgotten::Forgotten;
 use super::rows::erase_item;
 use super::taken_back::UNCOPIED;
 
 /// The setting with the number up to which the ledger has the record's rules and tombstones.
 const COPIED: &str = "forget.copied";
 
-/// It has the record's format, and holds only ids, times, hashes and teammates' names.
-fn path(home: &Home) -> PathBuf {
+/// The ledger has the record's format, and holds only ids, times, hashes and teammates' names.
+fn ledger_path(home: &Home) -> PathBuf {
     home.folder.join("forgotten.db")
 }
 
-/// Gives a record the rules and tombstones of the one that it is to replace. The rules wait for `enforce`.
+/// Gives a record the rules and tombstones of the one that it is to replace. The rules take effect at the next
+/// [`enforce`](super::enforce()).
 pub fn carry_over(from: &Record, tx: &Tx) -> Result<()> {
-    copy(from, tx, 0, |_| true)?;
+    copy_forgotten(from, tx, 0, |_| true)?;
     copy_taken_back(from, tx)
 }
 
-/// The same from the ledger, if there is one.
+/// As [`carry_over`], from the ledger if there is one.
 pub fn carry_over_ledger(home: &Home, into: &Record) -> Result<()> {
-    if !path(home).exists() {
+    let path = ledger_path(home);
+    if !path.exists() {
         return Ok(());
     }
-    let ledger = Record::open_to_write(&path(home))?;
+    let ledger = Record::open_to_write(&path)?;
     into.write(|tx| carry_over(&ledger, tx))
 }
 
 /// Adds to the ledger what the record has gained.
-pub fn update(home: &Home, record: &Record) -> Result<()> {
-    let copied = record.setting(COPIED)?.filter(|_| path(home).exists()).and_then(|seq| seq.parse().ok()).unwrap_or(0);
-    let has_taken_back = record.setting(UNCOPIED)?.is_some();
-    if record.last_forgotten()? <= copied && !has_taken_back {
+pub(crate) fn update_ledger(home: &Home, record: &Record) -> Result<()> {
+    let copied = copied_through(home, record)?;
+    let has_uncopied_take_backs = record.setting(UNCOPIED)?.is_some();
+    if record.last_forgotten()? <= copied && !has_uncopied_take_backs {
         return Ok(());
     }
     let reached = record.totals()?.seq;
-    // A project's rule would put its name there, and all that it covered has tombstones.
-    let is_nameless = |rule: &Erasure| !matches!(rule, Erasure::Span { project: Some(_), .. });
-    let ledger = Record::open_to_write(&path(home))?;
+    let ledger = Record::open_to_write(&ledger_path(home))?;
     ledger.write(|tx| {
-        copy(record, tx, copied, is_nameless)?;
-        if has_taken_back || copied == 0 { copy_taken_back(record, tx) } else { Ok(()) }
+        // A project's rule would put its name in the ledger, and all that it covered has tombstones anyway.
+        copy_forgotten(record, tx, copied, |rule| !matches!(rule, Erasure::Span { project: Some(_), .. }))?;
+        if has_uncopied_take_backs || copied == 0 {
+            copy_taken_back(record, tx)?;
+        }
+        anyhow::Ok(())
     })?;
-    ledger.empty_log(std::time::Duration::ZERO)?;
+    ledger.empty_log(Duration::ZERO)?;
     record.write(|tx| {
         tx.unset(UNCOPIED)?;
         Ok(tx.set(COPIED, &reached.to_string())?)
     })
+}
+
+/// The number up to which the ledger is complete. One that has been deleted is filled again from the start.
+fn copied_through(home: &Home, record: &Record) -> Result<Seq> {
+    match record.setting(COPIED)? {
+        Some(seq) if ledger_path(home).exists() => Ok(seq.parse().unwrap_or(0)),
+        _ => Ok(0),
+    }
 }
 
 fn copy_taken_back(from: &Record, tx: &Tx) -> Result<()> {
@@ -69,8 +83,12 @@ fn copy_taken_back(from: &Record, tx: &Tx) -> Result<()> {
     Ok(())
 }
 
-fn copy(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasure) -> bool) -> Result<()> {
-    for (seq, rule) in from.erasures()?.into_iter().filter(|(seq, rule)| *seq > after && is_wanted(rule)) {
+/// Copies the rules and tombstones that are numbered above `after`, and where each session went off the record.
+fn copy_forgotten(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasure) -> bool) -> Result<()> {
+    for (seq, rule) in from.erasures()? {
+        if seq <= after || !is_wanted(&rule) {
+            continue;
+        }
         let before = tx.running_totals().seq;
         tx.add_erasure(&rule)?;
         if from.was_imported(seq)? {
@@ -80,18 +98,23 @@ fn copy(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasure) -> bool
     for (key, bytes) in from.settings_below(RECORDED_BYTES)? {
         tx.set(&key, &bytes)?;
     }
-    // The ledger has no items, so there is none to look for.
-    let is_empty = tx.running_totals().events == 0 && tx.note_count()? + tx.fact_count()? == 0;
-    for stone in from.tombstones(after) {
-        let stone = stone?;
-        if stone.local {
+    copy_tombstones(from, tx, after)
+}
+
+fn copy_tombstones(from: &Record, tx: &Tx, after: Seq) -> Result<()> {
+    // When copying into the ledger, which has no items, this saves a look-up for each tombstone.
+    let has_items = tx.running_totals().events != 0 || tx.note_count()? + tx.fact_count()? != 0;
+    for tombstone in from.tombstones(after) {
+        let tombstone = tombstone?;
+        if tombstone.local {
             continue;
-        } else if stone.imported {
-            tx.keep_out(stone.uid)?;
-        } else if !is_empty && tx.holds(stone.uid)? {
-            erase_item(tx, stone.uid, &mut Forgotten::default())?;
+        }
+        if tombstone.imported {
+            tx.keep_out(tombstone.uid)?;
+        } else if has_items && tx.holds(tombstone.uid)? {
+            erase_item(tx, tombstone.uid, &mut Forgotten::default())?;
         } else {
-            tx.bury(stone.uid, None, false)?;
+            tx.bury(tombstone.uid, None, false)?;
         }
     }
     Ok(())

@@ -10,9 +10,9 @@ use hansard_redact::REDACTED;
 use hansard_store::{Session, Tx};
 
 use super::purge::mark_unpurged;
-use super::rows::untitle;
+use super::retellings::untitle;
 
-/// The setting that is there while the ledger lacks some of this.
+/// The setting that is there while the ledger lacks some of the retractions and cuts.
 pub(super) const UNCOPIED: &str = "forget.uncopied";
 /// Stands for a text until the next sync brings it again, with its cuts.
 const AWAITED: &str = "…";
@@ -22,11 +22,13 @@ pub fn count_cuts<'a>(texts: impl IntoIterator<Item = &'a mut String>) -> usize 
     texts.into_iter().map(|text| text.matches(REDACTED).count()).sum()
 }
 
+/// Notes that a teammate has cut `count` strings out of an item.
 pub fn note_cuts(tx: &Tx, id: Uid, count: usize) -> Result<()> {
     tx.add_cut(id, count)?;
     Ok(tx.set(UNCOPIED, "yes")?)
 }
 
+/// Notes that a teammate has taken back an item, or these times of a session.
 pub fn note_retraction(tx: &Tx, author: &str, id: Uid, times: &Range<Time>) -> Result<()> {
     tx.add_retraction(author, id, times)?;
     Ok(tx.set(UNCOPIED, "yes")?)
@@ -34,13 +36,15 @@ pub fn note_retraction(tx: &Tx, author: &str, id: Uid, times: &Range<Time>) -> R
 
 /// Takes these times out of a session, if it is the author's.
 pub fn take_back_span(tx: &Tx, author: &str, session: Uid, times: &Range<Time>) -> Result<()> {
-    let Some(session) = tx.session_by_uid(session)?.filter(|own| own.author.as_deref() == Some(author)) else {
+    let Some(session) = tx.session_by_uid(session)? else { return Ok(()) };
+    if session.author.as_deref() != Some(author) {
         return Ok(());
-    };
+    }
     for thread in tx.threads(session.id)? {
         let covered = tx.rows_that(thread.id, |row| times.contains(&row.time))?;
-        // No tombstones: a fork that has yet to arrive may keep these.
-        tx.delete_events(&tx.release(session.id, thread.id, covered)?)?;
+        let unshared = tx.release(session.id, thread.id, covered)?;
+        // They get no tombstones, since a fork that has yet to arrive may keep them.
+        tx.delete_events(&unshared)?;
     }
     untitle(tx, session.id)
 }
@@ -59,7 +63,8 @@ pub fn take_back_edits(tx: &Tx, author: Option<&str>, note: Uid) -> Result<()> {
     mark_unpurged(tx)
 }
 
-/// For a restored record, once it has been given what the replaced one had noted.
+/// Carries out every noted retraction and cut once more. A restored record needs this, after it has been given those
+/// of the record that it replaces.
 pub fn take_back_again(tx: &Tx) -> Result<()> {
     for retraction in tx.retractions() {
         let (author, id, times) = retraction?;
@@ -83,20 +88,27 @@ fn blank_if_uncut(tx: &Tx, id: Uid, count: usize) -> Result<()> {
     if let Some(mut stored) = tx.revision(id)?
         && count_cuts(stored.note.texts_mut()) < count
     {
-        stored.note.texts_mut().for_each(|text| AWAITED.clone_into(text));
+        blank(stored.note.texts_mut());
         tx.reword_revision(&stored)?;
     }
     if let Some(mut fact) = tx.fact(id)?
         && count_cuts(fact.texts_mut()) < count
     {
-        fact.texts_mut().for_each(|text| AWAITED.clone_into(text));
+        blank(fact.texts_mut());
         tx.reword_fact(&fact)?;
     }
     if let Some(mut session) = tx.session_by_uid(id)?
         && count_cuts(session.texts_mut()) < count
     {
+        // An emptied title stays, since it says that the session has lost an event.
         let title = session.title.clone().filter(String::is_empty);
         tx.reword_session(&Session { cwd: None, root: None, branch: None, model: None, title, ..session })?;
     }
     Ok(())
+}
+
+fn blank<'a>(texts: impl Iterator<Item = &'a mut String>) {
+    for text in texts {
+        AWAITED.clone_into(text);
+    }
 }

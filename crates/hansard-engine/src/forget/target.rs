@@ -1,46 +1,27 @@
 //! From what a user asks to forget to the item or the rules that they mean. What could mean two things is refused.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
+use hansard_home::Store;
 use hansard_home::redact::Redactor;
 use hansard_model::{Ref, RefKind, Time, Uid};
 use hansard_projects::Projects;
 use hansard_redact::REDACTED;
 use hansard_request::when::{self, Bound};
 use hansard_request::{Actor, Refusal};
-use hansard_store::Erasure;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hansard_store::{Erasure, Record};
 
-use super::Forgetter;
-use crate::erase::{Span, written_within};
+use super::request::ForgetRequest;
+use crate::erase::Span;
 
 /// A shorter string would be cut out of innocent words everywhere.
 const SHORTEST_LITERAL: usize = 5;
+/// How the mark starts that stands for a string in a name.
+const MASK_START: &str = "[redacted-";
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "clap", derive(clap::Args))]
-#[serde(default)]
-#[cfg_attr(feature = "clap", group(required = true))]
-pub struct ForgetRequest {
-    /// A ref from a search, or a session's id
-    #[cfg_attr(feature = "clap", arg(value_name = "REF", conflicts_with_all = ["project", "since", "until", "text"]))]
-    #[serde(rename = "ref")]
-    pub reference: Option<String>,
-    /// A project: a folder, a name or a remote
-    #[cfg_attr(feature = "clap", arg(long, value_name = "DIR"))]
-    pub project: Option<String>,
-    /// Everything from this time on
-    #[cfg_attr(feature = "clap", arg(long, value_name = "TIME"))]
-    pub since: Option<String>,
-    /// Everything up to this time; a date includes that day
-    #[cfg_attr(feature = "clap", arg(long, value_name = "TIME"))]
-    pub until: Option<String>,
-    /// An exact string, cut out wherever it occurs, now and in future; - reads it from stdin
-    #[cfg_attr(feature = "clap", arg(long, allow_hyphen_values = true, conflicts_with_all = ["project", "since", "until"]))]
-    pub text: Option<String>,
-}
-
-pub enum Target {
+pub(super) enum Target {
+    /// An event, a note or a fact.
     Item(Uid),
     /// The rules for a string.
     Text(Vec<Erasure>),
@@ -48,116 +29,118 @@ pub enum Target {
     Span(Span),
 }
 
-impl ForgetRequest {
-    /// Whether what it names can include turns that have not been captured yet.
-    pub(super) fn can_reach_new_turns(&self) -> bool {
-        let kind = self.reference.as_deref().and_then(|name| name.parse::<Ref>().ok()).map(|reference| reference.kind);
-        self.text.is_none() && kind.is_none_or(|kind| kind == RefKind::Session)
-    }
-}
-
-impl Forgetter<'_> {
-    pub fn target(&self, request: &ForgetRequest) -> Result<Target> {
+impl Target {
+    pub(super) fn of(store: &Store, request: &ForgetRequest) -> Result<Self> {
+        let ForgetRequest { reference, project, since, until, text } = request;
         // An unset shell variable must not stand for the current project, or for now.
-        if [&request.project, &request.since, &request.until].into_iter().flatten().any(|word| word.trim().is_empty()) {
+        if [project, since, until].into_iter().flatten().any(|word| word.trim().is_empty()) {
             return Err(Refusal::invalid("a project or a time is empty, so nothing was forgotten"));
         }
-        let since = when::parse_optional(request.since.as_deref(), Bound::Start)?;
-        let until = when::parse_optional(request.until.as_deref(), Bound::End)?;
-        let is_span = request.project.is_some() || since.is_some() || until.is_some();
-        match (&request.reference, &request.text, is_span) {
-            (Some(name), None, false) => self.named_target(name),
-            (None, Some(text), false) => self.text_target(text),
-            (None, None, true) => {
-                let rule = |address: Option<String>| Erasure::Span {
-                    session: None,
-                    project: address,
-                    since: since.unwrap_or(Time::MIN),
-                    until: until.unwrap_or(Time::MAX),
-                };
-                let Some(name) = &request.project else { return Ok(Target::Span(Span(vec![rule(None)]))) };
-                let addresses = self.store.record.addresses_of(&Projects::of(self.store).existing_project(name)?)?;
-                Ok(Target::Span(Span(addresses.into_iter().map(|address| rule(Some(address.key))).collect())))
+        let since = when::parse_optional(since.as_deref(), Bound::Start)?;
+        let until = when::parse_optional(until.as_deref(), Bound::End)?;
+        let is_span = project.is_some() || since.is_some() || until.is_some();
+        match (reference, text) {
+            (Some(name), None) if !is_span => Self::of_name(store, name),
+            (None, Some(text)) if !is_span => Self::of_text(&store.record, text),
+            (None, None) if is_span => {
+                Self::of_times(store, project.as_deref(), since.unwrap_or(Time::MIN), until.unwrap_or(Time::MAX))
             }
             _ => Err(Refusal::invalid("name one thing to forget: a ref, a string, or a project and times")),
         }
     }
 
-    fn named_target(&self, name: &str) -> Result<Target> {
-        self.store.check_unambiguous(name)?;
+    /// A name that is no ref is taken for an agent's id of a session.
+    fn of_name(store: &Store, name: &str) -> Result<Self> {
+        store.check_unambiguous(name)?;
         match name.parse::<Ref>().map(|reference| reference.kind) {
             Ok(RefKind::Session) | Err(_) => {
-                let session = Some(self.store.session_called(name)?.uid);
-                Ok(Target::Span(Span(vec![Erasure::Span {
-                    session,
-                    project: None,
-                    since: Time::MIN,
-                    until: Time::MAX,
-                }])))
+                let session = Some(store.session_called(name)?.uid);
+                let rule = Erasure::Span { session, project: None, since: Time::MIN, until: Time::MAX };
+                Ok(Self::Span(Span { rules: vec![rule] }))
             }
-            Ok(kind) => Ok(Target::Item(self.store.resolve(name, kind)?)),
+            Ok(kind) => Ok(Self::Item(store.resolve(name, kind)?)),
         }
     }
 
-    fn text_target(&self, text: &str) -> Result<Target> {
+    fn of_text(record: &Record, text: &str) -> Result<Self> {
         if text.len() < SHORTEST_LITERAL {
             return Err(Refusal::invalid(format!("a string to forget needs at least {SHORTEST_LITERAL} bytes")));
-        } else if [REDACTED, "[redacted-"].iter().any(|mark| mark.contains(text)) {
+        }
+        if REDACTED.contains(text) || MASK_START.contains(text) {
             return Err(Refusal::invalid("that is part of the mark that stands where a string was cut out"));
         }
         let mut rules = vec![Redactor::rule_for(text)];
         let lowered = text.to_lowercase();
-        if lowered != text && self.has_in_lower_case(&lowered)? {
+        if lowered != text && has_in_lower_case(record, &lowered)? {
             rules.push(Redactor::rule_for(&lowered));
         }
-        Ok(Target::Text(rules))
+        Ok(Self::Text(rules))
     }
 
-    /// Whether the text is in one of the places that are stored in lower case: a tag, a predicate or a remote.
-    fn has_in_lower_case(&self, text: &str) -> Result<bool> {
-        for stored in self.store.record.revisions_after(0) {
-            if stored?.note.tags.iter().any(|tag| tag.contains(text)) {
-                return Ok(true);
-            }
+    fn of_times(store: &Store, project: Option<&str>, since: Time, until: Time) -> Result<Self> {
+        let rule_at = |address: Option<String>| Erasure::Span { session: None, project: address, since, until };
+        let Some(name) = project else { return Ok(Self::Span(Span { rules: vec![rule_at(None)] })) };
+        let project = Projects::of(store).existing_project(name)?;
+        let addresses = store.record.addresses_of(&project)?;
+        let rules = addresses.into_iter().map(|address| rule_at(Some(address.key))).collect();
+        Ok(Self::Span(Span { rules }))
+    }
+
+    /// Refuses a target that would change a standing rule, unless the actor may do that.
+    pub(super) fn check_standing_rules(&self, record: &Record, actor: Actor) -> Result<()> {
+        // A project's standing rules end with the project, which a script may clear away whole.
+        let is_whole_project = matches!(self, Self::Span(span) if span.is_whole_project());
+        if actor == Actor::Person || (actor == Actor::Script && is_whole_project) {
+            return Ok(());
         }
-        for stored in self.store.record.facts_after(0) {
-            if stored?.1.predicate.contains(text) {
-                return Ok(true);
-            }
+        if self.touches_standing_rule(record)? {
+            actor.check_may_change_rules()?;
         }
-        for address in self.store.record.addresses() {
-            let key = address?.0.key;
-            if !key.starts_with('/') && key.contains(text) {
+        Ok(())
+    }
+
+    fn touches_standing_rule(&self, record: &Record) -> Result<bool> {
+        let notes_in_span = match self {
+            Self::Span(span) => span.notes_and_facts(record)?.notes,
+            Self::Item(_) | Self::Text(_) => HashSet::new(),
+        };
+        for stored in record.notes_after(0) {
+            let mut note = stored?.note;
+            if !note.pinned {
+                continue;
+            }
+            let is_touched = match self {
+                Self::Item(id) => *id == note.id,
+                Self::Text(rules) => Redactor::only(rules.clone()).clean_all(note.texts_mut()),
+                Self::Span(_) => notes_in_span.contains(&note.id),
+            };
+            if is_touched {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+}
 
-    /// Refuses a target that would change a standing rule, unless the actor may do that.
-    pub(super) fn check_rules_are_safe(&self, target: &Target, actor: Actor) -> Result<()> {
-        // A project's rules end with the project, which a script may clear away whole.
-        let is_whole_project = matches!(target, Target::Span(span) if span.is_whole_project());
-        if actor == Actor::Person || (actor == Actor::Script && is_whole_project) {
-            return Ok(());
+/// Whether the text is in one of the places that are stored in lower case: a tag, a predicate or a remote.
+fn has_in_lower_case(record: &Record, text: &str) -> Result<bool> {
+    for stored in record.revisions_after(0) {
+        if stored?.note.tags.iter().any(|tag| tag.contains(text)) {
+            return Ok(true);
         }
-        let in_span = if let Target::Span(span) = target {
-            written_within(&self.store.record, span)?.0
-        } else {
-            Default::default()
-        };
-        for stored in self.store.record.notes_after(0) {
-            let mut note = stored?.note;
-            let is_touched = note.pinned
-                && match target {
-                    Target::Item(id) => *id == note.id,
-                    Target::Text(rules) => Redactor::only(rules.clone()).clean_all(note.texts_mut()),
-                    Target::Span(_) => in_span.contains(&note.id),
-                };
-            if is_touched {
-                return actor.check_may_change_rules();
-            }
-        }
-        Ok(())
     }
+    for stored in record.facts_after(0) {
+        let (_, fact) = stored?;
+        if fact.predicate.contains(text) {
+            return Ok(true);
+        }
+    }
+    for stored in record.addresses() {
+        let (address, _) = stored?;
+        let is_remote = !address.key.starts_with('/');
+        if is_remote && address.key.contains(text) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
