@@ -7,20 +7,53 @@ use hansard_agents::Loose;
 use hansard_model::{Note, NoteKind, NoteState, Uid};
 use serde_json::Value;
 
-use super::mover::{Mover, OBSERVED, SAVED, by_agent};
-use super::{Contents, ForeignStore, Tool, paragraphs, strings};
+use super::fields::{Field, OBSERVED, SAVED, agent_note, paragraphs, strings};
+use super::importer::{Importer, NO_PROJECT};
+use super::store::{Contents, ForeignStore};
+use super::tool::{JsonStart, Tool};
 
-pub const DATABASE: &str = "rememora.db";
-pub const ENCRYPTED: &str =
+pub(super) const DATABASE: &str = "rememora.db";
+pub(super) const ENCRYPTED: &str =
     "Rememora has encrypted it; run `rememora decrypt` first, or import what `rememora export` prints";
 
-pub const TOOL: Tool = Tool {
+pub(super) const TOOL: Tool = Tool {
     name: "rememora",
     files: |folder| vec![folder.join(DATABASE)],
     tables: &[&["contexts", "sessions", "relations"]],
-    keys: Some(('[', &["uri", "context_type"])),
+    json: Some(JsonStart { bracket: '[', keys: &["uri", "context_type"] }),
     read,
 };
+
+const SESSION_FIELDS: &[Field] =
+    &[Field::plain("intent"), Field::labelled("summary", "Summary"), Field::labelled("working_state", "State")];
+const CONTEXT_FIELDS: &[Field] = &[Field::plain("abstract"), Field::plain("overview"), Field::plain("content")];
+/// A project's content is left out, since it is the project's settings as JSON.
+const PROJECT_FIELDS: &[Field] = &[Field::plain("abstract"), Field::plain("overview")];
+/// Rememora's importance runs from 0 to 1.
+const DEFAULT_IMPORTANCE: f64 = 0.5;
+
+fn read(store: &ForeignStore, importer: &mut Importer) -> Result<()> {
+    let mut ids_by_uri = HashMap::new();
+    each_context(store, |context| {
+        if is_project(context) {
+            importer.locate(context["name"].str(), context["content"].unquoted()["path"].str());
+        }
+        ids_by_uri.insert(context["uri"].str().to_owned(), importer.uid_of(context["id"].str()));
+        Ok(())
+    })?;
+    let mut links_by_uri: HashMap<String, Vec<Uid>> = HashMap::new();
+    store.each_row("relations", |row| {
+        if let Some(target) = ids_by_uri.get(row["target_uri"].str()) {
+            links_by_uri.entry(row["source_uri"].str().to_owned()).or_default().push(*target);
+        }
+        Ok(())
+    })?;
+    store.each_row("sessions", |row| add_session(row, importer))?;
+    each_context(store, |context| {
+        let links = links_by_uri.remove(context["uri"].str()).unwrap_or_default();
+        add_context(context, links, importer)
+    })
+}
 
 fn each_context(store: &ForeignStore, visit: impl FnMut(&Value) -> Result<()>) -> Result<()> {
     match &store.contents {
@@ -29,56 +62,46 @@ fn each_context(store: &ForeignStore, visit: impl FnMut(&Value) -> Result<()>) -
     }
 }
 
-fn read(store: &ForeignStore, mover: &mut Mover) -> Result<()> {
-    let (mut ids, mut links) = (HashMap::new(), HashMap::<String, Vec<Uid>>::new());
-    each_context(store, |context| {
-        if context["context_type"] == "project" {
-            mover.locate(context["name"].str(), context["content"].unquoted()["path"].str());
-        }
-        ids.insert(context["uri"].str().to_owned(), mover.id(context["id"].str()));
-        Ok(())
-    })?;
-    store.each_row("relations", |row| {
-        links.entry(row["source_uri"].str().to_owned()).or_default().extend(ids.get(row["target_uri"].str()));
-        Ok(())
-    })?;
-    store.each_row("sessions", |row| {
-        mover.locate(row["project"].str(), row["cwd"].str());
-        let text = paragraphs(row, &[("intent", ""), ("summary", "Summary"), ("working_state", "State")]);
-        let note = by_agent(OBSERVED, &row["started_at"], "", text);
-        mover.note(row["id"].str(), row["project"].str(), Note { kind: NoteKind::Diary, ..note })
-    })?;
-    each_context(store, |context| {
-        let uri = context["uri"].str();
-        let project = uri.strip_prefix("rememora://projects/").and_then(|rest| rest.split('/').next());
-        let superseded_by = context["superseded_by"].as_str().map(|id| mover.id(id));
-        let note = Note {
-            state: if superseded_by.is_some() { NoteState::Superseded } else { NoteState::Active },
-            superseded_by,
-            links: links.remove(uri).unwrap_or_default(),
-            ..note(context)
-        };
-        mover.note(context["id"].str(), project.unwrap_or_default(), note)
-    })
+fn is_project(context: &Value) -> bool {
+    context["context_type"] == "project"
 }
 
-fn note(context: &Value) -> Note {
-    let kind = match context["category"].as_str().unwrap_or(context["context_type"].str()) {
+/// Rememora keeps only an account of a session and none of its events, so it becomes an entry in the diary.
+fn add_session(row: &Value, importer: &mut Importer) -> Result<()> {
+    let project = row["project"].str();
+    importer.locate(project, row["cwd"].str());
+    let note = agent_note(OBSERVED, &row["started_at"], "", paragraphs(row, SESSION_FIELDS));
+    importer.add_note(row["id"].str(), project, Note { kind: NoteKind::Diary, ..note })
+}
+
+fn add_context(context: &Value, links: Vec<Uid>, importer: &mut Importer) -> Result<()> {
+    let below_projects = context["uri"].str().strip_prefix("rememora://projects/");
+    let project = below_projects.and_then(|rest| rest.split('/').next()).unwrap_or(NO_PROJECT);
+    let superseded_by = context["superseded_by"].as_str().map(|id| importer.uid_of(id));
+    let text = paragraphs(context, if is_project(context) { PROJECT_FIELDS } else { CONTEXT_FIELDS });
+    let note = Note {
+        kind: kind_of(context),
+        tags: strings(&context["tags"]),
+        state: if superseded_by.is_some() { NoteState::Superseded } else { NoteState::Active },
+        superseded_by,
+        links,
+        ..agent_note(importance_of(context), &context["created_at"], context["name"].str(), text)
+    };
+    importer.add_note(context["id"].str(), project, note)
+}
+
+fn kind_of(context: &Value) -> NoteKind {
+    match context["category"].as_str().unwrap_or(context["context_type"].str()) {
         "preference" => NoteKind::Preference,
         "decision" => NoteKind::Decision,
         "case" => NoteKind::Fix,
         "pattern" | "skill" => NoteKind::Pattern,
         _ => NoteKind::Fact,
-    };
-    // A project's content is its settings, as JSON.
-    let fields = [("abstract", ""), ("overview", ""), ("content", "")];
-    let text = paragraphs(context, &fields[..if context["context_type"] == "project" { 2 } else { 3 }]);
-    // Its curator and its users save in the same way, so the most that anything gets is a new note's importance.
-    let importance = OBSERVED
-        + (context["importance"].as_f64().unwrap_or(0.5).clamp(0.0, 1.0) * f64::from(SAVED - OBSERVED)).round() as u8;
-    Note {
-        kind,
-        tags: strings(&context["tags"]),
-        ..by_agent(importance, &context["created_at"], context["name"].str(), text)
     }
+}
+
+/// Rememora's curator and its users save in the same way, so the most that anything gets is a new note's importance.
+fn importance_of(context: &Value) -> u8 {
+    let share = context["importance"].as_f64().unwrap_or(DEFAULT_IMPORTANCE).clamp(0.0, 1.0);
+    OBSERVED + (share * f64::from(SAVED - OBSERVED)).round() as u8
 }
