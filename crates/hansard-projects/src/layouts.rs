@@ -1,6 +1,8 @@
 //! Where common tools put a repository's worktrees, which is all that the path of a deleted one still tells.
 
-use crate::location::can_contain;
+use hansard_store::name_of;
+
+use crate::paths::{can_contain, is_path};
 
 /// Each is followed by a folder that is named after the repository and holds its worktrees.
 const POOLS: &[&str] = &[
@@ -28,8 +30,8 @@ pub enum Worktree<'a> {
     Pooled { pool: &'a str, name: &'a str },
 }
 
-/// The path up to the end of the `depth`th folder after the marker, and that folder's name.
-fn below<'a>(path: &'a str, marker: &str, depth: usize) -> Option<Worktree<'a>> {
+/// The pool that ends with the `depth`th folder after the marker, and is named after that folder.
+fn pool_after<'a>(path: &'a str, marker: &str, depth: usize) -> Option<Worktree<'a>> {
     let (_, rest) = path.split_once(marker)?;
     let mut parts = rest.splitn(depth + 1, '/');
     let name = parts.nth(depth - 1)?;
@@ -37,9 +39,12 @@ fn below<'a>(path: &'a str, marker: &str, depth: usize) -> Option<Worktree<'a>> 
     Some(Worktree::Pooled { pool: &path[..path.len() - beyond], name })
 }
 
+/// Whose worktree a folder is, if it lies where a known tool puts them.
 pub fn worktree_at(path: &str) -> Option<Worktree<'_>> {
-    let pooled = POOLS.iter().find_map(|marker| below(path, marker, 1));
-    if let Some(pooled) = pooled.or_else(|| TASK_FOLDERS.iter().find_map(|marker| below(path, marker, 2))) {
+    if let Some(pooled) = POOLS.iter().find_map(|marker| pool_after(path, marker, 1)) {
+        return Some(pooled);
+    }
+    if let Some(pooled) = TASK_FOLDERS.iter().find_map(|marker| pool_after(path, marker, 2)) {
         return Some(pooled);
     }
     for marker in SUFFIXES.iter().chain([&DOUBTFUL_SUFFIX]) {
@@ -47,10 +52,22 @@ pub fn worktree_at(path: &str) -> Option<Worktree<'_>> {
         if can_contain(main) {
             return Some(Worktree::Of { main, is_doubtful: *marker == DOUBTFUL_SUFFIX });
         }
-        // In the home folder it holds the worktrees of all repositories.
-        return below(path, marker, 1);
+        // In the home folder, such a folder holds the worktrees of all repositories.
+        return pool_after(path, marker, 1);
     }
     None
+}
+
+/// What a project with this key is called. A worktree's own name is that of a task, not of the repository.
+pub fn natural_name(key: &str) -> &str {
+    if !is_path(key) {
+        return name_of(key);
+    }
+    match worktree_at(key) {
+        Some(Worktree::Of { main, is_doubtful: false }) => name_of(main),
+        Some(Worktree::Pooled { name, .. }) => name,
+        _ => name_of(key),
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Listing projects.
+//! Lists the projects of a store, each with its addresses and with how it stands to the others.
 
 use anyhow::Result;
 use hansard_request::{Page, Paging};
@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::grouping::Grouping;
+use crate::handle::Projects;
 use crate::location::Location;
-use crate::names::Projects;
+
+const DEFAULT_LIMIT: usize = 100;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ProjectView {
@@ -24,19 +26,28 @@ pub struct ProjectView {
     pub superprojects: Vec<String>,
 }
 
+/// A project that is checked out inside another.
+struct Submodule {
+    project: Project,
+    superproject: Project,
+}
+
 impl Projects<'_> {
     pub fn projects(&self, paging: &Paging) -> Result<Page<ProjectView>> {
         let fetch = |after: Option<String>, count| Ok(self.store.record.projects(after.as_deref(), count)?);
-        let page = paging.by_key(100, fetch, |(last, _)| last.key.clone())?;
+        let page = paging.by_key(DEFAULT_LIMIT, fetch, |(last, _)| last.key.clone())?;
         let twins = Grouping::of(&self.store.record)?.twins();
         let submodules = self.submodules()?;
         page.try_map(|(project, sessions)| {
             let mut view = self.project_view(&project, sessions)?;
             for twin in twins.get(&project.id).into_iter().flatten() {
-                view.twins.extend(self.store.record.project(*twin)?.map(|twin| twin.key));
+                if let Some(twin) = self.store.record.project(*twin)? {
+                    view.twins.push(twin.key);
+                }
             }
-            let above = submodules.iter().filter(|(inner, _)| inner.id == project.id);
-            view.superprojects = above.map(|(_, outer)| outer.key.clone()).collect();
+            for submodule in submodules.iter().filter(|submodule| submodule.project.id == project.id) {
+                view.superprojects.push(submodule.superproject.key.clone());
+            }
             Ok(view)
         })
     }
@@ -52,17 +63,22 @@ impl Projects<'_> {
         })
     }
 
-    /// Each submodule's project with that of its superproject. Git keeps a submodule's folder below the other's own.
-    fn submodules(&self) -> Result<Vec<(Project, Project)>> {
-        let mut pairs = Vec::new();
-        for folder in self.store.record.folders() {
+    /// The submodules on this machine. They are known by their git folders, which lie below the superproject's.
+    fn submodules(&self) -> Result<Vec<Submodule>> {
+        let record = &self.store.record;
+        let user = &self.store.home.environment.home;
+        let mut submodules = Vec::new();
+        for folder in record.folders() {
             let folder = folder?;
             let Some((above, _)) = folder.path.split_once("/.git/modules/") else { continue };
-            let outer =
-                Location::of(above, None, false, &self.store.home.environment.home).project(&self.store.record)?;
-            pairs.extend(self.store.record.project_at(folder.address.id)?.zip(outer));
+            let superproject = Location::of(above, None, false, user).project(record)?;
+            if let Some(project) = record.project_at(folder.address.id)?
+                && let Some(superproject) = superproject
+            {
+                submodules.push(Submodule { project, superproject });
+            }
         }
-        Ok(pairs)
+        Ok(submodules)
     }
 
     /// The one project that a folder, a name or a remote stands for.
@@ -72,6 +88,7 @@ impl Projects<'_> {
 
     pub fn view_of(&self, project: &Project) -> Result<ProjectView> {
         let filter = SessionFilter { projects: vec![project.id], ..SessionFilter::default() };
-        self.project_view(project, self.store.record.session_ids(&filter)?.len() as u64)
+        let sessions = self.store.record.session_ids(&filter)?.len();
+        self.project_view(project, sessions as u64)
     }
 }

@@ -5,17 +5,18 @@ use hansard_store::{Clue, RemoteMark, name_of};
 
 use crate::git;
 
-/// Of a key's last part, whatever its case and punctuation: `git-sync` and `GitSync` are one name.
+/// The hash of a key's last part, whatever its case and punctuation: `git-sync` and `GitSync` are one name.
 pub fn name_mark(key: &str) -> i64 {
     let name: String = name_of(key).chars().filter(|c| c.is_alphanumeric()).collect();
     Uid::of(&[&name.to_lowercase()]).number()
 }
 
-/// It is the same for all the addresses under which a host serves one repository.
+/// A remote's mark, which is the same for all the addresses under which a host serves one repository.
 pub fn remote_mark(key: &str) -> RemoteMark {
     let mut usual = git::with_usual_host(key);
     // Bitbucket Server has this word in a repository's web address, and not in that for ssh.
-    if let [host, "scm", project, name] = usual.split('/').collect::<Vec<_>>()[..] {
+    let parts: Vec<&str> = usual.split('/').collect();
+    if let [host, "scm", project, name] = parts[..] {
         usual = format!("{host}/{project}/{name}");
     }
     RemoteMark { key: Uid::of(&[&usual]).number(), name: name_mark(key) }

@@ -1,7 +1,9 @@
-//! Which projects a store shares with a space, and under what names. This much of a space's file is read without syncing.
+//! Which projects a store shares with a space, and under what names. This much of a space's file is read without
+//! syncing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use hansard_home::Home;
@@ -10,7 +12,7 @@ use hansard_store::Record;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::address::is_path;
+use crate::paths::is_path;
 
 /// How a space's name for a project without a remote starts. A mark and the folder's name follow.
 pub const LOCAL: &str = "local/";
@@ -30,7 +32,7 @@ pub struct SharedProjects {
     /// For a name in `shares`, the keys of the project's other addresses when the user shared it.
     #[serde(default)]
     pub further_addresses: BTreeMap<String, BTreeSet<String>>,
-    /// All that have ever been among those. What is forgotten there must reach the space.
+    /// Every key that has ever been in `further_addresses`, since what is forgotten there must still reach the space.
     #[serde(default)]
     pub once_shared: BTreeSet<String>,
 }
@@ -43,11 +45,12 @@ pub enum Share {
     Notes,
 }
 
+/// The mark in a space's name for a project without a remote.
 pub fn mark_in(name: &str) -> Option<&str> {
     name.strip_prefix(LOCAL)?.split('/').next()
 }
 
-/// Two machines can have one project in folders of different names.
+/// Whether two names in a space stand for one project, which two machines can have in folders of different names.
 pub fn is_same(name: &str, other: &str) -> bool {
     name == other || (mark_in(name).is_some() && mark_in(name) == mark_in(other))
 }
@@ -61,19 +64,24 @@ impl SharedProjects {
     /// The key that a project of the space has here. A link follows a repository that gains a remote, but not a folder
     /// that joins the project above it, which would share more than was chosen.
     pub fn local_key(&self, record: &Record, name: &str) -> Result<String> {
-        let linked = self
-            .links
-            .get(name)
-            .or_else(|| self.links.iter().find(|(other, _)| is_same(name, other)).map(|(_, key)| key));
-        Ok(match linked {
-            Some(key) => {
-                let key = stored_name(record, key)?;
-                record.folder(&key)?.filter(|folder| folder.certain).map_or(key, |folder| folder.address.key)
-            }
-            // Nobody may name a folder of this machine.
-            None if is_path(name) => stored_name(record, &format!("{LOCAL}{name}"))?,
-            None => stored_name(record, name)?,
-        })
+        let Some(key) = self.linked_key(name) else {
+            // Nobody in a space may name a folder of this machine.
+            let key = if is_path(name) { &format!("{LOCAL}{name}") } else { name };
+            return Ok(stored_name(record, key)?);
+        };
+        let key = stored_name(record, key)?;
+        match record.folder(&key)? {
+            Some(folder) if folder.certain => Ok(folder.address.key),
+            _ => Ok(key),
+        }
+    }
+
+    /// The key that is linked to this very name, or else to another name of the same project.
+    fn linked_key(&self, name: &str) -> Option<&String> {
+        if let Some(key) = self.links.get(name) {
+            return Some(key);
+        }
+        self.links.iter().find(|(other, _)| is_same(name, other)).map(|(_, key)| key)
     }
 }
 
@@ -87,12 +95,14 @@ pub fn read_spaces<T: DeserializeOwned>(home: &Home) -> Result<Vec<T>> {
     for entry in entries {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "json") {
-            // The parser's own message could quote a secret.
-            let space = serde_json::from_slice(&std::fs::read(&path)?).ok();
-            spaces.push(
-                space.with_context(|| format!("{} is damaged; delete it and join the space again", path.display()))?,
-            );
+            spaces.push(read_space(&path)?);
         }
     }
     Ok(spaces)
+}
+
+fn read_space<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    // The parser's own message is dropped, since it could quote a secret.
+    let space = serde_json::from_slice(&std::fs::read(path)?).ok();
+    space.with_context(|| format!("{} is damaged; delete it and join the space again", path.display()))
 }

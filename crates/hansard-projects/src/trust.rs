@@ -11,11 +11,25 @@ use serde::Deserialize;
 
 use crate::shared::{SharedProjects, read_spaces};
 
+/// As much of a space's file as trust depends on.
 #[derive(Deserialize)]
 struct Space {
     id: Uid,
     #[serde(flatten)]
     projects: SharedProjects,
+}
+
+impl Space {
+    /// Whether the user has shared the project with this space, or accepted it from there.
+    fn is_trusted_for(&self, record: &Record, project: &Project) -> Result<bool> {
+        for name in self.projects.shares.keys().chain(&self.projects.accepted) {
+            let key = self.projects.local_key(record, name)?;
+            if record.project_by_key(&key)?.as_ref() == Some(project) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// The spaces that are trusted for one project.
@@ -29,11 +43,8 @@ impl Trust {
         let Some(project) = project else { return Ok(Self::default()) };
         let mut spaces = Vec::new();
         for space in read_spaces::<Space>(home)? {
-            for name in space.projects.shares.keys().chain(&space.projects.accepted) {
-                if record.project_by_key(&space.projects.local_key(record, name)?)?.as_ref() == Some(project) {
-                    spaces.push(space.id.to_string());
-                    break;
-                }
+            if space.is_trusted_for(record, project)? {
+                spaces.push(space.id.to_string());
             }
         }
         Ok(Self { spaces })
@@ -43,14 +54,17 @@ impl Trust {
         self.spaces.is_empty()
     }
 
-    /// Takes an item's author and its number in the record.
+    /// Whether an item with this author and this number in the record is the user's own, or came from a trusted space.
     pub fn covers(&self, record: &Record, author: Option<&str>, seq: Seq) -> Result<bool> {
-        for space in self.spaces.iter().filter(|_| author.is_some()) {
+        if author.is_none() {
+            return Ok(true);
+        }
+        for space in &self.spaces {
             if record.was_pulled(space, seq)? {
                 return Ok(true);
             }
         }
-        Ok(author.is_none())
+        Ok(false)
     }
 
     pub fn covers_note(&self, record: &Record, stored: &StoredNote) -> Result<bool> {

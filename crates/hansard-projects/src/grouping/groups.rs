@@ -8,13 +8,13 @@ use hansard_store::RemoteMark;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Member {
     Address(AddressId),
-    /// By the hash of its key. It ties the folders that show it, whether or not it is an address itself.
+    /// A remote, by the hash of its key. It joins the folders that show it, whether or not it is an address itself.
     Remote(i64),
 }
 
 #[derive(Default)]
 struct Group {
-    /// Besides its leader.
+    /// The members other than its leader.
     followers: Vec<Member>,
     remote_names: HashSet<i64>,
 }
@@ -33,7 +33,8 @@ impl Groups {
         self.leaders.get(&member).copied().unwrap_or(member)
     }
 
-    pub fn remote(&mut self, remote: RemoteMark) -> Member {
+    /// Notes the remote's name in its group, and returns it as a member.
+    pub fn add_remote(&mut self, remote: RemoteMark) -> Member {
         let member = Member::Remote(remote.key);
         self.groups.entry(self.leader(member)).or_default().remote_names.insert(remote.name);
         member
@@ -58,6 +59,11 @@ impl Groups {
     /// False if both have remotes, and none of them under the same name.
     pub fn may_be_one(&self, one: Member, other: Member) -> bool {
         !self.has_remote(one) || !self.has_remote(other) || self.share_a_name(one, other)
+    }
+
+    /// Whether each of the members may be one with the first.
+    pub fn may_all_be_one(&self, members: &[Member]) -> bool {
+        members.iter().all(|member| self.may_be_one(members[0], *member))
     }
 
     pub fn join(&mut self, one: Member, other: Member) {
