@@ -2,14 +2,17 @@
 
 use anyhow::Result;
 use hansard_home::redact::Redactor;
-use hansard_model::{Note, NoteKind, NoteState, RefKind, TaskStatus};
+use hansard_model::{Note, NoteKind, NoteState, RefKind, TaskStatus, Uid};
 use hansard_request::{Refusal, when};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::note::{self, MAX_LISTED, Notes, titled};
+use crate::handle::Notes;
+use crate::text::{tags, titled};
 
 const MAX_NOTE_BYTES: usize = 1 << 20;
+/// The most tags, sources, links or replaced notes that one request may give.
+const MAX_LISTED: usize = 64;
 
 /// A new note, or the changes to one. What is left out stays as it is.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -63,58 +66,80 @@ pub struct NoteFields {
 impl NoteFields {
     /// Whether saving these cuts anything out of them.
     pub fn has_secrets(&self, redactor: &Redactor) -> bool {
-        let mut texts =
-            [&self.text, &self.title, &self.recipient].into_iter().flatten().chain(self.tags.iter().flatten());
-        texts.any(|text| redactor.cleaned_prose(text) != *text)
+        self.texts().any(|text| redactor.cleaned_prose(text) != *text)
     }
-}
 
-impl Notes<'_> {
-    pub fn apply(&self, note: &mut Note, fields: &NoteFields) -> Result<()> {
-        let NoteFields { text, title, tags, recipient, sources, links, supersedes, .. } = fields;
-        let size =
-            [text, title, recipient].into_iter().flatten().chain(tags.iter().flatten()).map(String::len).sum::<usize>();
-        if size > MAX_NOTE_BYTES
-            || [sources.len(), links.len(), supersedes.len(), tags.as_ref().map_or(0, Vec::len)]
-                .iter()
-                .any(|count| *count > MAX_LISTED)
-        {
+    fn texts(&self) -> impl Iterator<Item = &String> {
+        [&self.text, &self.title, &self.recipient].into_iter().flatten().chain(self.tags.iter().flatten())
+    }
+
+    fn check_limits(&self) -> Result<()> {
+        let bytes: usize = self.texts().map(String::len).sum();
+        let tags = self.tags.as_ref().map_or(0, Vec::len);
+        let counts = [self.sources.len(), self.links.len(), self.supersedes.len(), tags];
+        if bytes > MAX_NOTE_BYTES || counts.iter().any(|count| *count > MAX_LISTED) {
             return Err(Refusal::invalid(format!(
                 "a note holds at most {} MB, and {MAX_LISTED} tags, sources or links; `hansard ingest FILE` takes documents",
                 MAX_NOTE_BYTES >> 20
             )));
-        } else if fields.importance.is_some_and(|importance| !(1..=5).contains(&importance)) {
+        }
+        if self.importance.is_some_and(|importance| !(1..=5).contains(&importance)) {
             return Err(Refusal::invalid("importance goes from 1 to 5"));
         }
+        Ok(())
+    }
+
+    /// Applies the kind, and the fields that only a task has. Giving one of those makes the note a task.
+    fn apply_kind(&self, note: &mut Note) {
+        if let Some(kind) = self.kind {
+            note.kind = kind;
+        } else if self.status.is_some() || self.recipient.is_some() {
+            note.kind = NoteKind::Task;
+        }
+        let status = self.status.or(note.status).unwrap_or_default();
+        note.status = (note.kind == NoteKind::Task).then_some(status);
+        let recipient = self.recipient.clone().or(note.recipient.take());
+        note.recipient = recipient.filter(|recipient| !recipient.is_empty());
+    }
+}
+
+impl Notes<'_> {
+    /// Checks the fields, and changes the note as they say. Nothing is stored.
+    pub fn apply(&self, note: &mut Note, fields: &NoteFields) -> Result<()> {
+        fields.check_limits()?;
         let redactor = Redactor::of(&self.store.record)?;
-        if text.is_some() || title.is_some() {
-            (note.title, note.body) = titled(text.as_deref().unwrap_or(&note.body), title.as_deref(), &redactor);
+        if fields.text.is_some() || fields.title.is_some() {
+            let text = fields.text.as_deref().unwrap_or(&note.body);
+            (note.title, note.body) = titled(text, fields.title.as_deref(), &redactor);
         }
         if note.title.is_empty() {
             return Err(Refusal::invalid("a note needs some text"));
         }
-        note.kind = fields
-            .kind
-            .or((fields.status.is_some() || recipient.is_some()).then_some(NoteKind::Task))
-            .unwrap_or(note.kind);
-        note.status = (note.kind == NoteKind::Task).then(|| fields.status.or(note.status).unwrap_or_default());
-        note.recipient = recipient.clone().or(note.recipient.take()).filter(|recipient| !recipient.is_empty());
+        fields.apply_kind(note);
         note.importance = fields.importance.unwrap_or(note.importance);
         note.pinned = fields.pinned.unwrap_or(note.pinned);
         note.state = fields.state.unwrap_or(note.state);
-        note.superseded_by = note.superseded_by.filter(|_| note.state == NoteState::Superseded);
-        if let Some(given) = tags {
-            note.tags = note::tags(given, &redactor);
+        if note.state != NoteState::Superseded {
+            note.superseded_by = None;
         }
-        if let Some(expires) = &fields.expires {
-            note.expires = (!expires.eq_ignore_ascii_case("never")).then(|| when::parse_future(expires)).transpose()?;
+        if let Some(given) = &fields.tags {
+            note.tags = tags(given, &redactor);
         }
-        for (refs, kind, list) in
-            [(sources, RefKind::Event, &mut note.sources), (links, RefKind::Note, &mut note.links)]
-        {
-            for reference in refs {
-                let id = self.store.resolve(reference, kind)?;
-                list.extend((!list.contains(&id)).then_some(id));
+        match &fields.expires {
+            Some(never) if never.eq_ignore_ascii_case("never") => note.expires = None,
+            Some(time) => note.expires = Some(when::parse_future(time)?),
+            None => {}
+        }
+        self.add_refs(&mut note.sources, &fields.sources, RefKind::Event)?;
+        self.add_refs(&mut note.links, &fields.links, RefKind::Note)
+    }
+
+    /// Adds the id behind each ref, unless it is there already.
+    fn add_refs(&self, ids: &mut Vec<Uid>, refs: &[String], kind: RefKind) -> Result<()> {
+        for reference in refs {
+            let id = self.store.resolve(reference, kind)?;
+            if !ids.contains(&id) {
+                ids.push(id);
             }
         }
         Ok(())

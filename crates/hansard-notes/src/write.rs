@@ -1,65 +1,26 @@
 //! Saving and editing notes. An edit starts from the revision that its author saw, and never undoes another's.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use hansard_model::{Note, NoteState, Time};
-use hansard_projects::Projects;
+use hansard_projects::{Projects, keep};
 use hansard_request::{Actor, Refusal};
+use hansard_store::Tx;
 
 use crate::fields::NoteFields;
-use crate::note::{Notes, save, supersede};
+use crate::handle::Notes;
+use crate::permission::check_may_record;
+use crate::rebase::{changed_since, rebased};
+use crate::revisions::{save, supersede};
 
-/// The value of one field after two edits of the same revision.
-fn merged<T: PartialEq>(what: &str, seen: T, edited: T, current: T) -> Result<T> {
-    if edited == seen {
-        Ok(current)
-    } else if current == seen || current == edited {
-        Ok(edited)
-    } else {
-        Err(changed_since(what))
-    }
-}
-
-fn changed_since(what: &str) -> anyhow::Error {
-    Refusal::conflict(format!(
-        "nothing was saved, because the note's {what} has been changed since that revision; read it again"
-    ))
-}
-
-/// Applies what an edit changed in the revision that it saw to the current one.
-fn rebased(seen: Note, edited: Note, mut current: Note) -> Result<Note> {
-    for (own, added) in [(&mut current.sources, edited.sources), (&mut current.links, edited.links)] {
-        let new: Vec<_> = added.into_iter().filter(|id| !own.contains(id)).collect();
-        own.extend(new);
-    }
-    let (title, body) =
-        merged("text", (seen.title, seen.body), (edited.title, edited.body), (current.title, current.body))?;
-    let (state, superseded_by) = merged(
-        "state",
-        (seen.state, seen.superseded_by),
-        (edited.state, edited.superseded_by),
-        (current.state, current.superseded_by),
-    )?;
-    Ok(Note {
-        title,
-        body,
-        state,
-        superseded_by,
-        kind: merged("kind", seen.kind, edited.kind, current.kind)?,
-        tags: merged("list of tags", seen.tags, edited.tags, current.tags)?,
-        importance: merged("importance", seen.importance, edited.importance, current.importance)?,
-        pinned: merged("pin", seen.pinned, edited.pinned, current.pinned)?,
-        expires: merged("expiry", seen.expires, edited.expires, current.expires)?,
-        status: merged("status", seen.status, edited.status, current.status)?,
-        recipient: merged("recipient", seen.recipient, edited.recipient, current.recipient)?,
-        ..current
-    })
-}
+const DEFAULT_IMPORTANCE: u8 = 3;
 
 impl Notes<'_> {
     /// Saves a new note.
     pub fn remember(&self, fields: &NoteFields, actor: Actor) -> Result<Note> {
         let replaced = self.notes_to_replace(fields)?;
-        let mut note = Note { importance: 3, ..Note::default() };
+        let mut note = Note { importance: DEFAULT_IMPORTANCE, ..Note::default() };
         let mut fields = fields.clone();
         // A successor holds where the widest of the notes that it replaces did, or they would vanish from there.
         match replaced.iter().min_by_key(|old| old.project.is_some()) {
@@ -85,7 +46,8 @@ impl Notes<'_> {
         self.write_note(self.note_called(successor)?, &fields, &[old], actor)
     }
 
-    /// `revision` is the one that the editor saw. A field that has been changed since, and differently, is refused.
+    /// Changes a note. `revision` is the one that the editor saw. The edit is refused if one of its fields has been
+    /// changed since, and differently.
     pub fn edit_note(
         &self,
         reference: &str,
@@ -94,7 +56,7 @@ impl Notes<'_> {
         actor: Actor,
     ) -> Result<Note> {
         if fields.text.is_some() || fields.title.is_some() {
-            self.check_may_record(actor)?;
+            check_may_record(self.store, actor)?;
         }
         let seen = self.seen_revision(reference, revision)?;
         self.write_note(seen, fields, &self.notes_to_replace(fields)?, actor)
@@ -105,7 +67,7 @@ impl Notes<'_> {
     }
 
     fn add_note(&self, note: Note, fields: &NoteFields, replaced: &[Note], actor: Actor) -> Result<Note> {
-        self.check_may_record(actor)?;
+        check_may_record(self.store, actor)?;
         self.write_note(note, fields, replaced, actor)
     }
 
@@ -114,47 +76,9 @@ impl Notes<'_> {
         self.store.home.reach.check_global(fields.global == Some(true))?;
         let mut edited = seen.clone();
         self.apply(&mut edited, fields)?;
-        let saved = hansard_projects::keep(self.store, |tx| {
-            let current = tx.note(seen.id)?.map_or_else(|| seen.clone(), |stored| stored.note);
-            let mut touches_a_rule = current.pinned;
-            let passes_judgement = fields.pinned == Some(true) || fields.state.is_some();
-            if passes_judgement && ![seen.text(), edited.text()].contains(&current.text()) {
-                return Err(changed_since("text"));
-            }
-            let mut note = rebased(seen, edited, current)?;
-            // A teammate's pinned note becomes the user's rule only if the user pins it.
-            note.pinned &= note.author.is_none() || fields.pinned == Some(true);
-            for old in replaced {
-                let now = tx.note(old.id)?.context("the note has just been forgotten")?.note;
-                if note.state != NoteState::Active || old.id == note.id {
-                    return Err(Refusal::invalid("a note can be replaced only by another that still holds"));
-                } else if now.superseded_by != old.superseded_by || now.text() != old.text() {
-                    return Err(Refusal::conflict(format!(
-                        "nothing was saved, because {} has been changed since that revision; read it again",
-                        old.reference()
-                    )));
-                }
-                if let Some(successor) = tx.note(now.superseded_by.unwrap_or_default())?
-                    && successor.note.id != note.id
-                    && successor.note.state != NoteState::Rejected
-                {
-                    return Err(Refusal::conflict(format!(
-                        "nothing was saved, because {} has been replaced already; supersede {} instead",
-                        old.reference(),
-                        successor.note.reference()
-                    )));
-                }
-                touches_a_rule |= now.pinned;
-                note.pinned |= fields.pinned.is_none() && now.pinned && now.author.is_none();
-            }
-            if touches_a_rule || note.pinned {
-                actor.check_may_change_rules()?;
-            }
-            match fields.global {
-                Some(true) => note.project = None,
-                Some(false) => note.project = Some(Projects::of(self.store).place("".as_ref()).settle(tx)?.0.key),
-                None => {}
-            }
+        let saved = keep(self.store, |tx| {
+            let note = checked_edit(tx, seen, edited, fields, replaced, actor)?;
+            let note = self.with_project(tx, note, fields.global)?;
             let saved = save(tx, note, actor.origin(), Time::now())?;
             for old in replaced {
                 supersede(tx, old.id, saved.id, actor.origin(), saved.time)?;
@@ -164,4 +88,78 @@ impl Notes<'_> {
         self.store.home.nudge();
         Ok(saved)
     }
+
+    /// Makes the note one for all projects or for the current one. If neither was asked for, it stays where it is.
+    fn with_project(&self, tx: &Tx, mut note: Note, global: Option<bool>) -> Result<Note> {
+        match global {
+            Some(true) => note.project = None,
+            Some(false) => {
+                let (address, _) = Projects::of(self.store).place(Path::new("")).settle(tx)?;
+                note.project = Some(address.key);
+            }
+            None => {}
+        }
+        Ok(note)
+    }
+}
+
+/// The note as the edit leaves its current revision. Refuses an edit that conflicts with another, or that changes a
+/// standing rule without the right to.
+fn checked_edit(
+    tx: &Tx,
+    seen: Note,
+    edited: Note,
+    fields: &NoteFields,
+    replaced: &[Note],
+    actor: Actor,
+) -> Result<Note> {
+    let current = tx.note(seen.id)?.map_or_else(|| seen.clone(), |stored| stored.note);
+    let mut touches_a_rule = current.pinned;
+    let is_being_pinned = fields.pinned == Some(true);
+    // Whoever pins a note or changes its state must have read the text that it has now.
+    if (is_being_pinned || fields.state.is_some()) && ![seen.text(), edited.text()].contains(&current.text()) {
+        return Err(changed_since("text"));
+    }
+    let mut note = rebased(seen, edited, current)?;
+    // A teammate's pinned note becomes the user's rule only if the user pins it.
+    if note.author.is_some() && !is_being_pinned {
+        note.pinned = false;
+    }
+    for old in replaced {
+        let old_now = tx.note(old.id)?.context("the note has just been forgotten")?.note;
+        check_may_replace(tx, &note, old, &old_now)?;
+        touches_a_rule |= old_now.pinned;
+        // The successor of one of the user's rules is a rule too, unless the edit says otherwise.
+        if fields.pinned.is_none() && old_now.pinned && old_now.author.is_none() {
+            note.pinned = true;
+        }
+    }
+    if touches_a_rule || note.pinned {
+        actor.check_may_change_rules()?;
+    }
+    Ok(note)
+}
+
+/// `old` is the note to be replaced as the author of `note` saw it, and `old_now` is its current revision.
+fn check_may_replace(tx: &Tx, note: &Note, old: &Note, old_now: &Note) -> Result<()> {
+    if note.state != NoteState::Active || old.id == note.id {
+        return Err(Refusal::invalid("a note can be replaced only by another that still holds"));
+    }
+    if old_now.superseded_by != old.superseded_by || old_now.text() != old.text() {
+        return Err(Refusal::conflict(format!(
+            "nothing was saved, because {} has been changed since that revision; read it again",
+            old.reference()
+        )));
+    }
+    if let Some(successor) = tx.note(old_now.superseded_by.unwrap_or_default())?
+        && successor.note.id != note.id
+        && successor.note.state != NoteState::Rejected
+    {
+        return Err(Refusal::conflict(format!(
+            "nothing was saved, because {} has been replaced already; supersede {} instead",
+            old.reference(),
+            successor.note.reference()
+        )));
+    }
+    Ok(())
 }
