@@ -32,10 +32,15 @@ const WEB_PAGES: &[&str] = &[
     "wiki",
 ];
 
+/// A key has a host, an owner and a name before any part that could be one of [`WEB_PAGES`].
+const LEAST_KEY_PARTS: usize = 3;
+
+/// The patterns, compiled for each kind of name. Matching them does not read the disk.
 pub struct Exclusions {
     set: GlobSet,
     /// The same globs, each with one choice for its braces.
     globs: Vec<String>,
+    /// The same again, for the slugs that some agents make of a folder's path.
     slugs: RegexSet,
     /// The patterns that are a repository's address, as keys.
     remotes: Vec<String>,
@@ -87,7 +92,8 @@ impl Exclusions {
         self.slugs.is_match(slug) || self.is_named_like_a_remote(&format!("-{slug}-"), '-')
     }
 
-    /// A host that looks like an alias, and that no setting explains, may stand for any excluded host.
+    /// Takes a remote's key. A host that looks like an alias, and that no setting explains, may stand for any
+    /// excluded host.
     pub fn covers_remote(&self, key: &str) -> bool {
         let Some((host, path)) = key.split_once('/') else { return self.covers(key) };
         let is_alias = !host.is_empty() && host.rsplit_once('.').is_none_or(|(_, end)| end.contains(['-', '_']));
@@ -108,17 +114,27 @@ impl Exclusions {
 /// The pattern as a glob for paths, and again from where its folder really is, if that is behind a link.
 fn path_globs(pattern: &str, user: &Path) -> Vec<String> {
     let pattern = slashed(pattern);
-    let in_home = ["~", "$HOME", "${HOME}"].iter().filter_map(|home| pattern.strip_prefix(home));
-    let glob = match in_home.into_iter().find(|rest| rest.is_empty() || rest.starts_with('/')) {
-        Some(rest) => globset::escape(&slashed(&user.to_string_lossy())) + rest,
+    let glob = match after_home_folder(&pattern) {
+        Some(rest) => literal_glob(user) + rest,
         None if is_absolute(&pattern) && !pattern.starts_with('~') => pattern,
         None => return vec![format!("**/{}", pattern.trim_start_matches("./"))],
     };
     let (root, rest) = split_at_wildcard(&glob);
-    let real = dunce::canonicalize(root).map(|real| globset::escape(&slashed(&real.to_string_lossy())) + rest);
-    let mut globs = vec![glob.clone()];
-    globs.extend(real.ok().filter(|real| *real != glob));
-    globs
+    match dunce::canonicalize(root).map(|real| literal_glob(&real) + rest) {
+        Ok(real) if real != glob => vec![glob, real],
+        _ => vec![glob],
+    }
+}
+
+/// The rest of a pattern that starts with the home folder, as a shell would write that.
+fn after_home_folder(pattern: &str) -> Option<&str> {
+    let mut rests = ["~", "$HOME", "${HOME}"].iter().filter_map(|home| pattern.strip_prefix(home));
+    rests.find(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A glob that matches this path alone.
+fn literal_glob(path: &Path) -> String {
+    globset::escape(&slashed(&path.to_string_lossy()))
 }
 
 /// The folders before the first wildcard, and the rest from its slash on.
@@ -129,21 +145,31 @@ fn split_at_wildcard(glob: &str) -> (&str, &str) {
 
 /// The keys of the repositories that a pattern names, if it is an address as git or a browser would show it.
 fn keys_of(pattern: &str, aliases: &Aliases) -> Vec<String> {
+    if is_absolute(&pattern.replace('\\', "/")) {
+        return Vec::new();
+    }
     let (start, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
     let is_host = !rest.is_empty() && start.trim_start_matches('.').contains('.') && !start.starts_with(['.', '*']);
-    let address = match pattern.replace('\\', "/") {
-        path if is_absolute(&path) => return Vec::new(),
-        _ if pattern.contains("://") => pattern.split(['?', '#']).next().unwrap_or_default().to_owned(),
-        _ if start.contains(':') => pattern.to_owned(),
-        _ if is_host => format!("https://{pattern}"),
-        _ => return Vec::new(),
+    let address = if pattern.contains("://") {
+        without_query(pattern).to_owned()
+    } else if start.contains(':') {
+        pattern.to_owned()
+    } else if is_host {
+        format!("https://{pattern}")
+    } else {
+        return Vec::new();
     };
     aliases.keys_of_address(&address).iter().map(|key| without_web_page(key)).collect()
 }
 
+/// A URL up to its query or its fragment.
+pub fn without_query(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or_default()
+}
+
 fn without_web_page(key: &str) -> String {
     let parts = key.split('/').enumerate();
-    let own = parts.take_while(|(at, part)| *at < 3 || !WEB_PAGES.contains(part));
+    let own = parts.take_while(|(at, part)| *at < LEAST_KEY_PARTS || !WEB_PAGES.contains(part));
     own.map(|(_, part)| part).collect::<Vec<_>>().join("/")
 }
 

@@ -6,12 +6,13 @@
 
 mod disk;
 mod exclusions;
+mod gate;
+mod judge;
 mod outbound;
 mod overlap;
-mod rules;
 mod sieve;
 mod touched;
 
+pub use self::gate::Gate;
 pub use self::outbound::Outbound;
-pub use self::rules::Gate;
 pub use self::sieve::Sieve;

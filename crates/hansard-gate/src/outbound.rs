@@ -14,7 +14,7 @@ use hansard_model::{Event, Kind, Uid};
 use hansard_projects::{Location, can_contain, slashed};
 use hansard_store::{Record, Session, StoredEvent};
 
-use crate::rules::Gate;
+use crate::gate::Gate;
 use crate::touched::Touch;
 
 /// Where tools install themselves as git repositories. Running one of them is no work in another project.
@@ -34,14 +34,17 @@ struct Surroundings {
     is_project: bool,
 }
 
+/// Judges the stored events that are about to leave the machine.
 pub struct Outbound<'a> {
     gate: Gate,
     record: &'a Record,
+    /// The user's home folder.
     user: &'a Path,
     redactor: Redactor,
     /// The keys of the other addresses whose work may go along.
     allowed: HashSet<String>,
     folders: HashMap<String, Surroundings>,
+    /// Whether a call is barred, by the id of the session that it would go with and its own.
     calls: HashMap<(Uid, Uid), bool>,
 }
 
@@ -73,7 +76,7 @@ impl<'a> Outbound<'a> {
         let cwd = parent.as_ref().unwrap_or(session).cwd.as_deref();
         let event = &stored.event;
         let verdict = self.gate.bars_event(event, cwd)
-            || self.strays(session, event, cwd)?
+            || self.leaves_project(session, event, cwd)?
             || self.bars_call_of(session, event)?;
         if event.kind == Kind::ToolCall {
             if self.calls.len() >= REMEMBERED_CALLS {
@@ -84,17 +87,23 @@ impl<'a> Outbound<'a> {
         Ok(verdict)
     }
 
+    /// Whether the event is the result of a call that is barred.
     fn bars_call_of(&mut self, session: &Session, result: &Event) -> Result<bool> {
-        let Some(call) = result.details.call.filter(|_| result.kind == Kind::ToolResult) else { return Ok(false) };
+        if result.kind != Kind::ToolResult {
+            return Ok(false);
+        }
+        let Some(call) = result.details.call else { return Ok(false) };
         if let Some(verdict) = self.calls.get(&(session.uid, call)) {
             return Ok(*verdict);
         }
-        let stored = self.record.event_by_uid(call)?.filter(|call| call.row.kind == Kind::ToolCall);
-        stored.map_or(Ok(false), |call| self.bars(session, &call))
+        match self.record.event_by_uid(call)? {
+            Some(stored) if stored.row.kind == Kind::ToolCall => self.bars(session, &stored),
+            _ => Ok(false),
+        }
     }
 
     /// Whether the event happened outside the session's project, or names a file of another.
-    fn strays(&mut self, session: &Session, event: &Event, cwd: Option<&str>) -> Result<bool> {
+    fn leaves_project(&mut self, session: &Session, event: &Event, cwd: Option<&str>) -> Result<bool> {
         let root = session.root.clone().or(session.cwd.as_deref().map(slashed)).unwrap_or_default();
         let resolver = self.gate.resolver(event, cwd);
         let folder = resolver.folder.clone();
@@ -111,7 +120,7 @@ impl<'a> Outbound<'a> {
             let path = Path::new(&path);
             // Most words of a command are no files at all, and their folder's verdict is already known.
             let is_plain_word = path.starts_with(&root) && !path.is_dir();
-            let folder = path.parent().filter(|_| is_plain_word).unwrap_or(path);
+            let folder = if is_plain_word { path.parent().unwrap_or(path) } else { path };
             let around = self.surroundings(&folder.to_string_lossy())?;
             if around.is_project && !self.belongs(session, &root, &around) {
                 return Ok(true);
@@ -124,6 +133,7 @@ impl<'a> Outbound<'a> {
         !folder.starts_with(self.user) && SCRATCH.iter().any(|scratch| folder.starts_with(scratch))
     }
 
+    /// Whether work in these surroundings may go along with the session, whose checkout has its top at `root`.
     fn belongs(&self, session: &Session, root: &str, around: &Surroundings) -> bool {
         around.key == session.address.key || around.checkout == root || self.allowed.contains(&around.key)
     }
@@ -132,16 +142,27 @@ impl<'a> Outbound<'a> {
         if let Some(known) = self.folders.get(folder) {
             return Ok(known.clone());
         }
-        let place = Location::of(folder, None, false, self.user);
-        let key = place.key(self.record)?;
-        let is_hidden =
-            Path::new(&place.main).strip_prefix(self.user).is_ok_and(|below| below.to_string_lossy().starts_with('.'));
-        let is_installed = is_hidden || INSTALLED.iter().any(|prefix| place.main.starts_with(prefix));
-        let is_catch_all = key.starts_with('/') && (!can_contain(&key) || Path::new(&key) == self.user);
-        let is_known = !is_catch_all && self.record.address(&key)?.is_some();
-        let is_project = is_known || (place.certain && !is_installed && !is_catch_all);
-        let found = Surroundings { key, checkout: self.redactor.cleaned(&place.checkout), is_project };
+        let location = Location::of(folder, None, false, self.user);
+        let key = location.key(self.record)?;
+        let is_project = self.is_project(&location, &key)?;
+        let found = Surroundings { key, checkout: self.redactor.cleaned(&location.checkout), is_project };
         self.folders.insert(folder.to_owned(), found.clone());
         Ok(found)
+    }
+
+    fn is_project(&self, location: &Location, key: &str) -> Result<bool> {
+        let is_catch_all = key.starts_with('/') && (!can_contain(key) || Path::new(key) == self.user);
+        if is_catch_all {
+            return Ok(false);
+        }
+        let is_known = self.record.address(key)?.is_some();
+        Ok(is_known || (location.certain && !self.is_installed_tool(&location.main)))
+    }
+
+    /// Whether a repository lies in a hidden folder of the user's, or where the system keeps its tools.
+    fn is_installed_tool(&self, top: &str) -> bool {
+        let below_home = Path::new(top).strip_prefix(self.user);
+        let is_hidden = below_home.is_ok_and(|below| below.to_string_lossy().starts_with('.'));
+        is_hidden || INSTALLED.iter().any(|prefix| top.starts_with(prefix))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 const ANY_FOLDERS: &str = "**";
 
-/// How two globs can fit one name.
+/// How two globs can fit one name, from the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     Never,
@@ -33,6 +33,7 @@ fn tokens(name: &str) -> Vec<Token> {
             '?' => Token::AnyCharacter,
             '.' if !tokens.is_empty() => Token::Dot,
             '[' if characters.as_str().contains(']') => {
+                // A class of characters is skipped up to its end, and taken to match any one.
                 characters.find(|inside| *inside == ']');
                 Token::AnyCharacter
             }
@@ -42,33 +43,56 @@ fn tokens(name: &str) -> Vec<Token> {
     tokens
 }
 
-/// Walks two sequences side by side. `stretches` says which items match any number of the other's, and `pair` how well
-/// two others fit. With `is_prefix`, the end of the second is enough.
+/// How much of the first sequence the second has to match.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    Start,
+}
+
+/// Walks two sequences side by side in every way that their wildcards allow, and returns the best fit of any.
+///
+/// `stretches` says which items match any number of the other's, and `pair` how well two other items fit.
 fn best_fit<T>(
     one: &[T],
     other: &[T],
-    is_prefix: bool,
+    extent: Extent,
     stretches: impl Fn(&T) -> bool,
     pair: impl Fn(&T, &T) -> Fit,
 ) -> Fit {
     let mut best = Fit::Never;
     let mut seen = HashSet::new();
-    let mut open = vec![(0, 0, Fit::ByWildcards)];
-    while let Some((a, b, fit)) = open.pop() {
-        if fit == Fit::Never || a > one.len() || b > other.len() || !seen.insert((a, b, fit == Fit::BySpelling)) {
+    // Each is a position in `one`, a position in `other`, and how well they fit up to there.
+    let mut to_try = vec![(0, 0, Fit::ByWildcards)];
+    while let Some((in_one, in_other, fit)) = to_try.pop() {
+        let is_dead_end = fit == Fit::Never || in_one > one.len() || in_other > other.len();
+        if is_dead_end || !seen.insert((in_one, in_other, fit == Fit::BySpelling)) {
             continue;
         }
-        if b == other.len() && (is_prefix || a == one.len()) {
+        if in_other == other.len() && (extent == Extent::Start || in_one == one.len()) {
             best = best.max(fit);
         }
-        if one.get(a).is_some_and(&stretches) || other.get(b).is_some_and(&stretches) {
-            open.extend([(a + 1, b, fit), (a, b + 1, fit)]);
-        } else if let Some((first, second)) = one.get(a).zip(other.get(b)) {
-            let step = pair(first, second);
-            open.push((a + 1, b + 1, if step == Fit::Never { step } else { fit.max(step) }));
+        if one.get(in_one).is_some_and(&stretches) || other.get(in_other).is_some_and(&stretches) {
+            to_try.push((in_one + 1, in_other, fit));
+            to_try.push((in_one, in_other + 1, fit));
+        } else if let Some((first, second)) = one.get(in_one).zip(other.get(in_other)) {
+            let fit = match pair(first, second) {
+                Fit::Never => Fit::Never,
+                step => fit.max(step),
+            };
+            to_try.push((in_one + 1, in_other + 1, fit));
         }
     }
     best
+}
+
+fn fit_of_tokens(one: &Token, other: &Token) -> Fit {
+    match (one, other) {
+        (Token::Character(one), Token::Character(other)) if one == other => Fit::BySpelling,
+        (Token::Dot, Token::Character('.')) | (Token::Character('.'), Token::Dot) => Fit::ByWildcards,
+        (Token::Character(_) | Token::Dot, Token::Character(_)) | (Token::Character(_), Token::Dot) => Fit::Never,
+        _ => Fit::ByWildcards,
+    }
 }
 
 fn fit_of_names(glob: &str, pattern: &str) -> Fit {
@@ -76,13 +100,7 @@ fn fit_of_names(glob: &str, pattern: &str) -> Fit {
     if pattern.starts_with('.') && !glob.starts_with('.') {
         return Fit::Never;
     }
-    let pair = |one: &Token, other: &Token| match (one, other) {
-        (Token::Character(one), Token::Character(other)) if one == other => Fit::BySpelling,
-        (Token::Dot, Token::Character('.')) | (Token::Character('.'), Token::Dot) => Fit::ByWildcards,
-        (Token::Character(_) | Token::Dot, Token::Character(_)) | (Token::Character(_), Token::Dot) => Fit::Never,
-        _ => Fit::ByWildcards,
-    };
-    best_fit(&tokens(glob), &tokens(pattern), false, |token| *token == Token::AnyText, pair)
+    best_fit(&tokens(glob), &tokens(pattern), Extent::Whole, |token| *token == Token::AnyText, fit_of_tokens)
 }
 
 /// Whether one name fits a glob as a shell would match it.
@@ -95,7 +113,7 @@ pub fn overlaps(glob: &str, pattern: &str) -> bool {
     let glob: Vec<&str> = glob.split('/').collect();
     let pattern: Vec<&str> = pattern.split('/').collect();
     let pair = |glob: &&str, pattern: &&str| fit_of_names(glob, pattern);
-    best_fit(&glob, &pattern, true, |name| *name == ANY_FOLDERS, pair) == Fit::BySpelling
+    best_fit(&glob, &pattern, Extent::Start, |name| *name == ANY_FOLDERS, pair) == Fit::BySpelling
 }
 
 #[cfg(test)]

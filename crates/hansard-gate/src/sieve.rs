@@ -1,5 +1,5 @@
-//! Takes a stream of events through the gate, and leaves out with each what follows from it: a call's result, the output
-//! of a command in the background, and the summaries and titles that retell it.
+//! Takes a stream of events through the gate, and leaves out with each what follows from it: a call's result, the
+//! output of a command in the background, and the summaries and titles that retell it.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -11,11 +11,14 @@ use hansard_model::{Event, Kind, Omissions, Run, SessionInfo, Uid, Withheld};
 use hansard_store::Record;
 use regex::Regex;
 
-use crate::rules::Gate;
+use crate::gate::Gate;
 
 /// This many background commands of a file are remembered.
 const REMEMBERED_JOBS: usize = 64;
+/// A background command's id is looked for in this much of the start of a call or a result.
+const JOB_ID_WITHIN_BYTES: usize = 1000;
 
+/// Remembers what has been left out of one file, so that what follows from it is left out too.
 #[derive(Default)]
 pub struct Sieve {
     /// The calls that have passed, which may not be in the record yet.
@@ -77,7 +80,7 @@ impl Sieve {
         self.withhold(session, Withheld::Prompt);
     }
 
-    /// `session` is the id of `info`, which costs a hash to make.
+    /// Whether the event may be stored. `session` is the id of `info`, and is passed in since it costs a hash to make.
     pub fn admits(
         &mut self,
         gate: &Gate,
@@ -98,36 +101,44 @@ impl Sieve {
         }
         let cwd = info.cwd.as_deref();
         let is_admitted = self.follows_admitted(gate, record, event, cwd)? && !gate.bars_event(event, cwd);
-        match (event.kind, is_admitted) {
-            (Kind::ToolCall, true) => drop(self.calls.insert(event.uid)),
-            (_, true) => {}
-            (Kind::Prompt, false) => self.withhold(session, Withheld::Prompt),
-            (_, false) => {
-                self.withhold(session, Withheld::Work);
-                self.note_job(event);
+        if is_admitted {
+            if event.kind == Kind::ToolCall {
+                self.calls.insert(event.uid);
             }
+        } else if event.kind == Kind::Prompt {
+            self.withhold(session, Withheld::Prompt);
+        } else {
+            self.withhold(session, Withheld::Work);
+            self.note_job(event);
         }
         Ok(is_admitted)
     }
 
-    /// False for the result of a call that is not known to have passed, and for a call that asks after such a command.
+    /// False for the result of a call that is not known to have passed, and for a call that asks after a background
+    /// command which was left out.
     fn follows_admitted(&self, gate: &Gate, record: &Record, event: &Event, cwd: Option<&str>) -> Result<bool> {
-        Ok(match event.details.call {
-            Some(call) if self.calls.contains(&call) => true,
-            Some(call) => record.event_by_uid(call)?.is_some_and(|call| !gate.bars_event(&call.event, cwd)),
-            None if event.kind == Kind::ToolCall && !self.omissions.jobs.is_empty() => {
-                let mut words = head(&event.text, 1000).split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
-                !words.any(|word| self.omissions.jobs.contains(&Uid::of(&[word])))
-            }
-            None => true,
-        })
+        let Some(call) = event.details.call else { return Ok(!self.asks_after_omitted_job(event)) };
+        if self.calls.contains(&call) {
+            return Ok(true);
+        }
+        Ok(record.event_by_uid(call)?.is_some_and(|call| !gate.bars_event(&call.event, cwd)))
     }
 
+    fn asks_after_omitted_job(&self, event: &Event) -> bool {
+        if event.kind != Kind::ToolCall || self.omissions.jobs.is_empty() {
+            return false;
+        }
+        let start = head(&event.text, JOB_ID_WITHIN_BYTES);
+        let mut words = start.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+        words.any(|word| self.omissions.jobs.contains(&Uid::of(&[word])))
+    }
+
+    /// Remembers the background command that an omitted result says has been started, if it says so.
     fn note_job(&mut self, result: &Event) {
         static JOB: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?:background with ID|shellId|session_id)"?: *"?([\w-]{5,})"#).expect("a valid pattern")
         });
-        let Some(found) = JOB.captures(head(&result.text, 1000)) else { return };
+        let Some(found) = JOB.captures(head(&result.text, JOB_ID_WITHIN_BYTES)) else { return };
         let jobs = &mut self.omissions.jobs;
         if jobs.len() == REMEMBERED_JOBS {
             jobs.pop_front();

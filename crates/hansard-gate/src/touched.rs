@@ -4,11 +4,15 @@
 
 use std::sync::LazyLock;
 
+use hansard_agents::attached_files;
 use hansard_model::{Event, Kind};
 use hansard_projects::working_folders;
 use hansard_shell::path::{expand_braces, join};
 use hansard_shell::{Named, Word, named_in_code, named_in_line};
 use regex::Regex;
+use url::Url;
+
+use crate::exclusions::without_query;
 
 /// No system takes a longer path.
 const LONGEST_PATH: usize = 4096;
@@ -18,7 +22,19 @@ static CODE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Arguments that hold a regular expression, unless the tool is one that lists files.
 const SEARCH_KEYS: &[&str] = &["pattern", "query", "regex"];
+/// The ways in which programs name a file at the start of a line, before they show its contents.
+const FILE_HEADINGS: &[&str] = &[
+    r"((?:[A-Za-z]:)?[^\s:]+):",
+    r"([^:\n]+):[0-9]+:",
+    r"([^\s:]+)\r?\n[0-9]+[:-]",
+    r"==> ([^\n]+) <==",
+    r"--- ([^\n]+) ---",
+    r#"(?:---|\+\+\+) "?(?:[a-z]/)?([^\t\r\n"]+)"#,
+    r"diff --git a/([^\n]+?) b/",
+    r"File: ([^\r\n]+)",
+];
 
+/// Something that an event names or shows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Touch {
     Path(String),
@@ -29,6 +45,7 @@ pub enum Touch {
 
 /// Resolves what an event names from the folder that it happened in.
 pub struct Resolver<'a> {
+    /// The user's home folder.
     pub user: &'a str,
     pub folder: String,
 }
@@ -43,29 +60,37 @@ impl Resolver<'_> {
         join(self.user, &format!("{beside}{rest}"))
     }
 
+    /// Adds all that a word could stand for.
     fn add(&self, named: &Named, touches: &mut Vec<Touch>) {
         let Word { text, is_glob } = &named.word;
-        if let Some(path) = url::Url::parse(text).ok().filter(|url| url.scheme() == "file") {
-            touches.extend(path.to_file_path().map(|path| Touch::Path(self.path(&path.to_string_lossy()))));
-        } else if text.contains("://") {
-            touches.push(Touch::Address(text.split(['?', '#']).next().unwrap_or_default().to_owned()));
-        } else {
-            if text.split_once(':').is_some_and(|(host, path)| !host.contains(['/', ' ']) && path.contains('/')) {
-                touches.push(Touch::Address(text.clone()));
+        if let Ok(url) = Url::parse(text)
+            && url.scheme() == "file"
+        {
+            if let Ok(path) = url.to_file_path() {
+                touches.push(Touch::Path(self.path(&path.to_string_lossy())));
             }
-            let path = self.path(&join(&named.folder, text));
-            let has_wildcard = *is_glob || named.folder.contains(['*', '?']);
-            touches.push(if has_wildcard { Touch::Glob(path) } else { Touch::Path(path) });
+            return;
         }
+        if text.contains("://") {
+            touches.push(Touch::Address(without_query(text).to_owned()));
+            return;
+        }
+        if text.split_once(':').is_some_and(|(host, path)| !host.contains(['/', ' ']) && path.contains('/')) {
+            touches.push(Touch::Address(text.clone()));
+        }
+        let path = self.path(&join(&named.folder, text));
+        let has_wildcard = *is_glob || named.folder.contains(['*', '?']);
+        touches.push(if has_wildcard { Touch::Glob(path) } else { Touch::Path(path) });
     }
 
     /// What a call or a prompt names.
     pub fn named_by(&self, event: &Event) -> Vec<Touch> {
         let details = &event.details;
         let mut named: Vec<Named> = details.reads.iter().chain(&details.writes).map(|file| plain(file)).collect();
+        // Each name is resolved from the event's folder, and from every other that a call was told to work in.
         let mut bases = vec![String::new()];
         match event.kind {
-            Kind::Prompt => named.extend(hansard_agents::attached_files(&event.text).iter().flat_map(|at| globs(at))),
+            Kind::Prompt => named.extend(attached_files(&event.text).iter().flat_map(|file| globs(file))),
             Kind::ToolCall => {
                 named.extend(named_by_call(event));
                 bases.extend(working_folders(event));
@@ -75,25 +100,17 @@ impl Resolver<'_> {
         let mut touches = Vec::new();
         for base in &bases {
             let resolver = Resolver { user: self.user, folder: self.path(base) };
-            named.iter().for_each(|named| resolver.add(named, &mut touches));
+            for word in &named {
+                resolver.add(word, &mut touches);
+            }
         }
         touches
     }
 
     /// The files whose contents a result shows, as a search, a diff or `head` of several files does.
     pub fn shown_by(&self, event: &Event) -> Vec<Touch> {
-        const FORMS: &[&str] = &[
-            r"((?:[A-Za-z]:)?[^\s:]+):",
-            r"([^:\n]+):[0-9]+:",
-            r"([^\s:]+)\r?\n[0-9]+[:-]",
-            r"==> ([^\n]+) <==",
-            r"--- ([^\n]+) ---",
-            r#"(?:---|\+\+\+) "?(?:[a-z]/)?([^\t\r\n"]+)"#,
-            r"diff --git a/([^\n]+?) b/",
-            r"File: ([^\r\n]+)",
-        ];
         static HEADING: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&format!("(?m)^(?:{})", FORMS.join("|"))).expect("a valid pattern"));
+            LazyLock::new(|| Regex::new(&format!("(?m)^(?:{})", FILE_HEADINGS.join("|"))).expect("a valid pattern"));
         static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
         let text = COLOUR.replace_all(&event.text, "");
         let found = HEADING.captures_iter(&text).filter_map(|found| found.iter().skip(1).flatten().next());
@@ -123,19 +140,27 @@ fn named_by_call(call: &Event) -> Vec<Named> {
     // Codex's `exec` takes a script, which can run any number of commands.
     if tool == "exec" {
         return named_in_code(&call.text);
-    } else if let Some(line) = &details.command {
+    }
+    if let Some(line) = &details.command {
         return named_in_line(line);
-    } else if !details.writes.is_empty() {
+    }
+    if !details.writes.is_empty() {
         // The other arguments are the file's contents.
         return Vec::new();
     }
+    named_in_arguments(&call.text, &tool)
+}
+
+/// What the `key: value` lines of a call to any other tool could name. `tool` is in lower case.
+fn named_in_arguments(arguments: &str, tool: &str) -> Vec<Named> {
     let mut named = Vec::new();
     // A value can have several lines, and nothing shows where it ends.
-    if let Some(rest) = CODE_KEY.find(&call.text).map(|key| &call.text[key.end()..]) {
+    if let Some(key) = CODE_KEY.find(arguments) {
+        let rest = &arguments[key.end()..];
         named.extend(named_in_line(rest));
         named.extend(named_in_code(rest));
     }
-    for line in call.text.lines().filter(|line| line.len() <= LONGEST_PATH) {
+    for line in arguments.lines().filter(|line| line.len() <= LONGEST_PATH) {
         let (key, value) = line.split_once(": ").unwrap_or(("", line));
         let value = value.trim().replace("$HOME", "~");
         if SEARCH_KEYS.contains(&key) && !tool.contains("glob") {
@@ -143,6 +168,7 @@ fn named_by_call(call: &Event) -> Vec<Named> {
         } else {
             named.extend(globs(&value));
         }
+        // A search reads all that is below its path.
         if key == "path" && (tool.contains("grep") || tool.contains("search")) {
             named.extend(globs(&format!("{value}/**")));
         }
