@@ -5,21 +5,31 @@
 
 pub mod config;
 mod due;
+mod flags;
+mod generations;
 mod health;
 mod home;
+mod locks;
+mod log;
 pub mod off_record;
 pub mod platform;
 mod reach;
+mod record;
 pub mod redact;
 mod spool;
 mod store;
 mod threads;
 mod tokens;
+mod variables;
+mod wake;
 mod warm;
 mod writer;
 
 pub use self::due::Due;
-pub use self::home::{Flag, Home, Lock, Program, new_generation};
+pub use self::flags::Flag;
+pub use self::generations::new_generation;
+pub use self::home::{Home, Program};
+pub use self::locks::Lock;
 pub use self::reach::Reach;
 pub use self::spool::Hint;
 pub use self::store::Store;

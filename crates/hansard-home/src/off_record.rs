@@ -1,8 +1,11 @@
 //! Sessions that run under `HANSARD_OFF`.
 //!
 //! A hook cannot wait for the record, so it leaves a mark: an empty file whose name says it all, since that can be made
-//! even on a full disk. Capture heeds a mark at once, and `forget::enforce` turns it into a rule. What stays out is decided
-//! by its place in the transcript, never by its date.
+//! even on a full disk. Capture heeds a mark at once, and the engine later turns it into an erasure. What stays out is
+//! decided by its place in the transcript, never by its date.
+//!
+//! A scan may have recorded part of a run before its first hook fires. That part is taken back, but never what has been
+//! *vouched* for: what the record had at a session's last ordinary hook, and whatever is a day old.
 
 use std::fs::{self, File};
 use std::io;
@@ -17,6 +20,7 @@ use crate::home::Home;
 
 /// Set this to keep one run of an agent out of the record, and to have nothing injected into it.
 pub const OFF_SWITCH: &str = "HANSARD_OFF";
+/// A mark's file is named `off-SESSION-START`.
 const PREFIX: &str = "off";
 /// Empty files that a hook renames into its mark when the disk has no room for another.
 const SPARES: usize = 4;
@@ -50,6 +54,7 @@ impl Start {
     }
 }
 
+/// The sign that a hook has left of a run that is off the record.
 pub struct Mark {
     pub session: Uid,
     pub start: Start,
@@ -57,14 +62,16 @@ pub struct Mark {
 }
 
 impl Home {
-    /// The marks that have yet to become rules.
+    /// The marks that have yet to become erasures.
     pub fn off_marks(&self) -> io::Result<Vec<Mark>> {
-        let parse = |name: &String| {
-            let (session, start) = name[PREFIX.len() + 1..].split_once('-')?;
-            let start = start.parse().map_or(Start::Unknown, Start::Resumed);
-            Some(Mark { session: session.parse().ok()?, start, file: self.folder.join(name) })
-        };
-        Ok(self.generations(PREFIX)?.iter().filter_map(parse).collect())
+        Ok(self.generations(PREFIX)?.iter().filter_map(|name| self.mark_named(name)).collect())
+    }
+
+    /// None for a file that only starts like a mark, as a spare does.
+    fn mark_named(&self, name: &str) -> Option<Mark> {
+        let (session, start) = name[PREFIX.len() + 1..].split_once('-')?;
+        let start = start.parse().map_or(Start::Unknown, Start::Resumed);
+        Some(Mark { session: session.parse().ok()?, start, file: self.folder.join(name) })
     }
 
     /// Only the first hook of a run knows where it began, so a later one leaves its mark as it is.
@@ -78,11 +85,15 @@ impl Home {
             Start::Unknown => format!("{PREFIX}-{session}-unknown"),
         });
         let Err(full) = fault::point().and_then(|()| File::create(&mark)) else { return Ok(()) };
-        let has_spare = self.generations(SPARE)?.iter().any(|spare| fs::rename(self.folder.join(spare), &mark).is_ok());
-        if has_spare { Ok(()) } else { Err(full.into()) }
+        for spare in self.generations(SPARE)? {
+            if fs::rename(self.folder.join(spare), &mark).is_ok() {
+                return Ok(());
+            }
+        }
+        Err(full.into())
     }
 
-    /// A disk that is already full is no reason to fail, so this does what it can.
+    /// Makes the spare files that are missing. A disk that is already full is no reason to fail, so errors are ignored.
     pub fn keep_spare_marks(&self) {
         for number in 0..SPARES {
             let _ = File::create_new(self.folder.join(format!("{SPARE}-{number}")));
@@ -99,17 +110,19 @@ pub fn set_recorded_bytes(tx: &Tx, session: Uid, bytes: u64) -> Result<()> {
     Ok(tx.set(&format!("{RECORDED_BYTES}{session}"), &bytes.to_string())?)
 }
 
-fn number(record: &Record, setting: &str) -> Result<Option<Seq>> {
+fn seq_setting(record: &Record, setting: &str) -> Result<Option<Seq>> {
     Ok(record.setting(setting)?.and_then(|seq| seq.parse().ok()))
 }
 
 /// The number up to which a session's events are known to have been on the record.
 pub fn vouched(record: &Record, session: Uid) -> Result<Seq> {
-    Ok(number(record, &format!("{VOUCHED}{session}"))?.max(number(record, SETTLED)?).unwrap_or(0))
+    let by_hook = seq_setting(record, &format!("{VOUCHED}{session}"))?;
+    let by_age = seq_setting(record, SETTLED)?;
+    Ok(by_hook.max(by_age).unwrap_or(0))
 }
 
-/// Vouches for all that was recorded a day ago, and at first for all that the store has, so that a late hook can take back
-/// only what is recent.
+/// Vouches for all that was recorded a day ago, and at first for all that the store has, so that a late hook can take
+/// back only what is recent.
 pub fn settle_old_events(record: &Record, now: Time) -> Result<()> {
     let head = record.totals()?.seq;
     let settling = record.setting(SETTLING)?.and_then(|text| serde_json::from_str::<(Time, Seq)>(&text).ok());

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hansard_request::Refusal;
 
-/// The part of a store that a [`Home`](Home) opens.
+/// The part of a store that a [`Home`](crate::Home) opens.
 #[derive(Clone, Debug, Default)]
 pub struct Reach {
     /// The keys of the only addresses that the record shows. None for everything.
@@ -21,9 +21,9 @@ impl Reach {
 
     /// Refuses a write for all projects from someone who has only some.
     pub fn check_global(&self, is_global: bool) -> Result<()> {
-        match is_global && self.is_confined() {
-            true => Err(Refusal::invalid("this token is limited to projects, so it cannot write for all of them")),
-            false => Ok(()),
+        if is_global && self.is_confined() {
+            return Err(Refusal::invalid("this token is limited to projects, so it cannot write for all of them"));
         }
+        Ok(())
     }
 }

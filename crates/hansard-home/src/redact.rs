@@ -1,18 +1,22 @@
 //! The one boundary at which secrets are removed, before anything is stored, indexed, logged or sent.
 
+mod forgotten;
+mod private;
+
 use std::ops::Range;
 
-use hansard_model::text::head;
 use hansard_model::{Event, Kind, Uid};
 use hansard_redact::{merged, replaced, secrets};
 use hansard_store::{Erasure, Record};
 
+use self::private::{Unclosed, private_spans};
+
 pub use hansard_redact::REDACTED;
+
+pub use self::private::has_private_part;
 
 /// Raise this when the rules find more: the worker then cleans what is already stored.
 pub const VERSION: u32 = 2;
-
-const ROLLING_BASE: u32 = 0x0100_0193;
 
 /// An address's key or a folder's path as the record spells it, which is without secrets and forgotten strings.
 pub fn stored_name(record: &Record, name: &str) -> hansard_store::Result<String> {
@@ -45,8 +49,7 @@ impl Redactor {
 
     /// The rule that removes `text` without holding it.
     pub fn rule_for(text: &str) -> Erasure {
-        let rolling = text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(ROLLING_BASE).wrapping_add(byte.into()));
-        Erasure::Literal { len: text.len(), rolling: (rolling >> 8) as u16, hash: Uid::of(&["forgotten", text]) }
+        forgotten::rule_for(text)
     }
 
     pub fn cleaned(&self, text: &str) -> String {
@@ -55,12 +58,16 @@ impl Redactor {
         text
     }
 
-    /// True if any of them changed.
+    /// Cleans every text, and says whether any changed.
     pub fn clean_all<'a>(&self, texts: impl Iterator<Item = &'a mut String>) -> bool {
-        texts.fold(false, |changed, text| self.clean(text) | changed)
+        let mut changed = false;
+        for text in texts {
+            changed |= self.clean(text);
+        }
+        changed
     }
 
-    /// True if it changed.
+    /// Cleans the text, and says whether it changed.
     pub fn clean(&self, text: &mut String) -> bool {
         let spans = self.spans(text, Unclosed::IsText);
         cut(text, &spans, |_| REDACTED.to_owned())
@@ -73,7 +80,8 @@ impl Redactor {
         text
     }
 
-    /// For a name that has to stay apart from others, such as a project's. Each mark has a short hash of what it replaces.
+    /// For a name that has to stay apart from others, such as a project's. Each mark has a short hash of what it
+    /// replaces.
     pub fn masked(&self, name: &str) -> String {
         let mut name = name.to_owned();
         let spans = self.spans(&name, Unclosed::IsText);
@@ -83,17 +91,19 @@ impl Redactor {
 
     /// Cleans consecutive events of one thread, and says of each whether it changed.
     pub fn clean_events(&self, events: &mut [Event]) -> Vec<bool> {
-        let is_written = |event: &Event| matches!(event.kind, Kind::Prompt | Kind::Passage);
-        let are_one_text = |a: &Event, b: &Event| is_written(a) && a.kind == b.kind && a.time == b.time;
+        let is_prose = |event: &Event| matches!(event.kind, Kind::Prompt | Kind::Passage);
+        let are_one_text = |a: &Event, b: &Event| is_prose(a) && a.kind == b.kind && a.time == b.time;
         let mut changed = Vec::with_capacity(events.len());
         for parts in events.chunk_by_mut(are_one_text) {
-            if !is_written(&parts[0]) {
+            if !is_prose(&parts[0]) {
                 changed.push(self.clean_all(parts[0].texts_mut()));
                 continue;
             }
-            let were_cut = self.clean_parts(&mut parts.iter_mut().map(|part| &mut part.text).collect::<Vec<_>>());
+            let mut texts: Vec<&mut String> = parts.iter_mut().map(|part| &mut part.text).collect();
+            let were_cut = self.clean_parts(&mut texts);
             for (part, was_cut) in parts.iter_mut().zip(were_cut) {
-                changed.push(self.clean_all(part.details.texts_mut()) | was_cut);
+                let details_changed = self.clean_all(part.details.texts_mut());
+                changed.push(was_cut || details_changed);
             }
         }
         changed
@@ -113,6 +123,7 @@ impl Redactor {
             let within = rest.iter().take_while(|span| span.start < end);
             let own: Vec<_> = within.map(|span| span.start.max(start) - start..span.end.min(end) - start).collect();
             changed.push(cut(part, &own, |_| REDACTED.to_owned()));
+            // The parts were joined with one newline.
             start = end + 1;
         }
         changed
@@ -125,7 +136,9 @@ impl Redactor {
             spans.extend(secrets(text));
             spans.extend(private_spans(text, unclosed));
         }
-        self.forgotten.iter().for_each(|rule| find_forgotten(text, rule, &mut spans));
+        for rule in &self.forgotten {
+            forgotten::find(text, rule, &mut spans);
+        }
         spans.retain(|span| text.get(span.clone()).is_some_and(|secret| secret != REDACTED));
         merged(spans)
     }
@@ -137,63 +150,14 @@ fn cut(text: &mut String, spans: &[Range<usize>], mark: impl Fn(&str) -> String)
         return false;
     }
     let clean = replaced(text, spans, mark);
-    std::mem::replace(text, clean) != *text
-}
-
-/// What a `<private>` means if no `</private>` follows.
-#[derive(Clone, Copy, PartialEq)]
-enum Unclosed {
-    /// In a program's output. The logs of macOS are full of them.
-    IsText,
-    HoldsToTheEnd,
-}
-
-/// Whether a person has marked a part of this text as private.
-pub fn has_private_part(text: &str) -> bool {
-    !private_spans(text, Unclosed::HoldsToTheEnd).is_empty()
-}
-
-/// From each `<private>` to its own `</private>`.
-fn private_spans(text: &str, unclosed: Unclosed) -> Vec<Range<usize>> {
-    const OPEN: &str = "<private>";
-    const CLOSE: &str = "</private>";
-    let mut spans = Vec::new();
-    let mut open = Vec::new();
-    for (at, _) in text.match_indices('<') {
-        let is = |tag: &str| head(&text[at..], tag.len()).eq_ignore_ascii_case(tag);
-        if is(OPEN) {
-            open.push(at);
-        } else if is(CLOSE) {
-            spans.extend(open.pop().map(|start| start..at + CLOSE.len()));
-        }
-    }
-    // A tag between quotes is being talked about, not used.
-    let is_quoted = |at: usize| {
-        ['`', '"', '\''].iter().any(|quote| text[..at].ends_with(*quote) && text[at + OPEN.len()..].starts_with(*quote))
-    };
-    if unclosed == Unclosed::HoldsToTheEnd {
-        spans.extend(open.into_iter().find(|at| !is_quoted(*at)).map(|at| at..text.len()));
-    }
-    spans
-}
-
-fn find_forgotten(text: &str, rule: &Erasure, spans: &mut Vec<Range<usize>>) {
-    let Erasure::Literal { len, rolling, .. } = *rule else { return };
-    let (bytes, leaving, mut hash) = (text.as_bytes(), ROLLING_BASE.wrapping_pow(len as u32), 0_u32);
-    for (at, byte) in bytes.iter().enumerate() {
-        let left = at.checked_sub(len).map_or(0, |old| u32::from(bytes[old]).wrapping_mul(leaving));
-        hash = hash.wrapping_mul(ROLLING_BASE).wrapping_add((*byte).into()).wrapping_sub(left);
-        if (hash >> 8) as u16 == rolling
-            && let Some(start) = (at + 1).checked_sub(len)
-            && text.get(start..=at).is_some_and(|candidate| Redactor::rule_for(candidate) == *rule)
-        {
-            spans.push(start..at + 1);
-        }
-    }
+    let changed = clean != *text;
+    *text = clean;
+    changed
 }
 
 #[cfg(test)]
 mod tests {
+    use hansard_model::{Details, Time};
     use proptest::prelude::*;
 
     use super::*;
@@ -211,9 +175,9 @@ mod tests {
         let event = |text: &&str| Event {
             uid: Uid::default(),
             kind,
-            time: Default::default(),
+            time: Time::default(),
             text: (*text).to_owned(),
-            details: Default::default(),
+            details: Details::default(),
         };
         let mut events: Vec<Event> = texts.iter().map(event).collect();
         Redactor::default().clean_events(&mut events);

@@ -1,24 +1,21 @@
 //! Hints for the worker. There is one file per transcript and kind of hint, so a thousand hooks make one job.
 //!
-//! Hints get lost and race the transcript. The transcripts are the truth, and a scan finds whatever was missed.
+//! A hint can get lost, or come before its transcript is written. That does no harm, since a scan finds whatever was
+//! missed.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use hansard_model::Uid;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
-use crate::home::{Flag, Home, Lock};
+use crate::home::Home;
 use crate::platform;
 
+/// The extension of a hint that a worker has taken.
 const CLAIMED: &str = "claimed";
-/// This many bad ends in a row are put down to chance. After that each doubles the wait.
-const FORGIVEN_CRASHES: u32 = 3;
-const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,7 +44,9 @@ pub struct Claim {
 
 impl Claim {
     pub fn finish(self) {
-        self.files.into_iter().for_each(|file| drop(fs::remove_file(file)));
+        for file in self.files {
+            let _ = fs::remove_file(file);
+        }
     }
 }
 
@@ -66,10 +65,11 @@ impl Home {
     }
 
     /// How long the oldest hint has waited.
-    pub fn oldest_hint(&self) -> Option<Duration> {
+    pub(crate) fn oldest_hint(&self) -> Option<Duration> {
         self.spooled().filter_map(|file| file.metadata().ok()?.modified().ok()?.elapsed().ok()).max()
     }
 
+    /// Puts a hint into the spool, unless the same is waiting there already.
     pub fn leave(&self, hint: &Hint) -> io::Result<()> {
         let json = serde_json::to_string(hint)?;
         let path = self.spool().join(Uid::of(&[&json]).to_string());
@@ -77,11 +77,13 @@ impl Home {
             return Ok(());
         }
         let write = || platform::write_atomically(&path, |mut file| file.write_all(json.as_bytes()));
-        write().or_else(|_| {
-            platform::create_private_folder(&self.folder)?;
-            platform::create_private_folder(&self.spool())?;
-            write()
-        })
+        if write().is_ok() {
+            return Ok(());
+        }
+        // The folders are nearly always there, so they are made only after a failure.
+        platform::create_private_folder(&self.folder)?;
+        platform::create_private_folder(&self.spool())?;
+        write()
     }
 
     /// Takes every hint by renaming it, so that one left from now on is a new file. Call it with the capture lock.
@@ -90,44 +92,11 @@ impl Home {
         for file in self.spooled().collect::<Vec<_>>() {
             let claimed = file.with_extension(CLAIMED);
             fs::rename(file, &claimed)?;
-            claim.hints.extend(serde_json::from_slice::<Hint>(&fs::read(&claimed)?));
+            if let Ok(hint) = serde_json::from_slice(&fs::read(&claimed)?) {
+                claim.hints.push(hint);
+            }
             claim.files.push(claimed);
         }
         Ok(claim)
-    }
-
-    /// Starts the worker if none runs. Leave the hint first: a worker looks at the spool once more after it unlocks.
-    pub fn wake(&self) -> io::Result<()> {
-        let Some(program) = &self.program else { return Ok(()) };
-        if self.try_lock(Lock::Worker)?.is_none() {
-            return Ok(());
-        }
-        if self.flag(Flag::BadConfig).is_some() && Config::load(&self.config).is_ok() {
-            [Flag::BadConfig, Flag::Trouble, Flag::Crashes].into_iter().for_each(|flag| self.lower(flag));
-        }
-        let wait = self
-            .crashes()
-            .checked_sub(FORGIVEN_CRASHES)
-            .map(|crashes| Duration::from_secs(2 << crashes.min(16)).min(LONGEST_BACK_OFF));
-        if wait.zip(self.flag_age(Flag::Crashes)).is_none_or(|(wait, waited)| waited >= wait) {
-            let mut worker = platform::spawn_detached(
-                Command::new(&program.path)
-                    .args(program.worker)
-                    .current_dir(&self.folder)
-                    .envs(self.variable("HANSARD_HOME").map(|_| ("HANSARD_HOME", &self.folder))),
-            )?;
-            // A server that lives on must collect the worker's exit, or it would stay as a zombie.
-            std::thread::Builder::new().stack_size(64 << 10).spawn(move || worker.wait())?;
-        }
-        Ok(())
-    }
-
-    pub fn crashes(&self) -> u32 {
-        self.flag(Flag::Crashes).and_then(|count| count.parse().ok()).unwrap_or(0)
-    }
-
-    /// Asks for a scan in the background. A sandbox may forbid that, which is no reason for a read to fail.
-    pub fn nudge(&self) {
-        let _ = self.leave(&Hint::Scan).and_then(|()| self.wake());
     }
 }

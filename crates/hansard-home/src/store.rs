@@ -9,16 +9,22 @@ use crate::config::Config;
 use crate::home::Home;
 use crate::redact::stored_name;
 
-/// It reads through a connection that cannot write, and opens another when it has to.
+/// The start of an agent's own id for a session must be this long to name it.
+const SHORTEST_ID_START: usize = 4;
+
+/// An open store. It reads through a connection that cannot write, and opens another when it has to.
 pub struct Store {
     pub home: Home,
     pub config: Config,
     pub record: Record,
 }
 
+fn listed(refs: impl Iterator<Item = Ref>) -> String {
+    refs.map(|reference| reference.to_string()).collect::<Vec<_>>().join(", ")
+}
+
 fn ambiguous(name: &str, fits: impl Iterator<Item = Ref>) -> anyhow::Error {
-    let refs = fits.map(|reference| reference.to_string()).collect::<Vec<_>>().join(", ");
-    Refusal::invalid(format!("`{name}` fits several things; use one of {refs}"))
+    Refusal::invalid(format!("`{name}` fits several things; use one of {}", listed(fits)))
 }
 
 impl Store {
@@ -26,7 +32,8 @@ impl Store {
         let config = Config::load(&home.config)?;
         let record = home.open_record()?;
         if let Some(keys) = &home.reach.projects {
-            record.confine(&keys.iter().map(|key| stored_name(&record, key)).collect::<Result<Vec<_>, _>>()?)?;
+            let stored_keys = keys.iter().map(|key| stored_name(&record, key)).collect::<Result<Vec<_>, _>>()?;
+            record.confine(&stored_keys)?;
         }
         Ok(Self { home, config, record })
     }
@@ -68,27 +75,35 @@ impl Store {
         let name = name.trim();
         self.check_unambiguous(name)?;
         let found = match name.parse::<Ref>().map(|reference| reference.kind) {
-            Ok(RefKind::Event) => match self.record.event_row_by_uid(self.resolve(name, RefKind::Event)?)? {
-                Some(row) => self.record.session(row.session)?,
-                None => None,
-            },
+            Ok(RefKind::Event) => self.session_with_event(name)?,
             Ok(_) => self.record.session_by_uid(self.resolve(name, RefKind::Session)?)?,
-            Err(_) => {
-                let mut sessions = self.record.sessions_named(name)?;
-                let is_exact = sessions.iter().any(|session| session.native == name);
-                sessions.retain(|session| if is_exact { session.native == name } else { name.len() >= 4 });
-                if sessions.len() > 1 {
-                    let refs =
-                        sessions.iter().map(|session| session.reference().to_string()).collect::<Vec<_>>().join(", ");
-                    return Err(Refusal::invalid(format!("`{name}` fits several sessions; use one of {refs}")));
-                }
-                sessions.pop()
-            }
+            Err(_) => self.session_with_native_id(name)?,
         };
         found.ok_or_else(|| {
             Refusal::not_found(format!(
                 "`{name}` is not a ref or a session's id; `hansard search` and `hansard sessions` print them"
             ))
         })
+    }
+
+    fn session_with_event(&self, reference: &str) -> Result<Option<Session>> {
+        let event = self.resolve(reference, RefKind::Event)?;
+        let Some(row) = self.record.event_row_by_uid(event)? else { return Ok(None) };
+        Ok(self.record.session(row.session)?)
+    }
+
+    /// The session that its agent knows by this id, or else by one that starts like this.
+    fn session_with_native_id(&self, name: &str) -> Result<Option<Session>> {
+        let mut sessions = self.record.sessions_named(name)?;
+        if sessions.iter().any(|session| session.native == name) {
+            sessions.retain(|session| session.native == name);
+        } else if name.len() < SHORTEST_ID_START {
+            return Ok(None);
+        }
+        if sessions.len() > 1 {
+            let refs = listed(sessions.iter().map(Session::reference));
+            return Err(Refusal::invalid(format!("`{name}` fits several sessions; use one of {refs}")));
+        }
+        Ok(sessions.pop())
     }
 }

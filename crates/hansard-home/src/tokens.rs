@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use hansard_model::Time;
 use hansard_request::Refusal;
 use serde::{Deserialize, Serialize};
@@ -35,8 +35,10 @@ impl Token {
         Ok(())
     }
 
+    /// What the token may see. The first of its projects is the current one.
     pub fn reach(&self) -> Reach {
-        Reach { projects: self.projects.clone(), current: self.projects.iter().flatten().next().cloned() }
+        let current = self.projects.as_ref().and_then(|keys| keys.first()).cloned();
+        Reach { projects: self.projects.clone(), current }
     }
 }
 
@@ -54,7 +56,7 @@ pub struct TokenSecret(String);
 impl TokenSecret {
     pub fn new() -> Result<Self> {
         let mut bytes = [0; 24];
-        getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no random numbers: {error}"))?;
+        getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gives no random numbers: {error}"))?;
         Ok(Self(hex::encode(bytes)))
     }
 
@@ -62,7 +64,7 @@ impl TokenSecret {
         &self.0
     }
 
-    /// Compares in constant time.
+    /// Whether `given` is this secret. The hashes are compared in constant time.
     pub fn is(&self, given: &str) -> bool {
         hash(&self.0) == hash(given)
     }
@@ -98,16 +100,17 @@ impl Home {
         Ok(self.kept_tokens()?.into_iter().map(|kept| kept.token).collect())
     }
 
-    /// The file is read each time, so that a revocation holds from the next request on.
+    /// The token with this secret. The file is read each time, so that a revocation holds from the next request on.
     pub fn token_with(&self, secret: &str) -> Result<Option<Token>> {
         let given = hash(secret);
         let fits = |kept: &Kept| blake3::Hash::from_hex(&kept.hash).is_ok_and(|hash| hash == given);
         Ok(self.kept_tokens()?.into_iter().find(fits).map(|kept| kept.token))
     }
 
-    /// Takes the keys of the addresses that it may see. With none, it reaches the whole store.
+    /// Makes a token for the addresses with these keys. With none, it reaches the whole store.
     pub fn add_token(&self, name: &str, writes: bool, keys: Vec<String>) -> Result<TokenSecret> {
-        let (secret, projects) = (TokenSecret::new()?, Some(keys).filter(|keys| !keys.is_empty()));
+        let secret = TokenSecret::new()?;
+        let projects = if keys.is_empty() { None } else { Some(keys) };
         self.change_tokens(|tokens| {
             if tokens.iter().any(|kept| kept.token.name == name) {
                 return Err(Refusal::invalid(format!("there is a token called `{name}`; revoke it first")));

@@ -1,4 +1,4 @@
-//! What is costly to open, and so is kept between the requests that share a [`Home`](Home), until a pause.
+//! What is costly to open, and so is kept between the requests that share a [`Home`](crate::Home), until a pause.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
@@ -10,13 +10,14 @@ use hansard_store::Record;
 
 use crate::threads::locked;
 
+/// What earlier requests have left open for the next.
 #[derive(Default)]
 pub struct Warm {
     /// The model that was last loaded, with its name.
     pub model: Cached<(String, Arc<Embedder>)>,
     /// The segments that the last search had open. Mapping them again would take a fifth of a search.
     pub searcher: Cached<Searcher>,
-    /// A new connection would take an eighth of a search.
+    /// Connections to the record. Opening a new one would take an eighth of a search.
     connections: Mutex<Vec<IdleConnection>>,
 }
 
@@ -35,6 +36,7 @@ impl Warm {
         (idle.written == written).then_some(idle.record)
     }
 
+    /// Keeps a connection for a later request. `written` is when the record's file was last written.
     pub fn put_back(&self, record: Record, written: SystemTime) {
         locked(&self.connections).push(IdleConnection { record, written, since: Instant::now() });
     }
