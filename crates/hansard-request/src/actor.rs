@@ -16,7 +16,7 @@ pub enum Actor {
 }
 
 impl Actor {
-    /// Whom what it writes is put down to.
+    /// The origin that is recorded for what this actor writes.
     pub fn origin(self) -> Origin {
         if self == Self::Agent { Origin::Agent } else { Origin::Person }
     }

@@ -9,6 +9,8 @@ use crate::refusal::Refusal;
 
 /// No page is longer, whatever limit is asked for.
 pub const MAX_LIMIT: usize = 500;
+/// Each item's hash is cut to below this, to keep a cursor short.
+const FINGERPRINT_RANGE: i64 = 1_000_000;
 const CHANGED: &str =
     "the list has changed since its first page, so an item may be repeated or missed; start again to be sure";
 
@@ -45,9 +47,11 @@ impl<T> Page<T> {
         Ok(Page { items, next: self.next, notice: self.notice })
     }
 
+    /// Adds a notice after the one that the page has.
     pub fn with_notice(self, notice: Option<String>) -> Self {
         let notices: Vec<String> = self.notice.into_iter().chain(notice).collect();
-        Self { notice: Some(notices.join("; ")).filter(|joined| !joined.is_empty()), ..self }
+        let joined = notices.join("; ");
+        Self { notice: if joined.is_empty() { None } else { Some(joined) }, ..self }
     }
 }
 
@@ -80,18 +84,21 @@ impl<const N: usize> SortKey for [i64; N] {
 
 /// None if there is no cursor, which stands for the start.
 pub fn read_cursor<K: SortKey>(cursor: Option<&str>) -> Result<Option<K>> {
-    let read =
-        |cursor| K::read(cursor).ok_or_else(|| Refusal::invalid(format!("`{cursor}` is not a cursor of this list")));
-    cursor.filter(|cursor| !cursor.is_empty()).map(read).transpose()
+    let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) else { return Ok(None) };
+    match K::read(cursor) {
+        Some(key) => Ok(Some(key)),
+        None => Err(Refusal::invalid(format!("`{cursor}` is not a cursor of this list"))),
+    }
 }
 
+/// How many items a page has, if this `limit` was asked for.
 pub fn page_size(limit: Option<usize>, default: usize) -> usize {
     limit.unwrap_or(default).clamp(1, MAX_LIMIT)
 }
 
 /// A short hash of which items these are, in whatever order.
 fn fingerprint(ids: impl Iterator<Item = i64>) -> i64 {
-    ids.fold(0, |sum, id| sum ^ (Uid::of(&[&id.to_string()]).number() % 1_000_000))
+    ids.fold(0, |sum, id| sum ^ (Uid::of(&[&id.to_string()]).number() % FINGERPRINT_RANGE))
 }
 
 impl Paging {
@@ -106,7 +113,7 @@ impl Paging {
         let mut items = fetch(read_cursor(self.cursor.as_deref())?, limit + 1)?;
         let has_more = items.len() > limit;
         items.truncate(limit);
-        let next = items.last().filter(|_| has_more).map(|last| key(last).write());
+        let next = if has_more { items.last().map(|last| key(last).write()) } else { None };
         Ok(Page { items, next, notice: None })
     }
 
@@ -133,6 +140,7 @@ impl Paging {
         fetch: impl FnOnce(usize, Seq) -> Result<Vec<T>>,
         id: impl Fn(&T) -> i64,
     ) -> Result<Page<T>> {
+        // The cursor says how many items have been shown, their fingerprint, and where the record stood at first.
         let [shown, expected, as_of] = read_cursor(self.cursor.as_deref())?.unwrap_or([0, 0, head]);
         let start = usize::try_from(shown).unwrap_or(0);
         let end = start.saturating_add(page_size(self.limit, default_limit));

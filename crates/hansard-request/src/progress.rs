@@ -3,7 +3,7 @@
 /// What long work is doing, for a caller that shows progress.
 #[derive(Clone, Copy, Debug)]
 pub enum Step<'a> {
-    /// For another process, which is doing this.
+    /// Waiting for another process, which is doing what the text says.
     Waiting(&'a str),
     Reading {
         done: u64,
@@ -13,7 +13,7 @@ pub enum Step<'a> {
         done: u64,
         total: u64,
     },
-    /// The model with this name.
+    /// Downloading the model with this name.
     Downloading(&'a str),
     Embedding {
         done: u64,
@@ -25,4 +25,5 @@ pub enum Step<'a> {
     },
 }
 
+/// What long work calls with each of its steps.
 pub type Progress<'a> = &'a (dyn Fn(Step) + Sync);
