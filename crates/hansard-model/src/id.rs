@@ -3,16 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// How many bytes at the start of a [`Uid`] it shares with the rest of its cluster.
+const CLUSTER_BYTES: usize = 2;
+
 /// The identity of an event, session, note or fact.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Uid(pub [u8; 12]);
 
 impl Uid {
-    /// The id of the event that holds the curator's summary of a session.
-    pub fn summary_of(session: Self) -> Self {
-        Self::of(&["summary", &session.to_string()])
-    }
-
     /// Hashes `parts`. Their boundaries count, so `["ab", "c"]` differs from `["a", "bc"]`.
     pub fn of(parts: &[&str]) -> Self {
         let mut hasher = blake3::Hasher::new();
@@ -27,17 +25,25 @@ impl Uid {
     /// Gives the id a prefix that it shares with the rest of `cluster`, so that events which arrive together land on
     /// the same pages of the record's index.
     pub fn clustered(mut self, cluster: &str) -> Self {
-        self.0[..2].copy_from_slice(&Self::of(&[cluster]).0[..2]);
+        self.0[..CLUSTER_BYTES].copy_from_slice(&Self::of(&[cluster]).0[..CLUSTER_BYTES]);
         self
     }
 
+    /// The id of the session that an agent knows by `id`.
     pub fn session(agent: &str, id: &str) -> Self {
         Self::of(&["session", agent, id])
     }
 
+    /// The id of the event that holds the curator's summary of a session.
+    pub fn summary_of(session: Self) -> Self {
+        Self::of(&["summary", &session.to_string()])
+    }
+
     /// 63 bits of the hash, for tables keyed by a number.
     pub fn number(self) -> i64 {
-        self.0[4..].iter().fold(0, |sum: i64, byte| sum << 8 | i64::from(*byte)) & i64::MAX
+        // The end is used, since the start may be shared with a cluster.
+        let [_, _, _, _, end @ ..] = self.0;
+        i64::from_be_bytes(end) & i64::MAX
     }
 }
 
@@ -105,6 +111,18 @@ impl Ref {
         highest.0[self.length..].fill(u8::MAX);
         (self.prefix, highest)
     }
+
+    /// Takes the short form and the whole one.
+    fn parse(text: &str) -> Option<Self> {
+        let (kind, digits) = text.trim().split_once('-')?;
+        let kind = kind.parse().ok()?;
+        if let Ok(uid) = digits.parse() {
+            return Some(Self::whole(kind, uid));
+        }
+        let mut uid = Uid::default();
+        hex::decode_to_slice(digits, &mut uid.0[..SHORT_BYTES]).ok()?;
+        Some(Self::new(kind, uid))
+    }
 }
 
 impl fmt::Display for Ref {
@@ -117,17 +135,8 @@ impl FromStr for Ref {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (kind, digits) = text.trim().split_once('-')?;
-            let kind = kind.parse().ok()?;
-            if let Ok(uid) = digits.parse() {
-                return Some(Self::whole(kind, uid));
-            }
-            let mut uid = Uid::default();
-            hex::decode_to_slice(digits, &mut uid.0[..SHORT_BYTES]).ok()?;
-            Some(Self::new(kind, uid))
-        };
-        parse().ok_or_else(|| format!("`{text}` is not a ref; a search prints refs, such as e-3f2a9b01c4d5e6"))
+        Self::parse(text)
+            .ok_or_else(|| format!("`{text}` is not a ref; a search prints refs, such as e-3f2a9b01c4d5e6"))
     }
 }
 

@@ -1,89 +1,30 @@
 //! The types that every part of Hansard shares. Nothing here reads or writes a store.
 
-/// Serialises a type through its `Display` and `FromStr`.
-macro_rules! written_as_string {
-    ($name:ident) => {
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
+#[macro_use]
+mod serialise;
 
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-
-        impl schemars::JsonSchema for $name {
-            fn inline_schema() -> bool {
-                true
-            }
-
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                String::json_schema(generator)
-            }
-        }
-    };
-}
-
-/// Reads an enum from the name of a variant, in any letter case. The error lists the names.
-#[macro_export]
-macro_rules! read_as_word {
-    ($name:ident) => {
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                let all = <Self as strum::VariantArray>::VARIANTS;
-                let word = text.trim().replace(['-', ' '], "_");
-                let found = all.iter().find(|variant| variant.to_string().eq_ignore_ascii_case(&word));
-                found.copied().ok_or_else(|| {
-                    let names: Vec<String> = all.iter().map(ToString::to_string).collect();
-                    format!("`{text}` is not one of {}", names.join(", "))
-                })
-            }
-        }
-    };
-}
-
+mod batch;
 mod environment;
 mod event;
 pub mod fault;
 mod id;
 mod note;
 mod row_id;
+mod session;
 pub mod shell;
 pub mod text;
 mod time;
+mod watermark;
 
+pub use batch::{Batch, Cursor, FolderClue, Omissions, Run, Unread, Withheld};
 pub use environment::Environment;
-pub use event::{
-    Batch, Cursor, Details, Event, FolderClue, Kind, Omissions, Run, SessionInfo, Tokens, Unread, Withheld,
-};
+pub use event::{Details, Event, Kind};
 pub use id::{Ref, RefKind, Uid};
 pub use note::{Fact, Note, NoteKind, NoteState, Origin, TaskStatus};
 pub use row_id::{AddressId, ProjectId, SessionId, ThreadId};
+pub use session::{SessionInfo, Tokens};
 pub use time::Time;
-
-/// A position in the record's one sequence of inserts, edits and deletes. It is never reused.
-pub type Seq = i64;
+pub use watermark::{Seq, Watermark};
 
 /// The tag around everything that Hansard injects, by which capture knows to leave it out.
 pub const RECALL_TAG: &str = "hansard-recall";
-
-/// How far something derived has followed the record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Watermark {
-    pub seq: Seq,
-    /// The random id of the commit that ended at `seq`. A restored backup that reaches the same `seq` has another.
-    pub commit: i64,
-}
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}

@@ -3,8 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ref, RefKind, Time, Uid, is_default};
+use crate::id::{Ref, RefKind, Uid};
+use crate::serialise::is_default;
+use crate::time::Time;
 
+/// Defines an enum whose variants are stored, shown and typed as words in snake case.
 macro_rules! word_enum {
     ($(#[$meta:meta])* $name:ident { $($variants:tt)* }) => {
         $(#[$meta])*
@@ -102,7 +105,8 @@ impl Note {
     /// The text that is searched.
     pub fn text(&self) -> String {
         // A title that was cut from the body is not repeated.
-        let title = if self.body.starts_with(self.title.trim_end_matches('…')) { "" } else { self.title.as_str() };
+        let is_title_in_body = self.body.starts_with(self.title.trim_end_matches('…'));
+        let title = if is_title_in_body { "" } else { self.title.as_str() };
         let tags = self.tags.iter().map(|tag| format!("#{tag}")).collect::<Vec<_>>().join(" ");
         [title, &self.body, &tags].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
@@ -112,6 +116,7 @@ impl Note {
         self.state == NoteState::Active && self.expires.is_none_or(|end| now < end)
     }
 
+    /// Every string in it that someone wrote, and that may therefore hold a secret.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         [&mut self.title, &mut self.body].into_iter().chain(&mut self.tags).chain(&mut self.recipient)
     }
@@ -151,6 +156,7 @@ impl Fact {
         self.valid_from <= time && self.valid_until.is_none_or(|end| time < end)
     }
 
+    /// Every string in it that someone wrote, and that may therefore hold a secret.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         [&mut self.subject, &mut self.predicate, &mut self.object].into_iter()
     }

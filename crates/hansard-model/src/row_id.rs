@@ -1,5 +1,6 @@
 //! The numbers by which one store knows its rows. Unlike a [`Uid`](crate::Uid), they mean nothing on another machine.
 
+/// Defines a number type that cannot be mixed up with that of another table.
 macro_rules! row_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*

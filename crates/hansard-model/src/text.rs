@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// The most bytes that one character takes in UTF-8.
+const LONGEST_CHARACTER: usize = 4;
+
 /// At most `bytes` bytes from the start.
 pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
@@ -27,23 +30,37 @@ pub fn one_line(text: &str, bytes: usize) -> String {
         if line.len() > bytes {
             break;
         }
-        line.push_str(if line.is_empty() { "" } else { " " });
-        line.push_str(&harmless(head(word, bytes + 4)));
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        // A word that is too long must stay over the limit, so that `clip` marks the cut.
+        line.push_str(&harmless(head(word, bytes + LONGEST_CHARACTER)));
     }
     clip(&line, bytes).into_owned()
 }
 
 /// Replaces the characters that a terminal would obey, and those that reorder text, with visible ones.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(acts) {
+    if !text.contains(is_harmful) {
         return text.into();
     }
-    let picture =
-        |c: char| char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or(char::REPLACEMENT_CHARACTER);
-    text.replace("\r\n", "\n").chars().map(|c| if acts(c) { picture(c) } else { c }).collect::<String>().into()
+    let text = text.replace("\r\n", "\n");
+    text.chars().map(|c| if is_harmful(c) { visible(c) } else { c }).collect::<String>().into()
+}
+
+fn is_harmful(c: char) -> bool {
+    let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    (c.is_control() && c != '\n' && c != '\t') || reorders_text
+}
+
+/// Unicode has a picture for each control character below the space, such as ␛. The others get the replacement
+/// character.
+fn visible(c: char) -> char {
+    const FIRST_PICTURE: u32 = 0x2400;
+    match char::from_u32(FIRST_PICTURE + u32::from(c)) {
+        Some(picture) if c < ' ' => picture,
+        _ => char::REPLACEMENT_CHARACTER,
+    }
 }
 
 /// Removes each span from `<tag>` to `</tag>`. An opening tag that is never closed stays.
@@ -51,8 +68,10 @@ pub fn without_spans(mut text: String, tag: &str) -> String {
     if !text.contains(tag) {
         return text;
     }
-    let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-    let (mut kept, mut rest) = (String::new(), text.as_str());
+    let open = format!("<{tag}>");
+    let close = format!("</{tag}>");
+    let mut kept = String::new();
+    let mut rest = text.as_str();
     while let Some((before, inside)) = rest.split_once(&open)
         && let Some((_, after)) = inside.split_once(&close)
     {
@@ -67,7 +86,9 @@ pub fn without_spans(mut text: String, tag: &str) -> String {
 
 /// The text between the first `<tag>` and the `</tag>` after it.
 pub fn span<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
+    let (_, after_opening) = text.split_once(&format!("<{tag}>"))?;
+    let (inside, _) = after_opening.split_once(&format!("</{tag}>"))?;
+    Some(inside)
 }
 
 /// A count with its noun, as in `1 event` and `2 events`.
@@ -81,7 +102,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn pitfall_23_no_cut_splits_a_character() {
+    fn no_cut_splits_a_character() {
         let text = "ab😀cd😀😀 é漢";
         for bytes in 3..text.len() + 2 {
             for cut in [

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
@@ -41,7 +42,7 @@ impl Time {
 
     fn local(self, format: &str) -> String {
         // Finding the system's zone by name walks the whole zone database, which a hook cannot afford more than once.
-        static ZONE: std::sync::LazyLock<TimeZone> = std::sync::LazyLock::new(TimeZone::system);
+        static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
         ZONE.to_datetime(self.timestamp()).strftime(format).to_string()
     }
 }
@@ -58,11 +59,15 @@ impl From<SystemTime> for Time {
     }
 }
 
+fn milliseconds(span: Duration) -> i64 {
+    span.as_millis().try_into().unwrap_or(i64::MAX)
+}
+
 impl Add<Duration> for Time {
     type Output = Self;
 
     fn add(self, span: Duration) -> Self {
-        Self(self.0.saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self(self.0.saturating_add(milliseconds(span)))
     }
 }
 
@@ -70,7 +75,7 @@ impl Sub<Duration> for Time {
     type Output = Self;
 
     fn sub(self, span: Duration) -> Self {
-        Self(self.0.saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self(self.0.saturating_sub(milliseconds(span)))
     }
 }
 
