@@ -1,28 +1,34 @@
 //! Adding events. Whatever is offered twice is stored once, and whatever was forgotten stays out.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use foldhash::HashSet;
-use hansard_model::{Event, Kind, Seq, SessionInfo, ThreadId, Time, Uid};
+use hansard_model::{Event, Kind, Seq, SessionId, SessionInfo, ThreadId, Time, Uid};
 
-use crate::{Packed, Result, Session, Tx};
+use crate::block::Packed;
+use crate::erasure::Erasure;
+use crate::error::Result;
+use crate::sessions::Session;
+use crate::transaction::Tx;
 
 /// What a session gained.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Appended {
     /// Events that are new to the record.
     pub new: u64,
-    /// Those, and the ones that it shares with another session.
+    /// The new events, and those that the session now shares with another.
     pub events: u64,
     /// Known events whose text was replaced.
     pub revised: u64,
-    /// It was offered an event that has been forgotten.
+    /// Whether one of the events that were offered has been forgotten.
     pub met_forgotten: bool,
     pub prose_bytes: u64,
     tool_bytes: u64,
     prompts: u64,
     answers: u64,
     last_seq: Seq,
+    /// The times of the earliest and the latest event gained.
     times: Option<(Time, Time)>,
 }
 
@@ -36,10 +42,72 @@ impl Appended {
         self.events += 1;
         self.prompts += u64::from(event.kind == Kind::Prompt);
         self.answers += u64::from(event.kind == Kind::Answer);
-        *(if event.kind.is_tool() { &mut self.tool_bytes } else { &mut self.prose_bytes }) += len as u64;
+        if event.kind.is_tool() {
+            self.tool_bytes += len as u64;
+        } else {
+            self.prose_bytes += len as u64;
+        }
         self.last_seq = self.last_seq.max(seq);
         let (first, last) = self.times.unwrap_or((event.time, event.time));
         self.times = Some((first.min(event.time), last.max(event.time)));
+    }
+}
+
+/// The state of one call of [`Tx::append`].
+struct Appending<'a> {
+    tx: &'a Tx<'a>,
+    session: &'a Session,
+    thread: ThreadId,
+    revises: bool,
+    erasures: Rc<[Erasure]>,
+    /// Most records have none, which spares a lookup for each event.
+    has_tombstones: bool,
+    seen: HashSet<Uid>,
+    /// Known events whose stored form is to be replaced.
+    revised: Vec<Event>,
+    gained: Appended,
+}
+
+impl Appending<'_> {
+    /// Stores a block's new events. It is compressed again only if it also has others.
+    fn add_events(&mut self, block: Packed) -> Result<()> {
+        let mut is_new = Vec::with_capacity(block.events.len());
+        for (event, span) in block.events.iter().zip(&block.spans) {
+            is_new.push(self.admit(event, span.len())?);
+        }
+        if !is_new.contains(&false) {
+            self.tx.insert(self.thread, &block, &mut self.gained)?;
+        } else if is_new.contains(&true) {
+            self.tx.insert(self.thread, &Packed::selected(block.events, is_new)?, &mut self.gained)?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the event is to be inserted. One that the record has already is added to the thread instead.
+    fn admit(&mut self, event: &Event, len: usize) -> Result<bool> {
+        let is_barred = !self.seen.insert(event.uid)
+            || self.erasures.iter().any(|rule| rule.covers(self.session, event.time))
+            || (self.has_tombstones && self.tx.has_tombstone(event.uid)?);
+        if is_barred {
+            self.gained.met_forgotten |= self.has_tombstones && self.tx.is_forgotten(event.uid)?;
+            return Ok(false);
+        }
+        let Some(seq) = self.tx.value("SELECT seq FROM events WHERE uid = ?", [event.uid.0])? else { return Ok(true) };
+        self.add_known(seq, event, len)?;
+        Ok(false)
+    }
+
+    fn add_known(&mut self, seq: Seq, event: &Event, len: usize) -> Result<()> {
+        if self.tx.run_counting("INSERT OR IGNORE INTO members VALUES (?, ?, 1)", (self.thread, seq))? == 1 {
+            self.gained.count(seq, event, len);
+        }
+        if self.revises && self.tx.event(seq)?.is_some_and(|stored| stored.event.text != event.text) {
+            self.gained.revised += 1;
+            self.revised.push(event.clone());
+        } else if let Some(located) = self.tx.with_new_folder(seq, event, self.session)? {
+            self.revised.push(located);
+        }
+        Ok(())
     }
 }
 
@@ -52,71 +120,61 @@ impl Tx<'_> {
         blocks: Vec<Packed>,
         revises: bool,
     ) -> Result<Appended> {
-        let thread = self.describe(session.id, info)?;
-        let (mut gained, mut seen, mut revised) = (Appended::default(), HashSet::default(), Vec::new());
-        let (erasures, any_tombstones) =
-            (self.cached_erasures()?, self.value::<bool>("SELECT 1 FROM tombstones LIMIT 1", [])?.is_some());
+        let mut appending = Appending {
+            tx: self,
+            session,
+            thread: self.describe(session.id, info)?,
+            revises,
+            erasures: self.cached_erasures()?,
+            has_tombstones: self.exists("SELECT 1 FROM tombstones LIMIT 1", [])?,
+            seen: HashSet::default(),
+            revised: Vec::new(),
+            gained: Appended::default(),
+        };
         for block in blocks {
-            let mut is_new = Vec::with_capacity(block.events.len());
-            for (event, span) in block.events.iter().zip(&block.spans) {
-                let is_barred = !seen.insert(event.uid)
-                    || erasures.iter().any(|rule| rule.covers(session, event.time))
-                    || (any_tombstones && self.is_buried(event.uid)?);
-                gained.met_forgotten |= is_barred && any_tombstones && self.is_forgotten(event.uid)?;
-                let known = self.value::<Seq>("SELECT seq FROM events WHERE uid = ?", [event.uid.0])?;
-                is_new.push(!is_barred && known.is_none());
-                let Some(seq) = known.filter(|_| !is_barred) else { continue };
-                if self.run("INSERT OR IGNORE INTO members VALUES (?, ?, 1)", (thread, seq))? == 1 {
-                    gained.count(seq, event, span.len());
-                }
-                if revises && self.event(seq)?.is_some_and(|stored| stored.event.text != event.text) {
-                    gained.revised += 1;
-                    revised.push(event.clone());
-                } else if let Some(located) = self.with_new_folder(seq, event, session)? {
-                    revised.push(located);
-                }
-            }
-            if is_new.iter().all(|is_new| *is_new) {
-                self.insert(thread, &block, &mut gained)?;
-            } else if is_new.contains(&true) {
-                let fresh = block.events.into_iter().zip(is_new).filter_map(|(event, is_new)| is_new.then_some(event));
-                self.insert(thread, &Packed::one(fresh.collect())?, &mut gained)?;
-            }
+            appending.add_events(block)?;
         }
+        let Appending { thread, revised, gained, .. } = appending;
         match gained.times {
-            Some((first, last)) => {
-                let Appended { events, prompts, answers, prose_bytes, tool_bytes, last_seq, .. } = gained;
-                self.run(
-                    "UPDATE sessions SET started = iif(events, min(started, ?1), ?1), ended = max(ended, ?2), events = events + ?3,
-                       prompts = prompts + ?4, answers = answers + ?5, prose_bytes = prose_bytes + ?6, tool_bytes = tool_bytes + ?7,
-                       last_seq = max(last_seq, ?8) WHERE id = ?9",
-                    (first.0, last.0, events, prompts, answers, prose_bytes, tool_bytes, last_seq, session.id),
-                )?;
-            }
+            Some((first, last)) => self.add_to_counts(session.id, &gained, first, last)?,
+            // Nothing was gained, so a session or a thread that was added for these events goes again.
             None if session.events == 0 => self.recount(session.id)?,
-            None => drop(self.run(
-                "DELETE FROM threads WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM members WHERE thread = ?1)",
-                [thread],
-            )?),
+            None => self.drop_thread_if_empty(thread)?,
         }
         self.revise(revised)?;
         Ok(gained)
     }
 
-    /// The stored event with the folder that a new read has found for it outside the session's checkout, which decides
-    /// whether it may be shared. None if there is nothing to add.
-    fn with_new_folder(&self, seq: Seq, read: &Event, session: &Session) -> Result<Option<Event>> {
-        let is_inside =
-            |folder: &&String| session.root.as_ref().is_some_and(|root| Path::new(folder).starts_with(root));
-        let Some(folder) = read.details.folder.as_ref().filter(|folder| !is_inside(folder)) else { return Ok(None) };
-        let stored = self.event(seq)?.filter(|stored| stored.row.session == session.id);
-        let Some(mut event) = stored.map(|stored| stored.event).filter(|event| event.details.folder.is_none()) else {
-            return Ok(None);
-        };
-        event.details.folder = Some(folder.clone());
-        Ok(Some(event))
+    fn add_to_counts(&self, session: SessionId, gained: &Appended, first: Time, last: Time) -> Result<()> {
+        let Appended { events, prompts, answers, prose_bytes, tool_bytes, last_seq, .. } = *gained;
+        let sql = "UPDATE sessions SET started = iif(events, min(started, ?1), ?1), ended = max(ended, ?2),
+                     events = events + ?3, prompts = prompts + ?4, answers = answers + ?5,
+                     prose_bytes = prose_bytes + ?6, tool_bytes = tool_bytes + ?7, last_seq = max(last_seq, ?8)
+                   WHERE id = ?9";
+        self.run(sql, (first.0, last.0, events, prompts, answers, prose_bytes, tool_bytes, last_seq, session))
     }
 
+    fn drop_thread_if_empty(&self, thread: ThreadId) -> Result<()> {
+        self.run("DELETE FROM threads WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM members WHERE thread = ?1)", [thread])
+    }
+
+    /// The stored event with a folder added, if it has none and a new read puts it outside the session's checkout.
+    ///
+    /// That folder decides whether the event may be shared. None if there is nothing to add.
+    fn with_new_folder(&self, seq: Seq, read: &Event, session: &Session) -> Result<Option<Event>> {
+        let Some(folder) = &read.details.folder else { return Ok(None) };
+        if session.root.as_ref().is_some_and(|root| Path::new(folder).starts_with(root)) {
+            return Ok(None);
+        }
+        let Some(mut stored) = self.event(seq)? else { return Ok(None) };
+        if stored.row.session != session.id || stored.event.details.folder.is_some() {
+            return Ok(None);
+        }
+        stored.event.details.folder = Some(folder.clone());
+        Ok(Some(stored.event))
+    }
+
+    /// Stores a block of events that are all new, under the next numbers of the sequence.
     fn insert(&self, thread: ThreadId, packed: &Packed, gained: &mut Appended) -> Result<()> {
         let count = packed.events.len() as i64;
         let totals = self.adjust(|totals| {
@@ -129,16 +187,8 @@ impl Tx<'_> {
         let mut add_event = self.connection.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         let mut add_member = self.connection.prepare_cached("INSERT INTO members VALUES (?, ?, 0)")?;
         for ((event, span), seq) in packed.events.iter().zip(&packed.spans).zip(first..) {
-            add_event.execute((
-                seq,
-                event.uid.0,
-                thread,
-                event.kind as u8,
-                event.time.0,
-                block,
-                span.start,
-                span.len(),
-            ))?;
+            let Event { uid, kind, time, .. } = *event;
+            add_event.execute((seq, uid.0, thread, kind as u8, time.0, block, span.start, span.len()))?;
             add_member.execute((thread, seq))?;
             gained.count(seq, event, span.len());
         }
@@ -149,9 +199,5 @@ impl Tx<'_> {
     pub(crate) fn add_block(&self, first: Seq, last: Seq, packed: &Packed) -> Result<i64> {
         self.run("INSERT INTO blocks (first, last, data) VALUES (?, ?, ?)", (first, last, &packed.data))?;
         Ok(self.connection.last_insert_rowid())
-    }
-
-    pub(crate) fn is_buried(&self, uid: Uid) -> Result<bool> {
-        Ok(self.value::<bool>("SELECT 1 FROM tombstones WHERE uid = ?", [uid.0])?.is_some())
     }
 }

@@ -1,19 +1,22 @@
-//! Verifying the record from end to end.
+//! Verifies the record from end to end, for `doctor` and for backups.
 
-use crate::{Error, Record, Result};
+use crate::error::{Error, Result};
+use crate::record::Record;
 
-/// Queries that count what should not exist.
+/// Each fault, with a query that gives a number above zero if the record has it.
 const INVARIANTS: &[(&str, &str)] = &[
     ("the count of events is wrong", "SELECT (SELECT count(*) FROM events) != events FROM totals"),
     ("the count of sessions is wrong", "SELECT (SELECT count(*) FROM sessions) != sessions FROM totals"),
     ("the sequence is behind its events", "SELECT (SELECT max(seq) FROM events) > seq FROM totals"),
     (
         "an event belongs to no thread",
-        "SELECT count(*) FROM events e WHERE NOT EXISTS (SELECT 1 FROM members m WHERE m.thread = e.thread AND m.seq = e.seq)",
+        "SELECT count(*) FROM events e
+         WHERE NOT EXISTS (SELECT 1 FROM members m WHERE m.thread = e.thread AND m.seq = e.seq)",
     ),
     (
         "a thread holds a missing event",
-        "SELECT count(*) FROM members WHERE seq NOT IN (SELECT seq FROM events) OR thread NOT IN (SELECT id FROM threads)",
+        "SELECT count(*) FROM members
+         WHERE seq NOT IN (SELECT seq FROM events) OR thread NOT IN (SELECT id FROM threads)",
     ),
     ("a thread belongs to no session", "SELECT count(*) FROM threads WHERE session NOT IN (SELECT id FROM sessions)"),
     ("a session belongs to no project", "SELECT count(*) FROM sessions WHERE project NOT IN (SELECT id FROM projects)"),
@@ -46,7 +49,8 @@ impl Record {
     }
 
     fn verify(&self, faults: &mut Vec<String>) -> Result<()> {
-        faults.extend(self.column::<String>("PRAGMA integrity_check(5)", [])?.into_iter().filter(|line| line != "ok"));
+        let findings = self.column::<String>("PRAGMA integrity_check(5)", [])?;
+        faults.extend(findings.into_iter().filter(|line| line != "ok"));
         for (fault, sql) in INVARIANTS {
             if self.value::<i64>(sql, [])?.is_some_and(|count| count > 0) {
                 faults.push((*fault).to_owned());
@@ -56,7 +60,13 @@ impl Record {
             let tables = self.tables_that_fail_their_checksums()?;
             faults.extend(tables.iter().map(|table| format!("the table `{table}` fails its checksum")));
         }
-        self.events().try_for_each(|event| event.map(drop))?;
-        self.revisions_after(0).try_for_each(|revision| revision.map(drop))
+        // Reading an event or a revision verifies its checksum.
+        for event in self.events() {
+            event?;
+        }
+        for revision in self.revisions_after(0) {
+            revision?;
+        }
+        Ok(())
     }
 }

@@ -1,22 +1,23 @@
-//! What the ties between addresses follow from: clues, and the user's decisions. The caller weighs them; this only keeps.
+//! Stores what the ties between addresses follow from: clues, and the user's decisions. `hansard-projects` weighs them.
 
 use hansard_model::{AddressId, Time, Uid};
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
-use crate::sql::{damaged, json, time};
-use crate::{Record, Result, Tx};
+use crate::error::{Result, damaged};
+use crate::projects::Address;
+use crate::record::Record;
+use crate::sql::{json, time};
+use crate::transaction::Tx;
 
-/// The setting that is there while the ties may not follow from the clues.
-pub(crate) const STALE_TIES: &str = "projects.stale";
-/// Clues of this kind and higher ones tell nothing unless two addresses have them.
-const FIRST_KIND_OF_MARKS: u8 = 10;
+/// A clue whose stored kind is this or higher says nothing by itself, only when two addresses both have it.
+const FIRST_MATCHING_KIND: u8 = 10;
 
 /// A remote, known only by hashes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RemoteMark {
     pub key: i64,
-    /// Of its last part, which a transfer to another owner keeps.
+    /// The hash of its last part, which stays the same when the repository is transferred to another owner.
     pub name: i64,
 }
 
@@ -25,9 +26,9 @@ pub struct RemoteMark {
 pub enum Clue {
     /// Git showed this as its origin.
     Origin(RemoteMark),
-    /// Its own README or manifest gives this remote, whose name it has.
+    /// Its own README or manifest gives this remote, and it has the same name as that remote.
     NamedInFiles(RemoteMark),
-    /// The host said that the remote with the first key's hash now has the second.
+    /// The host said that a remote has moved. These are the hashes of its old key and its new one.
     Moved(i64, i64),
     /// The same checkout went on under another address.
     Became(AddressId),
@@ -37,11 +38,12 @@ pub enum Clue {
     Commit(u32),
     /// The start of the hash of its first commit.
     FirstCommit(i64),
-    /// It is a folder without a remote, and this is the hash of what its git folder stays through a move.
+    /// It is a folder without a remote, and this hash identifies its git folder even after a move.
     GitFolder(i64),
 }
 
 impl Clue {
+    /// The stored kind, value and detail.
     fn columns(self) -> (u8, i64, i64) {
         match self {
             Self::Origin(remote) => (0, remote.key, remote.name),
@@ -100,21 +102,19 @@ pub struct Checkout {
     pub surveyed: i64,
 }
 
+/// Checkouts are stored by the hash of their path, so that the table holds no text to forget.
 fn folder_number(path: &str) -> i64 {
     Uid::of(&[path]).number()
 }
 
 impl Record {
-    pub fn has_stale_ties(&self) -> Result<bool> {
-        Ok(self.setting(STALE_TIES)?.is_some())
-    }
-
-    /// Every clue that can tie two addresses, or keep them apart. Of the commits that only one has, that is just its first.
+    /// Every clue that can tie two addresses, or keep them apart. A commit that only one address has is left out,
+    /// unless it is the first.
     pub fn telling_clues(&self) -> Result<Vec<(AddressId, Clue)>> {
         let sql = "SELECT address, kind, value, detail FROM clues WHERE kind < ?1 OR (kind, value) IN (
                      SELECT kind, value FROM clues WHERE kind >= ?1 GROUP BY kind, value HAVING count(*) > 1
                    ) ORDER BY kind, value, detail, address";
-        self.all(sql, [FIRST_KIND_OF_MARKS], Clue::with_address)
+        self.all(sql, [FIRST_MATCHING_KIND], Clue::with_address)
     }
 
     /// The addresses that have this clue.
@@ -122,17 +122,18 @@ impl Record {
         self.column("SELECT address FROM clues WHERE (kind, value, detail) = (?, ?, ?)", clue.columns())
     }
 
-    /// The clues numbered above `after` that are about the history of an address whose project has no remote for a key.
+    /// The clues numbered above `after` about the history of addresses whose project's key is a folder, not a remote.
     pub fn commits_without_remote(&self, after: i64) -> Result<Vec<(AddressId, Clue)>> {
         let sql = "SELECT c.address, kind, value, detail FROM clues c CROSS JOIN projects p ON p.id = c.address
                    LEFT JOIN ties t ON t.address = p.id
-                   WHERE c.id > ? AND +kind >= ? AND (coalesce(t.key, p.key) LIKE '/%' OR coalesce(t.key, p.key) LIKE '_:/%')";
-        self.all(sql, (after, FIRST_KIND_OF_MARKS), Clue::with_address)
+                   WHERE c.id > ? AND +kind >= ?
+                     AND (coalesce(t.key, p.key) LIKE '/%' OR coalesce(t.key, p.key) LIKE '_:/%')";
+        self.all(sql, (after, FIRST_MATCHING_KIND), Clue::with_address)
     }
 
     pub fn has_first_commit(&self, address: AddressId) -> Result<bool> {
         let (kind, ..) = Clue::FirstCommit(0).columns();
-        Ok(self.value::<bool>("SELECT 1 FROM clues WHERE kind = ? AND address = ?", (kind, address))?.is_some())
+        self.exists("SELECT 1 FROM clues WHERE kind = ? AND address = ?", (kind, address))
     }
 
     pub fn last_clue(&self) -> Result<i64> {
@@ -146,10 +147,10 @@ impl Record {
     }
 
     /// For each top folder of the owner's sessions, the addresses that it has had, with the time of the last session.
-    pub fn addresses_by_root(&self) -> Result<Vec<(String, crate::Address, Time)>> {
+    pub fn addresses_by_root(&self) -> Result<Vec<(String, Address, Time)>> {
         let sql = "SELECT root, p.id, p.key, max(ended) FROM sessions s JOIN projects p ON p.id = s.project
                    WHERE root NOT NULL AND author IS NULL GROUP BY 1, 2 ORDER BY 1, 4";
-        self.all(sql, [], |row| Ok((row.get(0)?, crate::Address { id: row.get(1)?, key: row.get(2)? }, time(row, 3)?)))
+        self.all(sql, [], |row| Ok((row.get(0)?, Address { id: row.get(1)?, key: row.get(2)? }, time(row, 3)?)))
     }
 
     /// Oldest first, each with its number.
@@ -159,20 +160,18 @@ impl Record {
 }
 
 impl Tx<'_> {
-    pub(crate) fn mark_ties_stale(&self) -> Result<()> {
-        self.set(STALE_TIES, "yes")
-    }
-
     /// Returns whether it is new.
     pub fn add_clue(&self, address: AddressId, clue: Clue) -> Result<bool> {
         let (kind, value, detail) = clue.columns();
-        if self.run("INSERT OR IGNORE INTO clues VALUES (NULL, ?, ?, ?, ?)", (address, kind, value, detail))? == 0 {
+        let insert = "INSERT OR IGNORE INTO clues VALUES (NULL, ?, ?, ?, ?)";
+        if self.run_counting(insert, (address, kind, value, detail))? == 0 {
             return Ok(false);
         }
-        // One more commit changes nothing unless another project has it, and nearly every turn's is of that sort.
+        // A new commit cannot change the ties unless another project has it too, which is rare.
         let elsewhere = "SELECT 1 FROM clues c LEFT JOIN ties t USING (address) WHERE (kind, value) = (?1, ?2)
-                         AND coalesce(t.project, c.address) != coalesce((SELECT project FROM ties WHERE address = ?3), ?3)";
-        if kind < FIRST_KIND_OF_MARKS || self.value::<bool>(elsewhere, (kind, value, address))?.is_some() {
+                         AND coalesce(t.project, c.address)
+                           != coalesce((SELECT project FROM ties WHERE address = ?3), ?3)";
+        if kind < FIRST_MATCHING_KIND || self.exists(elsewhere, (kind, value, address))? {
             self.mark_ties_stale()?;
         }
         Ok(true)
@@ -180,10 +179,10 @@ impl Tx<'_> {
 
     pub fn put_checkout(&self, path: &str, checkout: Checkout) -> Result<()> {
         let values = (folder_number(path), checkout.seen.0, checkout.surveyed);
-        self.run("INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)", values).map(drop)
+        self.run("INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)", values)
     }
 
-    /// With a number, it takes the place of that decision.
+    /// Adds a decision or, given a number, replaces that one.
     pub fn put_decision(&self, number: Option<i64>, decision: &Decision) -> Result<()> {
         self.run("INSERT OR REPLACE INTO decisions VALUES (?, ?)", (number, serde_json::to_string(decision)?))?;
         self.mark_ties_stale()

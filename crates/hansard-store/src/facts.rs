@@ -3,9 +3,12 @@
 use hansard_model::{Fact, Seq, Time, Uid};
 use rusqlite::Params;
 
+use crate::error::Result;
+use crate::record::Record;
 use crate::sql::{json, paged};
-use crate::{Record, Result, Tx};
+use crate::transaction::Tx;
 
+/// The condition that a fact is about one of the names in the first parameter, a JSON list.
 const NAMED: &str = "(subject IN (SELECT value FROM json_each(?1)) OR object IN (SELECT value FROM json_each(?1)))";
 
 impl Record {
@@ -36,7 +39,7 @@ impl Record {
         paged(after.unwrap_or((Time(i64::MIN), 0)), |(seq, last): &(Seq, Fact)| (last.valid_from, *seq), fetch)
     }
 
-    /// All of those facts that have this predicate, oldest first.
+    /// The facts about one of `names` that have this predicate, oldest first.
     pub fn facts_with(&self, names: &[String], predicate: &str) -> impl Iterator<Item = Result<(Seq, Fact)>> {
         let condition = format!(
             "{NAMED} AND body ->> 'predicate' = ?2 AND (valid_from, seq) > (?3, ?4) ORDER BY valid_from, seq LIMIT 5000"
@@ -47,6 +50,7 @@ impl Record {
         paged((i64::MIN, 0), |(seq, last): &(Seq, Fact)| (last.valid_from.0, *seq), fetch)
     }
 
+    /// The facts that came from an event.
     pub fn facts_from(&self, event: Uid) -> Result<Vec<Fact>> {
         Ok(self.facts_where("source = ?", [event.0])?.into_iter().map(|(_, fact)| fact).collect())
     }
@@ -64,7 +68,7 @@ impl Tx<'_> {
             Some(known) if ends(fact) < ends(&known) => {
                 self.reword_fact(&Fact { valid_until: fact.valid_until, ..known })?
             }
-            None if !self.is_buried(fact.id)? => self.reword_fact(fact)?,
+            None if !self.has_tombstone(fact.id)? => self.reword_fact(fact)?,
             _ => return Ok(false),
         }
         Ok(true)
@@ -72,16 +76,16 @@ impl Tx<'_> {
 
     /// Stores the fact as it is given, over any with its id.
     pub fn reword_fact(&self, fact: &Fact) -> Result<()> {
-        let address =
-            fact.project.as_deref().map(|key| self.ensure_address(key)).transpose()?.map(|address| address.id);
+        let address = self.ensure_address_of(fact.project.as_deref())?;
         let body = serde_json::to_string(&Fact { project: None, ..fact.clone() })?;
-        let (subject, object, source) =
-            (fact.subject.to_lowercase(), fact.object.to_lowercase(), fact.source.map(|event| event.0));
+        let subject = fact.subject.to_lowercase();
+        let object = fact.object.to_lowercase();
+        let source = fact.source.map(|event| event.0);
         let values = (self.next_seq(), fact.id.0, subject, object, address, fact.valid_from.0, source, body);
-        self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
     }
 
     pub fn delete_fact(&self, id: Uid) -> Result<bool> {
-        Ok(self.run("DELETE FROM facts WHERE uid = ?", [id.0])? > 0)
+        Ok(self.run_counting("DELETE FROM facts WHERE uid = ?", [id.0])? > 0)
     }
 }

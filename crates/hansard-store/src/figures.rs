@@ -2,10 +2,11 @@
 
 use hansard_model::Time;
 
+use crate::error::Result;
+use crate::record::Record;
 use crate::sql::time;
-use crate::{Record, Result};
 
-/// Every zone's days begin on a multiple of this.
+/// In milliseconds. Every zone's days begin on a multiple of this, so the caller can sum quarters into local days.
 const QUARTER_HOUR: i64 = 900_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +18,7 @@ pub enum Grouping {
 #[derive(Clone, Debug)]
 pub struct Sums {
     pub name: String,
-    /// What tells it from another of the same name.
+    /// It tells apart two projects that have the same name.
     pub key: String,
     pub sessions: u64,
     pub events: u64,
@@ -45,7 +46,8 @@ impl Record {
             .map(|column| format!("total((SELECT total({column}) FROM threads WHERE session = s.id))"))
             .join(", ");
         let sql = format!(
-            "SELECT {group}, count(*), sum(s.events), {tokens} FROM sessions s CROSS JOIN projects p ON p.id = s.project
+            "SELECT {group}, count(*), sum(s.events), {tokens}
+             FROM sessions s CROSS JOIN projects p ON p.id = s.project
              LEFT JOIN ties j ON j.address = p.id WHERE s.ended >= ? AND s.agent != ? GROUP BY 2 ORDER BY 4 DESC"
         );
         self.all(&sql, (since.0, not_agent), |row| {

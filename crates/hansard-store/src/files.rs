@@ -2,9 +2,13 @@
 
 use hansard_model::{Cursor, Unread};
 
+use crate::error::Result;
+use crate::record::Record;
 use crate::sql::{json, paged};
-use crate::{Record, Result, Tx};
+use crate::transaction::Tx;
 
+/// The tables that have rows for a file, under its path.
+pub(crate) const TABLES_BY_PATH: &[&str] = &["files", "cursors", "unread"];
 /// Only this many of a file's unread records are listed. All are counted.
 const LISTED_PER_FILE: u64 = 20;
 
@@ -51,7 +55,9 @@ impl Record {
 }
 
 impl Tx<'_> {
-    /// Saves the cursor, in the transaction that stores the events it covers.
+    /// Saves how far a file has been read. Call it in the transaction that stores the events which the cursor covers.
+    ///
+    /// `restarted` says that the file was read from its start, so that earlier reports about it no longer hold.
     pub fn put_file(
         &self,
         path: &str,
@@ -60,38 +66,48 @@ impl Tx<'_> {
         unread: &[Unread],
         restarted: bool,
     ) -> Result<()> {
-        // What was said of the whole file is said again by every read that still finds it so.
-        let withdrawn = self.run("DELETE FROM unread WHERE path = ? AND (line = 0 OR ?)", (path, restarted))? as u64;
-        let before = self.value::<u64>("SELECT unread FROM files WHERE path = ?", [path])?.filter(|_| !restarted);
-        let before = before.unwrap_or(0).saturating_sub(withdrawn);
+        let unread_count = self.add_unread(path, unread, restarted)?;
+        let FileState { source, version, size, modified } = state;
+        let values = (path, source, version, size, modified, unread_count);
+        self.run("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        self.run("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (path, serde_json::to_string(cursor)?))
+    }
+
+    /// Lists the records of a file that could not be read, and returns how many the file now has in all.
+    fn add_unread(&self, path: &str, unread: &[Unread], restarted: bool) -> Result<u64> {
+        // A report about the whole file, which has line 0, is made again by every read for which it still holds.
+        let withdrawn =
+            self.run_counting("DELETE FROM unread WHERE path = ? AND (line = 0 OR ?)", (path, restarted))?;
+        let stored: u64 = self.value("SELECT unread FROM files WHERE path = ?", [path])?.unwrap_or(0);
+        let before = if restarted { 0 } else { stored.saturating_sub(withdrawn as u64) };
         for (place, Unread { line, reason }) in (before..).zip(unread) {
             if place < LISTED_PER_FILE || *line == 0 {
                 self.run("INSERT OR REPLACE INTO unread VALUES (?, ?, ?)", (path, line, reason))?;
             }
         }
-        let FileState { source, version, size, modified } = state;
-        self.run(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
-            (path, source, version, size, modified, before + unread.len() as u64),
-        )?;
-        self.run("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (path, serde_json::to_string(cursor)?)).map(drop)
+        Ok(before + unread.len() as u64)
     }
 
     pub fn drop_file(&self, path: &str) -> Result<()> {
-        ["files", "cursors", "unread"]
-            .iter()
-            .try_for_each(|table| self.run(&format!("DELETE FROM {table} WHERE path = ?"), [path]).map(drop))
+        for table in TABLES_BY_PATH {
+            self.run(&format!("DELETE FROM {table} WHERE path = ?"), [path])?;
+        }
+        Ok(())
     }
 
     /// Drops the cursors that are unwanted, and says if there were any. Their files are read from the start when they
     /// next change.
     pub fn drop_cursors(&self, is_unwanted: impl Fn(&str) -> bool) -> Result<bool> {
-        let each = self.all("SELECT rowid, cursor FROM cursors", [], |row| {
-            Ok(is_unwanted(&row.get::<_, String>(1)?).then_some(row.get::<_, i64>(0)?))
+        let mut unwanted: Vec<i64> = Vec::new();
+        self.all("SELECT rowid, cursor FROM cursors", [], |row| {
+            if is_unwanted(&row.get::<_, String>(1)?) {
+                unwanted.push(row.get(0)?);
+            }
+            Ok(())
         })?;
-        for row in each.iter().flatten() {
+        for row in &unwanted {
             self.run("DELETE FROM cursors WHERE rowid = ?", [row])?;
         }
-        Ok(each.iter().any(Option::is_some))
+        Ok(!unwanted.is_empty())
     }
 }

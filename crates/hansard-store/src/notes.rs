@@ -1,12 +1,21 @@
 //! Notes, as immutable revisions that converge in whatever order they arrive.
 
-use hansard_model::{Note, NoteKind, NoteState, ProjectId, Seq, Time, Uid};
+use foldhash::HashSet;
+use hansard_model::{Note, NoteKind, NoteState, ProjectId, Seq, TaskStatus, Time, Uid};
 use rusqlite::{Params, Row};
 
+use crate::error::{Result, damaged};
 use crate::projects::addresses_in;
-use crate::sql::{damaged, list, paged, uid};
-use crate::{Record, Result, Tx};
+use crate::record::Record;
+use crate::sql::{list, paged, uid};
+use crate::transaction::Tx;
 
+/// A note's rank is its importance, with one of these added if it is pinned or a task.
+const PINNED_RANK: u8 = 20;
+const TASK_RANK: u8 = 10;
+const HIGHEST_IMPORTANCE: u8 = 5;
+
+/// One revision of a note, with its place in the record.
 #[derive(Clone, Debug)]
 pub struct StoredNote {
     pub seq: Seq,
@@ -14,9 +23,18 @@ pub struct StoredNote {
     pub note: Note,
 }
 
+/// A revision as it is stored. Its address is in a column of its own, where it can change without the body.
+fn body_of(note: &Note) -> Result<String> {
+    Ok(serde_json::to_string(&Note { project: None, ..note.clone() })?)
+}
+
+fn checksum(body: &str) -> i64 {
+    Uid::of(&[body]).number()
+}
+
 fn read(row: &Row) -> Result<StoredNote> {
     let body: String = row.get(3)?;
-    if Uid::of(&[&body]).number() != row.get::<_, i64>(4)? {
+    if checksum(&body) != row.get::<_, i64>(4)? {
         return Err(damaged("a note fails its checksum"));
     }
     Ok(StoredNote {
@@ -26,15 +44,19 @@ fn read(row: &Row) -> Result<StoredNote> {
     })
 }
 
-/// Zero for a note that is never injected.
+/// The order in which notes are injected, highest first. Zero for a note that never is.
 fn rank(note: &Note) -> u8 {
-    use hansard_model::TaskStatus::{Done, Dropped};
+    if note.state != NoteState::Active || matches!(note.status, Some(TaskStatus::Done | TaskStatus::Dropped)) {
+        return 0;
+    }
+    let importance = note.importance.min(HIGHEST_IMPORTANCE);
+    if note.pinned {
+        return PINNED_RANK + importance;
+    }
     match note.kind {
-        _ if note.state != NoteState::Active || matches!(note.status, Some(Done | Dropped)) => 0,
-        _ if note.pinned => 20 + note.importance.min(5),
-        NoteKind::Task => 10 + note.importance.min(5),
+        NoteKind::Task => TASK_RANK + importance,
         NoteKind::Diary | NoteKind::Skill => 0,
-        _ => note.importance.clamp(1, 5),
+        _ => importance.max(1),
     }
 }
 
@@ -69,8 +91,7 @@ impl Record {
     /// The revisions that nothing has replaced, oldest first. More than one is a conflict.
     pub fn heads(&self, id: Uid) -> Result<Vec<StoredNote>> {
         let mut revisions = self.revisions(id)?;
-        let replaced: foldhash::HashSet<Uid> =
-            revisions.iter().flat_map(|stored| stored.note.parents.clone()).collect();
+        let replaced: HashSet<Uid> = revisions.iter().flat_map(|stored| stored.note.parents.clone()).collect();
         revisions.retain(|stored| !replaced.contains(&stored.note.revision));
         Ok(revisions)
     }
@@ -103,7 +124,7 @@ impl Record {
         )
     }
 
-    /// The notes that stand replaced by this one.
+    /// The notes that this one has superseded.
     pub fn superseded_by(&self, successor: Uid) -> Result<Vec<StoredNote>> {
         self.notes_where("current AND rank = 0 AND body ->> 'superseded_by' = ?", [successor.to_string()])
     }
@@ -139,7 +160,8 @@ impl Record {
     /// Those of these events that a note cites or a fact came from.
     pub fn cited_among(&self, events: impl IntoIterator<Item = Seq>) -> Result<Vec<Uid>> {
         let sql = "SELECT uid FROM events e WHERE seq IN (SELECT value FROM json_each(?))
-                   AND (EXISTS (SELECT 1 FROM citations WHERE event = e.uid) OR EXISTS (SELECT 1 FROM facts WHERE source = e.uid))";
+                   AND (EXISTS (SELECT 1 FROM citations WHERE event = e.uid)
+                        OR EXISTS (SELECT 1 FROM facts WHERE source = e.uid))";
         self.all(sql, [list(events)], |row| uid(row, 0))
     }
 
@@ -151,36 +173,39 @@ impl Record {
 impl Tx<'_> {
     /// Stores a revision. False if it is known already, or its note was forgotten.
     pub fn add_revision(&self, note: &Note) -> Result<bool> {
-        if self.is_buried(note.id)?
-            || self.value::<bool>("SELECT 1 FROM revisions WHERE revision = ?", [note.revision.0])?.is_some()
+        if self.has_tombstone(note.id)?
+            || self.exists("SELECT 1 FROM revisions WHERE revision = ?", [note.revision.0])?
         {
             return Ok(false);
         }
-        let address =
-            note.project.as_deref().map(|key| self.ensure_address(key)).transpose()?.map(|address| address.id);
-        let (seq, body) = (self.next_seq(), serde_json::to_string(&Note { project: None, ..note.clone() })?);
-        let values =
-            (seq, note.revision.0, note.id.0, address, rank(note), note.time.0, &body, Uid::of(&[&body]).number());
+        let address = self.ensure_address_of(note.project.as_deref())?;
+        let seq = self.next_seq();
+        let body = body_of(note)?;
+        let values = (seq, note.revision.0, note.id.0, address, rank(note), note.time.0, &body, checksum(&body));
         self.run("INSERT INTO revisions VALUES (?, ?, ?, ?, 0, ?, ?, ?, ?)", values)?;
         for event in &note.sources {
             self.run("INSERT OR IGNORE INTO citations VALUES (?, ?)", (event.0, note.id.0))?;
         }
-        let newest = self.heads(note.id)?.last().map_or(seq, |head| head.seq);
-        let flipped =
-            "UPDATE revisions SET current = NOT current WHERE note = ?1 AND current != (seq = ?2) RETURNING seq";
-        for changed in self.column::<Seq>(flipped, (note.id.0, newest))?.into_iter().filter(|changed| *changed != seq) {
-            self.log_change(changed, None)?;
-        }
+        self.mark_current(note.id, seq)?;
         Ok(true)
+    }
+
+    /// Marks a note's newest head as its current revision. That need not be `added`, which may have arrived late.
+    fn mark_current(&self, note: Uid, added: Seq) -> Result<()> {
+        let newest = self.heads(note)?.last().map_or(added, |head| head.seq);
+        let flip = "UPDATE revisions SET current = NOT current WHERE note = ?1 AND current != (seq = ?2) RETURNING seq";
+        for flipped in self.column::<Seq>(flip, (note.0, newest))? {
+            if flipped != added {
+                self.log_change(flipped, None)?;
+            }
+        }
+        Ok(())
     }
 
     /// Overwrites a revision's text in place. Only forgetting may do this.
     pub fn reword_revision(&self, stored: &StoredNote) -> Result<()> {
-        let body = serde_json::to_string(&Note { project: None, ..stored.note.clone() })?;
-        self.run(
-            "UPDATE revisions SET body = ?, checksum = ? WHERE seq = ?",
-            (&body, Uid::of(&[&body]).number(), stored.seq),
-        )?;
+        let body = body_of(&stored.note)?;
+        self.run("UPDATE revisions SET body = ?, checksum = ? WHERE seq = ?", (&body, checksum(&body), stored.seq))?;
         self.log_change(stored.seq, None)
     }
 
@@ -193,6 +218,6 @@ impl Tx<'_> {
                 self.run("DELETE FROM citations WHERE event = ? AND note = ?", (event.0, id.0))?;
             }
         }
-        Ok(self.run("DELETE FROM revisions WHERE note = ?", [id.0])? > 0)
+        Ok(self.run_counting("DELETE FROM revisions WHERE note = ?", [id.0])? > 0)
     }
 }

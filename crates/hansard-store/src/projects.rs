@@ -1,15 +1,19 @@
 //! Projects, their addresses, and the folders that are known to lead to each address.
 //!
-//! Everything is recorded at an address, which is a remote or a folder, and stays there. A project is the addresses that
-//! are tied together. So a merge moves nothing and can be undone, and what was granted for an address covers no other.
+//! Everything is recorded at an address, which is a remote or a folder, and stays there. A project is the addresses
+//! that are tied together. So a merge moves nothing and can be undone, and what was granted for an address covers no
+//! other.
 
 use std::collections::BTreeMap;
 
-use hansard_model::{AddressId, ProjectId, SessionId};
+use hansard_model::{AddressId, ProjectId, Seq, SessionId};
 use rusqlite::Row;
 
+use crate::change::Change;
+use crate::error::Result;
+use crate::record::Record;
 use crate::sql::{list, paged};
-use crate::{Change, Record, Result, Tx};
+use crate::transaction::Tx;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
@@ -44,8 +48,10 @@ pub struct Folder {
     pub certain: bool,
 }
 
+/// The setting that is there while the ties may not follow from the clues.
+const STALE_TIES: &str = "projects.stale";
 /// The project of the address `p`, given its tie `t`.
-pub(crate) const PROJECT: &str = "coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name)";
+const PROJECT: &str = "coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name)";
 const TIED: &str = "projects p LEFT JOIN ties t ON t.address = p.id";
 const FOLDERS: &str =
     "SELECT p.id, p.key, path, versioned, certain FROM folders CROSS JOIN projects p ON p.id = project";
@@ -54,24 +60,26 @@ const FOLDERS: &str =
 pub(crate) fn addresses_in(projects: &[ProjectId]) -> String {
     let ids = list(projects.iter().map(|id| i64::from(*id)));
     format!(
-        "(SELECT value FROM json_each('{ids}') UNION SELECT address FROM ties WHERE project IN (SELECT value FROM json_each('{ids}')))"
+        "(SELECT value FROM json_each('{ids}')
+          UNION SELECT address FROM ties WHERE project IN (SELECT value FROM json_each('{ids}')))"
     )
 }
 
-pub(crate) fn project_at(row: &Row, column: usize) -> Result<Project> {
+/// Reads a project from three columns, starting at `column`.
+pub(crate) fn read_project_from(row: &Row, column: usize) -> Result<Project> {
     Ok(Project { id: row.get(column)?, key: row.get(column + 1)?, name: row.get(column + 2)? })
 }
 
-fn project(row: &Row) -> Result<Project> {
-    project_at(row, 0)
+fn read_project(row: &Row) -> Result<Project> {
+    read_project_from(row, 0)
 }
 
-fn address(row: &Row) -> Result<Address> {
+fn read_address(row: &Row) -> Result<Address> {
     Ok(Address { id: row.get(0)?, key: row.get(1)? })
 }
 
-fn folder(row: &Row) -> Result<Folder> {
-    Ok(Folder { address: address(row)?, path: row.get(2)?, versioned: row.get(3)?, certain: row.get(4)? })
+fn read_folder(row: &Row) -> Result<Folder> {
+    Ok(Folder { address: read_address(row)?, path: row.get(2)?, versioned: row.get(3)?, certain: row.get(4)? })
 }
 
 /// The last part of a key.
@@ -80,19 +88,24 @@ pub fn name_of(key: &str) -> &str {
 }
 
 impl Record {
+    /// Whether the ties have to be worked out again.
+    pub fn has_stale_ties(&self) -> Result<bool> {
+        Ok(self.setting(STALE_TIES)?.is_some())
+    }
+
     pub fn address(&self, key: &str) -> Result<Option<Address>> {
-        self.first("SELECT id, key FROM projects WHERE key = ?", [key], address)
+        self.first("SELECT id, key FROM projects WHERE key = ?", [key], read_address)
     }
 
     pub fn address_by_id(&self, id: AddressId) -> Result<Option<Address>> {
-        self.first("SELECT id, key FROM projects WHERE id = ?", [id], address)
+        self.first("SELECT id, key FROM projects WHERE id = ?", [id], read_address)
     }
 
     /// Every address with its number of sessions, in order of id.
     pub fn addresses(&self) -> impl Iterator<Item = Result<(Address, u64)>> {
         let page = "SELECT id, key, (SELECT count(*) FROM sessions WHERE project = p.id) FROM projects p
                     WHERE id > ? ORDER BY id LIMIT 1000";
-        let read = |row: &Row| Ok((address(row)?, row.get(2)?));
+        let read = |row: &Row| Ok((read_address(row)?, row.get(2)?));
         paged(AddressId::default(), |(last, _): &(Address, u64)| last.id, move |after| self.all(page, [after], read))
     }
 
@@ -100,7 +113,7 @@ impl Record {
     pub fn addresses_of(&self, project: &Project) -> Result<Vec<Address>> {
         let sql =
             format!("SELECT id, key FROM projects WHERE id IN {} ORDER BY key != ?, key", addresses_in(&[project.id]));
-        self.all(&sql, [&project.key], address)
+        self.all(&sql, [&project.key], read_address)
     }
 
     pub fn project(&self, id: ProjectId) -> Result<Option<Project>> {
@@ -110,20 +123,21 @@ impl Record {
     /// The project that has this address.
     pub fn project_at(&self, id: AddressId) -> Result<Option<Project>> {
         let sql = format!(
-            "SELECT {PROJECT} FROM {TIED} WHERE p.id = ?1 UNION ALL SELECT project, key, name FROM ties WHERE project = ?1"
+            "SELECT {PROJECT} FROM {TIED} WHERE p.id = ?1
+             UNION ALL SELECT project, key, name FROM ties WHERE project = ?1"
         );
-        self.first(&sql, [id], project)
+        self.first(&sql, [id], read_project)
     }
 
     /// The project that has an address with this key.
     pub fn project_by_key(&self, key: &str) -> Result<Option<Project>> {
-        self.first(&format!("SELECT {PROJECT} FROM {TIED} WHERE p.key = ?"), [key], project)
+        self.first(&format!("SELECT {PROJECT} FROM {TIED} WHERE p.key = ?"), [key], read_project)
     }
 
     /// The projects that go by this name or key. If none does, those with an address that ends in it.
     pub fn projects_named(&self, name: &str) -> Result<Vec<Project>> {
         let having = |condition: &str| {
-            self.all(&format!("SELECT DISTINCT {PROJECT} FROM {TIED} WHERE {condition}"), [name], project)
+            self.all(&format!("SELECT DISTINCT {PROJECT} FROM {TIED} WHERE {condition}"), [name], read_project)
         };
         let named = having("coalesce(t.name, p.name) = ?1 COLLATE NOCASE OR p.key = ?1 COLLATE NOCASE")?;
         if named.is_empty() { having("p.name = ? COLLATE NOCASE") } else { Ok(named) }
@@ -135,21 +149,22 @@ impl Record {
             "SELECT {PROJECT}, sum((SELECT count(*) FROM sessions WHERE project = p.id)) FROM {TIED}
              WHERE ?1 IS NULL OR coalesce(t.key, p.key) > ?1 GROUP BY 2 ORDER BY 2 LIMIT ?2"
         );
-        self.all(&sql, (after_key, limit), |row| Ok((project(row)?, row.get(3)?)))
+        self.all(&sql, (after_key, limit), |row| Ok((read_project(row)?, row.get(3)?)))
     }
 
     pub fn folder(&self, path: &str) -> Result<Option<Folder>> {
-        self.first(&format!("{FOLDERS} WHERE path = ?"), [path], folder)
+        self.first(&format!("{FOLDERS} WHERE path = ?"), [path], read_folder)
     }
 
     /// Every folder, in order of path.
     pub fn folders(&self) -> impl Iterator<Item = Result<Folder>> {
         let page = format!("{FOLDERS} WHERE path > ? ORDER BY path LIMIT 1000");
-        paged(String::new(), |last: &Folder| last.path.clone(), move |after| self.all(&page, [after], folder))
+        paged(String::new(), |last: &Folder| last.path.clone(), move |after| self.all(&page, [after], read_folder))
     }
 
+    /// The folders inside this one. `0` is the character after `/`, so the range holds just the paths with its prefix.
     pub fn folders_below(&self, path: &str) -> Result<Vec<Folder>> {
-        self.all(&format!("{FOLDERS} WHERE path > ?1 || '/' AND path < ?1 || '0'"), [path], folder)
+        self.all(&format!("{FOLDERS} WHERE path > ?1 || '/' AND path < ?1 || '0'"), [path], read_folder)
     }
 }
 
@@ -165,6 +180,16 @@ impl Tx<'_> {
         Ok(Address { id, key: key.to_owned() })
     }
 
+    /// The id of a note's or a fact's address, which is added if it is new. A global one has no key, and gets no id.
+    pub(crate) fn ensure_address_of(&self, key: Option<&str>) -> Result<Option<AddressId>> {
+        let Some(key) = key else { return Ok(None) };
+        Ok(Some(self.ensure_address(key)?.id))
+    }
+
+    pub(crate) fn mark_ties_stale(&self) -> Result<()> {
+        self.set(STALE_TIES, "yes")
+    }
+
     pub fn put_folder(&self, folder: &Folder) -> Result<()> {
         let values = (&folder.path, folder.address.id, folder.versioned, folder.certain);
         self.run("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?)", values)?;
@@ -178,7 +203,7 @@ impl Tx<'_> {
         for session in self.column::<SessionId>(rerooted, (&outer.path, inner.id, &inner.key))? {
             self.log_change(Change::REGROUPED, Some(session))?;
         }
-        self.run("UPDATE folders SET project = ? WHERE project = ?", (outer.address.id, inner.id)).map(drop)
+        self.run("UPDATE folders SET project = ? WHERE project = ?", (outer.address.id, inner.id))
     }
 
     /// Makes these the only ties. An address that is not among them becomes a project by itself.
@@ -193,12 +218,13 @@ impl Tx<'_> {
                 self.log_changes_at(address, Change::REGROUPED)?;
             }
         }
-        self.unset(crate::clues::STALE_TIES)
+        self.unset(STALE_TIES)
     }
 
     fn project_of_each_address(&self) -> Result<BTreeMap<AddressId, Project>> {
-        let rows =
-            self.all(&format!("SELECT p.id, {PROJECT} FROM {TIED}"), [], |row| Ok((row.get(0)?, project_at(row, 1)?)))?;
+        let rows = self.all(&format!("SELECT p.id, {PROJECT} FROM {TIED}"), [], |row| {
+            Ok((row.get(0)?, read_project_from(row, 1)?))
+        })?;
         Ok(rows.into_iter().collect())
     }
 
@@ -220,12 +246,14 @@ impl Tx<'_> {
         self.mark_ties_stale()
     }
 
-    /// Has all that was derived from the sessions and notes at an address made again, since it names their project.
-    pub(crate) fn log_changes_at(&self, address: AddressId, kind: i64) -> Result<()> {
+    /// Logs a change to every session and note at an address, since what is derived from them names their project.
+    ///
+    /// `kind` is [`Change::MOVED`] or [`Change::REGROUPED`].
+    pub(crate) fn log_changes_at(&self, address: AddressId, kind: Seq) -> Result<()> {
         for session in self.column::<SessionId>("SELECT id FROM sessions WHERE project = ?", [address])? {
             self.log_change(kind, Some(session))?;
         }
-        for note in self.column::<i64>("SELECT seq FROM revisions WHERE current AND project = ?", [address])? {
+        for note in self.column::<Seq>("SELECT seq FROM revisions WHERE current AND project = ?", [address])? {
             self.log_change(note, None)?;
         }
         Ok(())

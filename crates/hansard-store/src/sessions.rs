@@ -1,17 +1,31 @@
-//! Sessions and their threads.
+//! Reads and describes sessions and their threads, and keeps their counts.
 
 use hansard_model::{AddressId, ProjectId, Ref, RefKind, Seq, SessionId, SessionInfo, ThreadId, Time, Tokens, Uid};
-use rusqlite::Row;
+use rusqlite::types::Value;
+use rusqlite::{Row, params_from_iter};
 
-use crate::projects::{addresses_in, project_at};
+use crate::error::{Error, Result};
+use crate::projects::{Address, Project, addresses_in, read_project_from};
+use crate::record::Record;
 use crate::sql::{paged, time, uid};
-use crate::{Address, Project, Record, Result, Tx};
+use crate::transaction::Tx;
 
-const SELECT: &str =
-    "SELECT s.id, s.uid, agent, native, coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name), cwd,
-    root, branch, model, title, forked_from, automated, author, started, ended, last_seq, events, prompts, answers,
-    prose_bytes, tool_bytes, p.id, p.key
+const SELECT: &str = "SELECT s.id, s.uid, agent, native,
+    coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name),
+    cwd, root, branch, model, title, forked_from, automated, author,
+    started, ended, last_seq, events, prompts, answers, prose_bytes, tool_bytes, p.id, p.key
     FROM sessions s CROSS JOIN projects p ON p.id = s.project LEFT JOIN ties t ON t.address = p.id";
+/// A walk through the latest sessions usually stops after the first few.
+const LATEST_PAGE: usize = 16;
+
+/// The main conversation's description replaces what is stored, except for a title that forgetting has emptied.
+const DESCRIBE_BY_MAIN_THREAD: &str = "UPDATE sessions SET branch = coalesce(?2, branch), model = coalesce(?3, model),
+    title = iif(title = '', '', coalesce(?4, title)), forked_from = coalesce(?5, forked_from), automated = ?6
+    WHERE id = ?1";
+/// A subagent's description only fills in what is missing.
+const DESCRIBE_BY_SUBAGENT: &str = "UPDATE sessions SET branch = coalesce(branch, ?2), model = coalesce(model, ?3),
+    title = coalesce(title, ?4), forked_from = coalesce(forked_from, ?5), automated = automated AND ?6
+    WHERE id = ?1";
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -65,17 +79,23 @@ pub struct SessionFilter {
 }
 
 impl SessionFilter {
+    /// The filter as a condition, which takes [`SessionFilter::parameters`] as its first five.
     fn sql(&self) -> String {
+        let in_projects = if self.projects.is_empty() {
+            String::new()
+        } else {
+            format!("s.project IN {} AND", addresses_in(&self.projects))
+        };
         let answered = if self.is_answered { "AND prompts > 0 AND answers > 0" } else { "" };
         format!(
-            "{} (?1 IS NULL OR agent = ?1) AND agent IS NOT ?2 AND (?3 IS NULL OR coalesce(author, '') = ?3 COLLATE NOCASE)
-             AND ended >= ?4 AND started < ?5 {answered}",
-            if self.projects.is_empty() { String::new() } else { format!("s.project IN {} AND", addresses_in(&self.projects)) }
+            "{in_projects} (?1 IS NULL OR agent = ?1) AND agent IS NOT ?2
+             AND (?3 IS NULL OR coalesce(author, '') = ?3 COLLATE NOCASE) AND ended >= ?4 AND started < ?5 {answered}"
         )
     }
 
-    fn parameters(&self) -> Vec<rusqlite::types::Value> {
-        let [since, until] = [self.since.map_or(i64::MIN, |time| time.0), self.until.map_or(i64::MAX, |time| time.0)];
+    fn parameters(&self) -> Vec<Value> {
+        let since = self.since.map_or(i64::MIN, |time| time.0);
+        let until = self.until.map_or(i64::MAX, |time| time.0);
         vec![
             self.agent.clone().into(),
             self.not_agent.clone().into(),
@@ -99,11 +119,10 @@ impl Session {
     /// The session as a source would describe one of its threads.
     pub fn info(&self, thread: &Thread) -> SessionInfo {
         let Self { agent, native: id, cwd, branch, model, title, forked_from, automated, author, .. } = self.clone();
-        let (thread, tokens) = (thread.name.clone(), thread.tokens);
         SessionInfo {
             agent,
             id,
-            thread,
+            thread: thread.name.clone(),
             cwd,
             remote: None,
             branch,
@@ -111,7 +130,7 @@ impl Session {
             title,
             forked_from,
             automated,
-            tokens,
+            tokens: thread.tokens,
             author,
         }
     }
@@ -122,7 +141,7 @@ impl Session {
             uid: uid(row, 1)?,
             agent: row.get(2)?,
             native: row.get(3)?,
-            project: project_at(row, 4)?,
+            project: read_project_from(row, 4)?,
             address: Address { id: row.get(23)?, key: row.get(24)? },
             cwd: row.get(7)?,
             root: row.get(8)?,
@@ -172,35 +191,34 @@ impl Record {
             filter.sql()
         );
         let parameters = filter.parameters().into_iter().chain([ended.0.into(), id.0.into(), (limit as i64).into()]);
-        self.all(&sql, rusqlite::params_from_iter(parameters), Session::read)
+        self.all(&sql, params_from_iter(parameters), Session::read)
     }
 
     /// Every session that passes the filter, latest first.
     pub fn latest_sessions(&self, filter: &SessionFilter) -> impl Iterator<Item = Result<Session>> {
-        paged(None, |last: &Session| Some((last.ended, last.id)), |before| self.sessions(filter, before, 16))
+        paged(None, |last: &Session| Some((last.ended, last.id)), |before| self.sessions(filter, before, LATEST_PAGE))
     }
 
     pub fn session_ids(&self, filter: &SessionFilter) -> Result<Vec<SessionId>> {
-        self.column(
-            &format!("SELECT id FROM sessions s WHERE {}", filter.sql()),
-            rusqlite::params_from_iter(filter.parameters()),
-        )
+        self.column(&format!("SELECT id FROM sessions s WHERE {}", filter.sql()), params_from_iter(filter.parameters()))
     }
 
     /// Visits the sessions that pass the filter in order of [`Uid`], which is the same in every store.
-    pub fn each_session<E: From<crate::Error>>(
+    pub fn each_session<E: From<Error>>(
         &self,
         filter: &SessionFilter,
         mut visit: impl FnMut(Session) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (sql, mut after) =
-            (format!("{SELECT} WHERE {} AND s.uid > ?6 ORDER BY s.uid LIMIT 500", filter.sql()), Vec::new());
+        let sql = format!("{SELECT} WHERE {} AND s.uid > ?6 ORDER BY s.uid LIMIT 500", filter.sql());
+        let mut after = Vec::new();
         loop {
             let parameters = filter.parameters().into_iter().chain([after.into()]);
-            let page = self.all(&sql, rusqlite::params_from_iter(parameters), Session::read)?;
+            let page = self.all(&sql, params_from_iter(parameters), Session::read)?;
             let Some(last) = page.last() else { return Ok(()) };
             after = last.uid.0.to_vec();
-            page.into_iter().try_for_each(&mut visit)?;
+            for session in page {
+                visit(session)?;
+            }
         }
     }
 
@@ -213,17 +231,11 @@ impl Record {
 
     /// The main conversation first, then the subagents.
     pub fn threads(&self, session: SessionId) -> Result<Vec<Thread>> {
-        self.all(
-            "SELECT id, name, input, cached, output FROM threads WHERE session = ? ORDER BY name",
-            [session],
-            |row| {
-                Ok(Thread {
-                    id: row.get(0)?,
-                    name: row.get(1)?,
-                    tokens: Tokens { input: row.get(2)?, cached: row.get(3)?, output: row.get(4)? },
-                })
-            },
-        )
+        let sql = "SELECT id, name, input, cached, output FROM threads WHERE session = ? ORDER BY name";
+        self.all(sql, [session], |row| {
+            let tokens = Tokens { input: row.get(2)?, cached: row.get(3)?, output: row.get(4)? };
+            Ok(Thread { id: row.get(0)?, name: row.get(1)?, tokens })
+        })
     }
 }
 
@@ -231,7 +243,8 @@ impl Tx<'_> {
     /// Adds a session, which [`Tx::append`] removes again if it stays empty.
     pub fn add_session(&self, info: &SessionInfo, address: AddressId, root: Option<&str>) -> Result<SessionId> {
         self.run(
-            "INSERT INTO sessions (uid, agent, native, project, cwd, root, automated, author) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO sessions (uid, agent, native, project, cwd, root, automated, author)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (info.uid().0, &info.agent, &info.id, address, &info.cwd, root, info.automated, &info.author),
         )?;
         self.adjust(|totals| totals.sessions += 1);
@@ -240,29 +253,21 @@ impl Tx<'_> {
 
     /// Brings the session's description up to date, and returns the thread that `info` names.
     pub(crate) fn describe(&self, session: SessionId, info: &SessionInfo) -> Result<ThreadId> {
-        let update = match info.thread.is_empty() {
-            true => {
-                "branch = coalesce(?2, branch), model = coalesce(?3, model), title = iif(title = '', '', coalesce(?4, title)),
-                     forked_from = coalesce(?5, forked_from), automated = ?6"
-            }
-            false => {
-                "branch = coalesce(branch, ?2), model = coalesce(model, ?3), title = coalesce(title, ?4),
-                      forked_from = coalesce(forked_from, ?5), automated = automated AND ?6"
-            }
-        };
-        let values = (session, &info.branch, &info.model, &info.title, &info.forked_from, info.automated);
-        self.run(&format!("UPDATE sessions SET {update} WHERE id = ?1"), values)?;
-        let Tokens { input, cached, output } = info.tokens;
-        let values = (session, &info.thread, input, cached.min(i64::MAX as u64), output);
-        let known = "UPDATE threads SET input = max(input, ?3), cached = max(cached, ?4), output = max(output, ?5)
-                     WHERE session = ?1 AND name = ?2 RETURNING id";
-        match self.value(known, values)? {
-            Some(thread) => Ok(thread),
-            None => {
-                self.run("INSERT INTO threads (session, name, input, cached, output) VALUES (?, ?, ?, ?, ?)", values)?;
-                Ok(ThreadId(self.connection.last_insert_rowid() as u32))
-            }
+        let update = if info.thread.is_empty() { DESCRIBE_BY_MAIN_THREAD } else { DESCRIBE_BY_SUBAGENT };
+        self.run(update, (session, &info.branch, &info.model, &info.title, &info.forked_from, info.automated))?;
+        self.put_thread(session, &info.thread, info.tokens)
+    }
+
+    /// Adds a thread, or raises a known one's counts of tokens, which are running totals.
+    fn put_thread(&self, session: SessionId, name: &str, tokens: Tokens) -> Result<ThreadId> {
+        let values = (session, name, tokens.input, tokens.cached.min(i64::MAX as u64), tokens.output);
+        let update = "UPDATE threads SET input = max(input, ?3), cached = max(cached, ?4), output = max(output, ?5)
+                      WHERE session = ?1 AND name = ?2 RETURNING id";
+        if let Some(known) = self.value(update, values)? {
+            return Ok(known);
         }
+        self.run("INSERT INTO threads (session, name, input, cached, output) VALUES (?, ?, ?, ?, ?)", values)?;
+        Ok(ThreadId(self.connection.last_insert_rowid() as u32))
     }
 
     /// Overwrites the strings that came from a transcript.
@@ -272,7 +277,6 @@ impl Tx<'_> {
             "UPDATE sessions SET cwd = ?, root = ?, branch = ?, model = ?, title = ? WHERE id = ?",
             (cwd, root, branch, model, title, id),
         )
-        .map(drop)
     }
 
     /// Counts a session's events afresh, and removes it if it has none.
@@ -281,6 +285,7 @@ impl Tx<'_> {
             "DELETE FROM threads WHERE session = ? AND NOT EXISTS (SELECT 1 FROM members WHERE thread = threads.id)",
             [session],
         )?;
+        // The kinds are those of `Kind`: 0 is a prompt, 1 an answer, and 3 and 4 a tool's call and result.
         self.run(
             "UPDATE sessions SET (started, ended, events, prompts, answers, prose_bytes, tool_bytes) = (
                SELECT coalesce(min(time), 0), coalesce(max(time), 0), count(*), total(kind = 0), total(kind = 1),
@@ -289,7 +294,7 @@ impl Tx<'_> {
              ) WHERE id = ?1",
             [session],
         )?;
-        let removed = self.run("DELETE FROM sessions WHERE id = ? AND events = 0", [session])?;
+        let removed = self.run_counting("DELETE FROM sessions WHERE id = ? AND events = 0", [session])?;
         self.adjust(|totals| totals.sessions -= removed as i64);
         Ok(())
     }

@@ -1,22 +1,22 @@
 //! Write transactions: taking turns, numbering what they change, and committing.
 
 use std::cell::{Cell, RefCell};
-use std::fs::File;
 use std::ops::Deref;
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::rc::Rc;
 
 use hansard_model::{Seq, fault};
+use rusqlite::{Row, Transaction, TransactionBehavior};
 
-use crate::checksums::Tally;
-use crate::record::BUSY_POLL;
-use crate::{Error, Record, Result};
+use crate::erasure::Erasure;
+use crate::error::{Error, Result, damaged};
+use crate::record::Record;
+use crate::tally::Tally;
+use crate::turnstile;
 
-/// The longest that bulk work gives way to a small write, which may belong to a suspended process.
-const GIVE_WAY: Duration = Duration::from_secs(1);
-
+/// The counts that every transaction keeps up to date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
+    /// The last number that was given out.
     pub seq: Seq,
     pub events: i64,
     /// Sessions and documents.
@@ -26,20 +26,22 @@ pub struct Totals {
 }
 
 impl Record {
+    pub fn totals(&self) -> Result<Totals> {
+        let read =
+            |row: &Row| Ok(Totals { seq: row.get(0)?, events: row.get(1)?, sessions: row.get(2)?, bytes: row.get(3)? });
+        let totals = self.first("SELECT seq, events, sessions, bytes FROM totals", [], read)?;
+        totals.ok_or_else(|| damaged("the totals are missing"))
+    }
+
     /// A short transaction that someone is waiting for. Bulk work gives way to it.
     pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Tx) -> Result<T, E>) -> Result<T, E> {
-        let waiting = turnstile(&self.path).map_err(Error::from)?;
-        let _ = waiting.try_lock_shared();
+        let _turn = turnstile::ask_for_turn(&self.path).map_err(Error::from)?;
         self.transact(work)
     }
 
-    /// One of a series of transactions. SQLite's own lock is not fair, and would starve small writes.
+    /// One of a series of transactions. It first gives way to any short one that is waiting.
     pub fn write_bulk<T, E: From<Error>>(&self, work: impl FnOnce(&Tx) -> Result<T, E>) -> Result<T, E> {
-        let (waiting, since) = (turnstile(&self.path).map_err(Error::from)?, Instant::now());
-        while waiting.try_lock().is_err() && since.elapsed() < GIVE_WAY {
-            std::thread::sleep(BUSY_POLL);
-        }
-        drop(waiting);
+        turnstile::give_way(&self.path).map_err(Error::from)?;
         self.transact(work)
     }
 
@@ -47,16 +49,21 @@ impl Record {
         // What is left in the tally is from a transaction that rolled back.
         self.tally()?.take();
         let transaction =
-            rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Immediate)
-                .map_err(Error::from)?;
+            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(Error::from)?;
         let before = self.totals()?;
-        let tx = Tx { record: self, totals: Cell::new(before), erasures: Default::default() };
-        // A block id from a transaction that rolled back will be given out again.
-        let result = work(&tx).and_then(|result| Ok(tx.commit(before, transaction).map(|()| result)?));
-        result.inspect_err(|_| drop(self.block.take()))
+        let tx = Tx { record: self, totals: Cell::new(before), erasures: RefCell::new(None) };
+        let outcome = work(&tx).and_then(|value| {
+            tx.commit(before, transaction)?;
+            Ok(value)
+        });
+        if outcome.is_err() {
+            // The cached block may be one of this transaction's, whose id will now be given out again.
+            self.block.take();
+        }
+        outcome
     }
 
-    /// The triggers cost a millisecond, which a connection that never writes is spared.
+    /// Starts the tally at the first write, since its triggers cost a millisecond that a reader need not pay.
     fn tally(&self) -> Result<&Tally> {
         if let Some(tally) = self.tally.get() {
             return Ok(tally);
@@ -66,16 +73,12 @@ impl Record {
     }
 }
 
-/// The file on which small writers hold a shared lock while they wait.
-pub(crate) fn turnstile(record: &Path) -> std::io::Result<File> {
-    File::options().create(true).append(true).read(true).open(record.with_file_name("writers.lock"))
-}
-
 /// An open write transaction. Reads through it see its own changes.
 pub struct Tx<'a> {
     record: &'a Record,
     totals: Cell<Totals>,
-    pub(crate) erasures: RefCell<Option<std::rc::Rc<[crate::Erasure]>>>,
+    /// The stored erasures, once they have been read. Whatever changes them must empty this.
+    pub(crate) erasures: RefCell<Option<Rc<[Erasure]>>>,
 }
 
 impl Deref for Tx<'_> {
@@ -87,6 +90,7 @@ impl Deref for Tx<'_> {
 }
 
 impl Tx<'_> {
+    /// Changes the running totals, and returns them.
     pub(crate) fn adjust(&self, change: impl FnOnce(&mut Totals)) -> Totals {
         let mut totals = self.totals.get();
         change(&mut totals);
@@ -103,18 +107,11 @@ impl Tx<'_> {
         self.adjust(|totals| totals.seq += 1).seq
     }
 
-    pub fn set(&self, key: &str, value: &str) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value)).map(drop)
-    }
-
-    pub fn unset(&self, key: &str) -> Result<()> {
-        self.run("DELETE FROM settings WHERE key = ?", [key]).map(drop)
-    }
-
-    fn commit(&self, before: Totals, transaction: rusqlite::Transaction) -> Result<()> {
+    fn commit(&self, before: Totals, transaction: Transaction) -> Result<()> {
         let Totals { seq, events, sessions, bytes } = self.totals.get();
         if self.totals.get() != before {
             self.run("UPDATE totals SET seq = ?, events = ?, sessions = ?, bytes = ?", (seq, events, sessions, bytes))?;
+            // The random token lets a watermark tell this history from that of a restored backup.
             self.run("INSERT OR IGNORE INTO commits VALUES (?, ?)", (seq, fastrand::i64(1..)))?;
         }
         self.save_tally(self.record.tally()?)?;
