@@ -6,16 +6,19 @@ use std::time::Duration;
 
 use hansard_engine::capture::{ReadyRun, store_run};
 use hansard_engine::jobs;
+use hansard_home::redact::Redactor;
 use hansard_home::{Due, Home, Store};
 use hansard_model::{Details, Event, Kind, Run, SessionInfo, Time, Uid};
 use hansard_projects::Location;
-use hansard_store::Record;
+use hansard_request::Paging;
+use hansard_store::{Record, Tx};
 
+use crate::budget::DAY;
 use crate::curator::Curator;
+use crate::pause::MINUTE;
 use crate::provider::{Answer, Failure};
-use crate::schedule::{self, DAY};
+use crate::schedule;
 
-const MINUTE: Duration = Duration::from_secs(60);
 const SESSIONS: usize = 30;
 const DAILY_CALLS: usize = 80;
 const DAILY_TOKENS: u64 = 200_000;
@@ -25,6 +28,7 @@ struct World {
     store: Store,
     record: Record,
     now: Cell<Time>,
+    /// How many turns each session has had.
     turns: [Cell<u32>; SESSIONS],
 }
 
@@ -33,7 +37,8 @@ impl World {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::sealed(folder.path(), folder.path());
         let config = format!(
-            "[curate]\nprovider = 'command'\ncommand = ['none']\ndaily_calls = {DAILY_CALLS}\ndaily_tokens = {DAILY_TOKENS}"
+            "[curate]\nprovider = 'command'\ncommand = ['none']\n\
+             daily_calls = {DAILY_CALLS}\ndaily_tokens = {DAILY_TOKENS}"
         );
         std::fs::write(&home.config, config).unwrap();
         let record = home.write_record().unwrap();
@@ -50,6 +55,7 @@ impl World {
         self.now.set(self.now.get() + time);
     }
 
+    /// Adds a prompt and an answer to a session. The answer ends in a mark that names the session and the turn.
     fn turn(&self, number: usize) {
         self.turns[number].update(|turns| turns + 1);
         let mark = format!("mark{number}x{}", self.turns[number].get());
@@ -65,12 +71,12 @@ impl World {
             event(Kind::Answer, format!("{} {mark}", "it is done ".repeat(30))),
         ];
         let run = Run {
-            session: SessionInfo { agent: "pi".into(), id: number.to_string(), ..Default::default() },
+            session: SessionInfo { agent: "pi".into(), id: number.to_string(), ..SessionInfo::default() },
             events,
-            ..Default::default()
+            ..Run::default()
         };
-        let ready = ReadyRun::new(run, Location::keyed("shop", None), &Default::default()).unwrap();
-        let write = |tx: &hansard_store::Tx| {
+        let ready = ReadyRun::new(run, Location::keyed("shop", None), &Redactor::default()).unwrap();
+        let write = |tx: &Tx| {
             let (session, gained) = store_run(tx, ready)?.unwrap();
             jobs::session_grew(tx, &self.store.config, &session, &gained, self.now.get())
         };
@@ -79,12 +85,63 @@ impl World {
 
     /// Runs the scheduler until it has to wait. A panic in `provider` is the worker being killed.
     fn work(&self, provider: &mut dyn FnMut(&str) -> Result<Answer, Failure>) {
-        while catch_unwind(AssertUnwindSafe(|| {
-            schedule::step(&self.store, &|| self.now.get(), &mut |question, _| provider(question.prompt)).unwrap()
-        }))
-        .map_or(true, |due| due == Due::Now)
-        {}
+        loop {
+            let mut step =
+                || schedule::step(&self.store, &|| self.now.get(), &mut |question, _| provider(question.prompt));
+            let outcome = catch_unwind(AssertUnwindSafe(|| step().unwrap()));
+            if outcome.is_ok_and(|due| due != Due::Now) {
+                break;
+            }
+        }
     }
+
+    /// Half of the time a session has another turn, which is sometimes its last.
+    fn random_turn(&self, random: &mut fastrand::Rng) {
+        if !random.bool() {
+            return;
+        }
+        let number = random.usize(..SESSIONS);
+        self.turn(number);
+        if random.u8(..4) == 0 {
+            jobs::session_ended(&self.record, &self.store.config, session_uid(number), self.now.get()).unwrap();
+        }
+    }
+
+    /// Plays the provider for one call, and adds that to `calls`. A `luck` below 5 is one of the ways to go wrong.
+    fn answer(&self, prompt: &str, luck: u8, calls: &mut Vec<SeenCall>) -> Result<Answer, Failure> {
+        let began = self.now.get();
+        let was_entered = self.record.calls(None, 1).unwrap().pop().is_some_and(|call| call.ended.is_none());
+        self.pass(if luck == 0 { 3 * MINUTE } else { MINUTE / 6 });
+        let tokens_spent = self.record.spent_since(began - DAY).unwrap().tokens;
+        calls.push(SeenCall { began, ended: self.now.get(), was_entered, tokens_spent });
+        match luck {
+            0 | 1 => refusal(None),
+            2 => resume_unwind(Box::new("killed")),
+            3 => Ok(Answer { text: "Sure! {\"summary\": 7".into(), usage: None }),
+            4 => {
+                // Some sessions go on while the call runs.
+                for number in (0..SESSIONS).step_by(7) {
+                    self.turn(number);
+                }
+                summary(prompt)
+            }
+            _ => summary(prompt),
+        }
+    }
+}
+
+/// A call as the provider saw it.
+struct SeenCall {
+    began: Time,
+    ended: Time,
+    /// Whether it was in the ledger before it started.
+    was_entered: bool,
+    /// The tokens in the ledger for the day up to this call, its own included.
+    tokens_spent: u64,
+}
+
+fn session_uid(number: usize) -> Uid {
+    Uid::session("pi", &number.to_string())
 }
 
 /// A summary that names the last turn it saw.
@@ -100,52 +157,30 @@ fn refusal(retry_after: Option<Duration>) -> Result<Answer, Failure> {
 #[test]
 fn a_bad_day_stays_within_budget_and_every_session_is_summarised_in_the_end() {
     for seed in 0..2 {
-        let (world, mut random, mut calls) = (World::new(), fastrand::Rng::with_seed(seed), Vec::new());
-        (0..SESSIONS).for_each(|number| world.turn(number));
+        let world = World::new();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut calls = Vec::new();
+        for number in 0..SESSIONS {
+            world.turn(number);
+        }
         let start = world.now.get();
         while world.now.get() < start + 3 * DAY {
             let is_bad_day = world.now.get() < start + DAY;
-            if is_bad_day && random.bool() {
-                let number = random.usize(..SESSIONS);
-                world.turn(number);
-                if random.u8(..4) == 0 {
-                    jobs::session_ended(
-                        &world.record,
-                        &world.store.config,
-                        Uid::session("pi", &number.to_string()),
-                        world.now.get(),
-                    )
-                    .unwrap();
-                }
+            if is_bad_day {
+                world.random_turn(&mut random);
             }
             world.work(&mut |prompt| {
-                let (began, entered) = (
-                    world.now.get(),
-                    world.record.calls(None, 1).unwrap().pop().is_some_and(|call| call.ended.is_none()),
-                );
                 let luck = if is_bad_day { random.u8(..12) } else { u8::MAX };
-                world.pass(if luck == 0 { 3 * MINUTE } else { MINUTE / 6 });
-                calls.push((began, world.now.get(), entered, world.record.spent_since(began - DAY).unwrap().tokens));
-                match luck {
-                    0 | 1 => refusal(None),
-                    2 => resume_unwind(Box::new("killed")),
-                    3 => Ok(Answer { text: "Sure! {\"summary\": 7".into(), usage: None }),
-                    4 => {
-                        (0..SESSIONS).step_by(7).for_each(|number| world.turn(number));
-                        summary(prompt)
-                    }
-                    _ => summary(prompt),
-                }
+                world.answer(prompt, luck, &mut calls)
             });
             world.pass(if is_bad_day { 4 * MINUTE } else { 30 * MINUTE });
         }
         assert!(calls.len() > DAILY_CALLS, "the budget was never reached");
-        assert!(calls.iter().all(|(_, _, entered, tokens)| *entered && *tokens <= DAILY_TOKENS));
-        assert!(calls.windows(2).all(|pair| pair[0].1 <= pair[1].0));
-        assert!(calls.windows(DAILY_CALLS + 1).all(|run| run[0].0 + DAY <= run[DAILY_CALLS].0));
+        assert!(calls.iter().all(|call| call.was_entered && call.tokens_spent <= DAILY_TOKENS));
+        assert!(calls.windows(2).all(|pair| pair[0].ended <= pair[1].began));
+        assert!(calls.windows(DAILY_CALLS + 1).all(|run| run[0].began + DAY <= run[DAILY_CALLS].began));
         for (number, turns) in world.turns.iter().enumerate() {
-            let summary =
-                world.record.event_by_uid(Uid::summary_of(Uid::session("pi", &number.to_string()))).unwrap().unwrap();
+            let summary = world.record.event_by_uid(Uid::summary_of(session_uid(number))).unwrap().unwrap();
             assert_eq!(summary.event.text, format!("All is done through mark{number}x{}", turns.get()));
         }
     }
@@ -168,7 +203,9 @@ fn gaps(world: &World, mut provider: impl FnMut(&str) -> Result<Answer, Failure>
 fn a_failing_provider_pauses_every_job_and_a_crash_counts_the_same() {
     for crashes in [false, true] {
         let world = World::new();
-        (0..5).for_each(|number| world.turn(number));
+        for number in 0..5 {
+            world.turn(number);
+        }
         assert_eq!(
             gaps(&world, |_| if crashes { resume_unwind(Box::new("killed")) } else { refusal(None) })[..7],
             [1, 2, 4, 8, 16, 30, 30]
@@ -188,5 +225,5 @@ fn a_job_that_keeps_failing_is_parked() {
     let world = World::new();
     world.turn(0);
     assert_eq!(gaps(&world, |_| Ok(Answer { text: "no".into(), usage: None })), [1, 2, 4, 8, 16]);
-    assert!(Curator::of(&world.store).jobs(&Default::default()).unwrap().jobs.items[0].why.starts_with("parked"));
+    assert!(Curator::of(&world.store).jobs(&Paging::default()).unwrap().jobs.items[0].why.starts_with("parked"));
 }

@@ -1,20 +1,55 @@
-//! The curator's durable queue, and the ledger of model calls. The scheduler decides; this only keeps.
+//! The curator's durable queue, and the ledger of model calls. What to do about them is decided in `hansard-curate`.
 
-use hansard_model::{Seq, Time, Uid};
+use hansard_model::{AddressId, Seq, SessionId, Time, Uid};
+use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
+use crate::record::Record;
 use crate::sql::{json, time};
-use crate::{Record, Result, Tx};
+use crate::transaction::Tx;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// What a job is to do, and to what. There is at most one job for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "subject", rename_all = "snake_case")]
+pub enum JobSubject {
+    /// Summarise a session and distil its notes.
+    Session(SessionId),
+    /// Merge the near-duplicate notes at one address of a project.
+    Consolidate(AddressId),
+    /// Draft a skill from the recurring commands at one address of a project.
+    Skill(AddressId),
+}
+
+impl Default for JobSubject {
+    fn default() -> Self {
+        Self::Session(SessionId::default())
+    }
+}
+
+impl JobSubject {
+    pub fn kind(self) -> JobKind {
+        match self {
+            Self::Session(_) => JobKind::Session,
+            Self::Consolidate(_) => JobKind::Consolidate,
+            Self::Skill(_) => JobKind::Skill,
+        }
+    }
+
+    /// The bare number of the session or address, as it is stored and shown beside the kind.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::Session(session) => session.0,
+            Self::Consolidate(address) | Self::Skill(address) => address.0,
+        }
+    }
+}
+
+/// Which variant of [`JobSubject`] a job has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
-    /// Summarise a session and distil its notes. The subject is the session.
-    #[default]
     Session,
-    /// Merge a project's near-duplicate notes. The subject is one of its addresses.
     Consolidate,
-    /// Draft a skill from a project's recurring commands. The subject is one of its addresses.
     Skill,
 }
 
@@ -31,8 +66,8 @@ impl JobKind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Job {
-    pub kind: JobKind,
-    pub subject: u32,
+    #[serde(flatten)]
+    pub subject: JobSubject,
     /// None when there is nothing to do, or the job is parked.
     pub due: Option<Time>,
     /// The end of the cooldown or the back-off.
@@ -53,10 +88,13 @@ pub struct Job {
     pub asked: Vec<Uid>,
 }
 
+/// An entry in the ledger.
 #[derive(Clone, Debug)]
 pub struct ModelCall {
     pub id: i64,
+    /// The name of its job's kind, or another word for a call that belongs to no job.
     pub kind: String,
+    /// The [`JobSubject::number`] of its job.
     pub subject: u32,
     pub started: Time,
     /// None while it runs, and for ever if its worker was killed.
@@ -66,6 +104,22 @@ pub struct ModelCall {
     pub failure: Option<String>,
 }
 
+impl ModelCall {
+    fn read(row: &Row) -> Result<Self> {
+        Ok(Self {
+            id: row.get(0)?,
+            kind: row.get(1)?,
+            subject: row.get(2)?,
+            started: time(row, 3)?,
+            ended: row.get::<_, Option<i64>>(4)?.map(Time),
+            input: row.get(5)?,
+            output: row.get(6)?,
+            failure: row.get(7)?,
+        })
+    }
+}
+
+/// What the calls of some span of time took together.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Spent {
     pub calls: u64,
@@ -75,12 +129,11 @@ pub struct Spent {
 }
 
 impl Record {
-    pub fn job(&self, kind: JobKind, subject: u32) -> Result<Job> {
-        let known =
-            self.first("SELECT body FROM jobs WHERE kind = ? AND subject = ?", (kind.name(), subject), |row| {
-                json(row, 0)
-            })?;
-        Ok(known.unwrap_or(Job { kind, subject, ..Job::default() }))
+    /// The stored job, or else a new one that is not due.
+    pub fn job(&self, subject: JobSubject) -> Result<Job> {
+        let sql = "SELECT body FROM jobs WHERE kind = ? AND subject = ?";
+        let known = self.first(sql, (subject.kind().name(), subject.number()), |row| json(row, 0))?;
+        Ok(known.unwrap_or(Job { subject, ..Job::default() }))
     }
 
     /// The jobs that wait, soonest first, and then the parked ones.
@@ -90,7 +143,7 @@ impl Record {
 
     pub fn spent_since(&self, since: Time) -> Result<Spent> {
         let sql = "SELECT count(*), coalesce(sum(input + output), 0), min(started) FROM calls WHERE started > ?";
-        let read = |row: &rusqlite::Row| {
+        let read = |row: &Row| {
             Ok(Spent { calls: row.get(0)?, tokens: row.get(1)?, earliest: row.get::<_, Option<i64>>(2)?.map(Time) })
         };
         Ok(self.first(sql, [since.0], read)?.unwrap_or_default())
@@ -98,34 +151,24 @@ impl Record {
 
     /// A page of the ledger, latest first.
     pub fn calls(&self, before: Option<i64>, limit: usize) -> Result<Vec<ModelCall>> {
-        let sql = "SELECT id, kind, subject, started, ended, input, output, failure FROM calls WHERE id < ? ORDER BY id DESC LIMIT ?";
-        self.all(sql, (before.unwrap_or(i64::MAX), limit), |row| {
-            let (id, kind, subject, ended) =
-                (row.get(0)?, row.get(1)?, row.get(2)?, row.get::<_, Option<i64>>(4)?.map(Time));
-            Ok(ModelCall {
-                id,
-                kind,
-                subject,
-                started: time(row, 3)?,
-                ended,
-                input: row.get(5)?,
-                output: row.get(6)?,
-                failure: row.get(7)?,
-            })
-        })
+        let sql = "SELECT id, kind, subject, started, ended, input, output, failure FROM calls
+                   WHERE id < ? ORDER BY id DESC LIMIT ?";
+        self.all(sql, (before.unwrap_or(i64::MAX), limit), ModelCall::read)
     }
 }
 
 impl Tx<'_> {
     pub fn put_job(&self, job: &Job) -> Result<()> {
-        let place = if job.parked { Some(Time::MAX) } else { job.due.map(|due| due.max(job.not_before)) };
-        let values = (job.kind.name(), job.subject, place.map(|time| time.0), serde_json::to_string(job)?);
-        self.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", values).map(drop)
+        // The column orders the queue, so it has the time at which the job can really start, and parked jobs come last.
+        let start = if job.parked { Some(Time::MAX) } else { job.due.map(|due| due.max(job.not_before)) };
+        let body = serde_json::to_string(job)?;
+        let values = (job.subject.kind().name(), job.subject.number(), start.map(|time| time.0), body);
+        self.run("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)", values)
     }
 
-    /// Dates the calls that seem to lie in the future to now, as they do after the clock was set back.
+    /// Moves the calls that lie in the future to now. There are such calls after the clock was set back.
     pub fn rewind_calls(&self, now: Time) -> Result<()> {
-        self.run("UPDATE calls SET started = ?1, ended = min(ended, ?1) WHERE started > ?1", [now.0]).map(drop)
+        self.run("UPDATE calls SET started = ?1, ended = min(ended, ?1) WHERE started > ?1", [now.0])
     }
 
     /// Enters a call in the ledger at its estimated cost, before it starts.
@@ -136,10 +179,23 @@ impl Tx<'_> {
     }
 
     pub fn end_call(&self, id: i64, now: Time, input: u64, output: u64, failure: Option<&str>) -> Result<()> {
-        self.run(
-            "UPDATE calls SET ended = ?, input = ?, output = ?, failure = ? WHERE id = ?",
-            (now.0, input, output, failure, id),
-        )
-        .map(drop)
+        let sql = "UPDATE calls SET ended = ?, input = ?, output = ?, failure = ? WHERE id = ?";
+        self.run(sql, (now.0, input, output, failure, id))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_is_stored_with_its_kind_and_number_side_by_side() {
+        let stored = concat!(
+            r#"{"kind":"skill","subject":7,"due":null,"not_before":"1970-01-01T00:00:00.000Z","attempts":2,"#,
+            r#""strikes":0,"parked":false,"failure":null,"done_through":0,"new_bytes":0,"urgent":false,"asked":[]}"#
+        );
+        let job = Job { subject: JobSubject::Skill(AddressId(7)), attempts: 2, ..Job::default() };
+        assert_eq!(serde_json::to_string(&job).unwrap(), stored);
+        assert_eq!(serde_json::from_str::<Job>(stored).unwrap(), job);
     }
 }

@@ -47,7 +47,7 @@ pub use events::{Direction, EventRow, StoredEvent};
 pub use figures::{Grouping, Sums};
 pub use files::{FileState, UnreadRecord};
 pub use follow::Delta;
-pub use jobs::{Job, JobKind, ModelCall, Spent};
+pub use jobs::{Job, JobKind, JobSubject, ModelCall, Spent};
 pub use notes::StoredNote;
 pub use open::FORMAT;
 pub use projects::{Address, Folder, Project, Tie, name_of};

@@ -1,7 +1,7 @@
 //! Models behind Anthropic's API, or behind one that follows OpenAI's.
 //!
-//! The servers that follow OpenAI's differ in what they accept. A request that one refuses for its form costs nothing, so
-//! it is sent again at once in the next form.
+//! The servers that follow OpenAI's differ in what they accept. A request that one refuses for its form costs nothing,
+//! so it is sent again at once in the next form.
 
 use std::time::Duration;
 
@@ -10,16 +10,18 @@ use hansard_home::config::{Curate, Provider};
 use hansard_home::redact::Redactor;
 use hansard_model::Time;
 use hansard_model::text::one_line;
+use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::call::{Answer, Failure, Fault, Question, REASON_BYTES, SYSTEM, TokenUse};
 use super::quirks::{Form, Quirks};
-use super::{Answer, Failure, Fault, Question, Usage, answer};
-use crate::task::SYSTEM;
 
 const MAX_RESPONSE_BYTES: u64 = 4 << 20;
-/// No model's window is so small, so a lower count says nothing of one.
+/// No model's window is this small, so a lower count of input tokens does not show that a prompt was cut.
 const LEAST_WINDOW_TOKENS: u64 = 500;
+/// The smallest window that Ollama gives a model.
+const LEAST_OLLAMA_WINDOW_TOKENS: u64 = 2048;
 /// Prose in any language has fewer characters to a token than this.
 const MOST_CHARACTERS_PER_TOKEN: u64 = 6;
 /// How OpenAI, Anthropic, vLLM, llama.cpp, LM Studio and Ollama say that a prompt is too long, in lower case.
@@ -32,6 +34,17 @@ const TOO_LONG: &[&str] = &[
     "context the overflows",
     "n_ctx",
 ];
+
+/// How servers say that they do not take the way in which the form of the answer was asked for, in lower case.
+const WRONG_FORM: &[&str] = &["response_format", "response format", "json_schema", "output_config", "output format"];
+/// Where servers put the message in a reply that reports an error, as JSON pointers.
+const MESSAGE_PLACES: &[&str] = &["/error/message", "/0/error/message", "/error", "/message"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Api {
+    Anthropic,
+    OpenAi,
+}
 
 /// A reply that is not a success.
 struct Rejection {
@@ -49,66 +62,75 @@ impl Rejection {
 }
 
 pub fn ask(config: &Curate, key: Option<&str>, question: &Question, quirks: &mut Quirks) -> Result<Answer, Failure> {
-    let is_anthropic = config.provider == Some(Provider::Anthropic);
-    let url = endpoint(config, if is_anthropic { "v1/messages" } else { "chat/completions" })?;
-    let headers = headers(&url, key, is_anthropic);
+    let api = if config.provider == Some(Provider::Anthropic) { Api::Anthropic } else { Api::OpenAi };
+    let url = endpoint(config, api)?;
+    let headers = headers(&url, key, api);
     loop {
-        let body = if is_anthropic {
-            anthropic_request(config, question, quirks)
-        } else {
-            openai_request(config, question, quirks)
+        let body = match api {
+            Api::Anthropic => anthropic_request(config, question, quirks),
+            Api::OpenAi => openai_request(config, question, quirks),
         };
         let rejection = match post(config, &url, &headers, &body)? {
-            Ok(reply) if is_anthropic => return anthropic_answer(config, &reply),
+            Ok(reply) if api == Api::Anthropic => return anthropic_answer(config, &reply),
             Ok(reply) => return openai_answer(config, question, &reply),
             Err(rejection) => rejection,
         };
-        let is_about_form = rejection.mentions(&[
-            "response_format",
-            "response format",
-            "json_schema",
-            "output_config",
-            "output format",
-        ]);
-        let fault = if rejection.mentions(TOO_LONG) {
-            Fault::PromptTooLong(None)
-        } else if !is_anthropic && !quirks.has_newer_cap && rejection.mentions(&["max_completion_tokens"]) {
-            quirks.has_newer_cap = true;
+        if rejection.mentions(TOO_LONG) {
+            return Err(Failure { fault: Fault::PromptTooLong(None), ..rejection.failure });
+        }
+        if adapt_request(api, &rejection, quirks) {
             continue;
-        } else if is_about_form && quirks.form != Form::InThePromptOnly {
-            quirks.form =
-                if quirks.form == Form::Schema && !is_anthropic { Form::AnyObject } else { Form::InThePromptOnly };
-            continue;
-        } else if rejection.mentions(&["output limit was reached"]) {
+        }
+        if rejection.mentions(&["output limit was reached"]) {
             return Err(out_of_tokens(config, None));
-        } else if rejection.mentions(&["content_filter"]) {
-            Fault::Declined
-        } else {
-            Fault::Unavailable
-        };
+        }
+        let fault = if rejection.mentions(&["content_filter"]) { Fault::Declined } else { Fault::Unavailable };
         return Err(Failure { fault, ..rejection.failure });
     }
 }
 
+/// Changes the quirks so that the next request avoids what the server objected to. False if there is nothing to try.
+fn adapt_request(api: Api, rejection: &Rejection, quirks: &mut Quirks) -> bool {
+    if api == Api::OpenAi && !quirks.has_newer_cap && rejection.mentions(&["max_completion_tokens"]) {
+        quirks.has_newer_cap = true;
+        return true;
+    }
+    if !rejection.mentions(WRONG_FORM) {
+        return false;
+    }
+    quirks.form = match quirks.form {
+        Form::Schema if api == Api::OpenAi => Form::AnyObject,
+        Form::Schema | Form::AnyObject => Form::InThePromptOnly,
+        Form::InThePromptOnly => return false,
+    };
+    true
+}
+
 /// Azure's older addresses end in a query, which stays at the end.
-fn endpoint(config: &Curate, path: &str) -> Result<Url> {
+fn endpoint(config: &Curate, api: Api) -> Result<Url> {
+    let path = match api {
+        Api::Anthropic => "v1/messages",
+        Api::OpenAi => "chat/completions",
+    };
     let mut url =
         Url::parse(config.url.as_deref().unwrap_or("https://api.anthropic.com")).context("curate.url is no address")?;
     url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
     Ok(url)
 }
 
-fn headers(url: &Url, key: Option<&str>, is_anthropic: bool) -> Vec<(&'static str, String)> {
+fn headers(url: &Url, key: Option<&str>, api: Api) -> Vec<(&'static str, String)> {
     let mut headers = Vec::new();
-    if is_anthropic {
+    if api == Api::Anthropic {
         headers.push(("anthropic-version", "2023-06-01".to_owned()));
     }
-    headers.extend(key.map(|key| match is_anthropic {
-        true => ("x-api-key", key.to_owned()),
-        // Azure's addresses for a deployment take a key only under this name.
-        false if url.path().contains("/openai/deployments/") => ("api-key", key.to_owned()),
-        false => ("authorization", format!("Bearer {key}")),
-    }));
+    if let Some(key) = key {
+        headers.push(match api {
+            Api::Anthropic => ("x-api-key", key.to_owned()),
+            // Azure's addresses for a deployment take a key only under this name.
+            Api::OpenAi if url.path().contains("/openai/deployments/") => ("api-key", key.to_owned()),
+            Api::OpenAi => ("authorization", format!("Bearer {key}")),
+        });
+    }
     headers
 }
 
@@ -129,7 +151,8 @@ fn openai_request(config: &Curate, question: &Question, quirks: &Quirks) -> Valu
     let mut body = json!({ "model": config.model, cap: config.output_tokens, "messages": messages });
     body["response_format"] = match quirks.form {
         Form::Schema => {
-            json!({ "type": "json_schema", "json_schema": { "name": "reply", "strict": true, "schema": question.schema } })
+            let schema = json!({ "name": "reply", "strict": true, "schema": question.schema });
+            json!({ "type": "json_schema", "json_schema": schema })
         }
         Form::AnyObject => json!({ "type": "json_object" }),
         Form::InThePromptOnly => return body,
@@ -137,7 +160,7 @@ fn openai_request(config: &Curate, question: &Question, quirks: &Quirks) -> Valu
     body
 }
 
-fn out_of_tokens(config: &Curate, usage: Option<Usage>) -> Failure {
+fn out_of_tokens(config: &Curate, usage: Option<TokenUse>) -> Failure {
     let reason = format!(
         "the model used up its {} tokens before it had answered, as one that reasons can; raise curate.output_tokens",
         config.output_tokens
@@ -145,18 +168,19 @@ fn out_of_tokens(config: &Curate, usage: Option<Usage>) -> Failure {
     Failure { reason, fault: Fault::OutOfTokens, usage, retry_after: None }
 }
 
-fn failure(fault: Fault, reason: &str, answer: &Answer) -> Failure {
+/// The failure of a call that was answered, and so billed, but whose answer is of no use.
+fn billed_failure(fault: Fault, reason: &str, answer: &Answer) -> Failure {
     Failure { reason: reason.to_owned(), fault, usage: answer.usage, retry_after: None }
 }
 
 fn anthropic_answer(config: &Curate, reply: &Value) -> Result<Answer, Failure> {
     let text = reply["content"].as_array().into_iter().flatten().find(|block| block["type"] == "text");
-    let answer = answer(text.map_or(&Value::Null, |block| &block["text"]), &reply["usage"]);
+    let answer = Answer::from_json(text.map_or(&Value::Null, |block| &block["text"]), &reply["usage"]);
     match reply["stop_reason"].as_str() {
         Some("max_tokens") => Err(out_of_tokens(config, answer.usage)),
-        Some("refusal") => Err(failure(Fault::Declined, "the model declined to answer", &answer)),
+        Some("refusal") => Err(billed_failure(Fault::Declined, "the model declined to answer", &answer)),
         Some("model_context_window_exceeded") => {
-            Err(failure(Fault::PromptTooLong(None), "the prompt left no room for the answer", &answer))
+            Err(billed_failure(Fault::PromptTooLong(None), "the prompt left no room for the answer", &answer))
         }
         _ => Ok(answer),
     }
@@ -168,18 +192,21 @@ fn openai_answer(config: &Curate, question: &Question, reply: &Value) -> Result<
     // Held to a schema, some models in LM Studio give their answer as their reasoning.
     let is_misplaced =
         message["content"] == "" && message["reasoning_content"].as_str().is_some_and(|text| text.starts_with('{'));
-    let answer = answer(&message[if is_misplaced { "reasoning_content" } else { "content" }], &reply["usage"]);
+    let field = if is_misplaced { "reasoning_content" } else { "content" };
+    let answer = Answer::from_json(&message[field], &reply["usage"]);
     let may_be_ollama =
         reply["system_fingerprint"] == "fp_ollama" || config.url.as_ref().is_some_and(|url| url.starts_with("http:"));
-    if let Some((taken, _)) = answer.usage.filter(|(taken, _)| was_cut(question.prompt, *taken, may_be_ollama)) {
+    if let Some(TokenUse { input: taken, .. }) = answer.usage
+        && was_cut(question.prompt, taken, may_be_ollama)
+    {
         let reason = format!("the model took in only {taken} tokens of the prompt");
-        return Err(failure(Fault::PromptTooLong(Some(taken)), &reason, &answer));
+        return Err(billed_failure(Fault::PromptTooLong(Some(taken)), &reason, &answer));
     }
     let has_refused = message["refusal"].as_str().is_some_and(|refusal| !refusal.is_empty());
     match choice["finish_reason"].as_str() {
         Some("length") => Err(out_of_tokens(config, answer.usage)),
         reason if has_refused || reason == Some("content_filter") => {
-            Err(failure(Fault::Declined, "the model declined to answer", &answer))
+            Err(billed_failure(Fault::Declined, "the model declined to answer", &answer))
         }
         _ => Ok(answer),
     }
@@ -191,12 +218,13 @@ fn openai_answer(config: &Curate, question: &Question, reply: &Value) -> Result<
 /// one of its windows, which are powers of two, shows a cut that is too slight for that.
 fn was_cut(prompt: &str, taken: u64, may_be_ollama: bool) -> bool {
     let characters = (SYSTEM.len() + prompt.chars().count()) as u64;
-    let is_at_a_window =
-        [taken, taken + 1, taken.saturating_sub(2)].iter().any(|window| window.is_power_of_two() && *window >= 2048);
+    let is_window = |tokens: u64| tokens.is_power_of_two() && tokens >= LEAST_OLLAMA_WINDOW_TOKENS;
+    let is_at_a_window = is_window(taken) || is_window(taken + 1) || is_window(taken.saturating_sub(2));
     let most_per_token = if may_be_ollama && is_at_a_window { 1 } else { MOST_CHARACTERS_PER_TOKEN };
     taken >= LEAST_WINDOW_TOKENS && taken * most_per_token < characters
 }
 
+/// Sends one request. The outer error means that no reply could be read, and the inner that the server said no.
 fn post(config: &Curate, url: &Url, headers: &[(&str, String)], body: &Value) -> Result<Result<Value, Rejection>> {
     let client = hansard_embed::web_client(url.as_str(), Duration::from_secs(config.timeout_seconds));
     // A redirect would carry the key to another host.
@@ -212,22 +240,24 @@ fn post(config: &Curate, url: &Url, headers: &[(&str, String)], body: &Value) ->
     if status.is_success() && !holds_an_error {
         return Ok(Ok(reply.context("the provider's reply is not JSON")?));
     }
-    let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()).and_then(|value| {
-        let date = || {
-            jiff::fmt::rfc2822::DateTimeParser::new()
-                .parse_timestamp(value)
-                .ok()
-                .map(|then| (Time::from(then).0 - Time::now().0).max(0) as u64 / 1000)
-        };
-        value.trim().parse().ok().or_else(date).map(Duration::from_secs)
-    });
+    let retry_after = response.headers().get("retry-after").and_then(|value| parse_retry_after(value.to_str().ok()?));
     let reply = reply.unwrap_or_default();
-    let places = ["/error/message", "/0/error/message", "/error", "/message"];
-    let message = places.iter().find_map(|place| reply.pointer(place)?.as_str()).unwrap_or_default();
-    let reason = format!("the provider answered {status}: {}", one_line(&Redactor::default().cleaned(message), 300));
+    let message = MESSAGE_PLACES.iter().find_map(|place| reply.pointer(place)?.as_str()).unwrap_or_default();
+    let message = one_line(&Redactor::default().cleaned(message), REASON_BYTES);
+    let reason = format!("the provider answered {status}: {message}");
     Ok(Err(Rejection {
         is_about_request: matches!(status.as_u16(), 400 | 413 | 422),
         body: reply.to_string().to_lowercase(),
         failure: Failure { reason, retry_after, ..Failure::default() },
     }))
+}
+
+/// The header gives either a number of seconds or a date.
+fn parse_retry_after(value: &str) -> Option<Duration> {
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = Time::from(DateTimeParser::new().parse_timestamp(value).ok()?);
+    let milliseconds = (date.0 - Time::now().0).max(0) as u64;
+    Some(Duration::from_secs(milliseconds / 1000))
 }

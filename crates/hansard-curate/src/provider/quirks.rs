@@ -29,17 +29,19 @@ pub enum Form {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Quirks {
-    /// A hash of the provider, address and model that they are of.
+    /// A hash of the provider, address and model that these quirks belong to.
     of: Uid,
     pub form: Form,
     /// The cap is called `max_completion_tokens`, and not `max_tokens`.
     pub has_newer_cap: bool,
-    /// The longest prompt that fits the model's window. None until one has not.
+    /// The longest prompt that fits the model's window. None until a prompt has been too long.
     prompt_bytes: Option<usize>,
+    /// When `prompt_bytes` was last lowered.
     shortened: Time,
 }
 
 impl Quirks {
+    /// The quirks of the provider that `config` names. Those that were stored for another are ignored.
     pub fn of(record: &Record, config: &Curate) -> Result<Self> {
         let of = Uid::of(&[&format!("{:?}", (config.provider, &config.url, &config.model))]);
         let known: Option<Self> = record.setting(SETTING)?.map(|json| serde_json::from_str(&json)).transpose()?;
@@ -55,13 +57,22 @@ impl Quirks {
         Ok(tx.unset(SETTING)?)
     }
 
+    /// The longest prompt to send.
     pub fn prompt_bytes(&self) -> usize {
-        self.prompt_bytes.filter(|_| Time::now() < self.shortened + SHORTENED_FOR).unwrap_or(usize::MAX)
+        match self.prompt_bytes {
+            Some(bytes) if Time::now() < self.shortened + SHORTENED_FOR => bytes,
+            _ => usize::MAX,
+        }
     }
 
-    /// Takes note that a prompt did not fit, of which the model took in `taken` tokens. False if none could be shorter.
+    /// Lowers the limit on prompts after one did not fit, of which the model took in `taken` tokens.
+    ///
+    /// Returns false if that prompt was already as short as a prompt can be.
     pub fn shorten_prompts(&mut self, sent_bytes: usize, taken: Option<u64>) -> bool {
-        let by_window = taken.map_or(sent_bytes / 2, |taken| (window(taken) as f64 * PROMPT_BYTES_PER_TOKEN) as usize);
+        let by_window = match taken {
+            Some(taken) => (window(taken) as f64 * PROMPT_BYTES_PER_TOKEN) as usize,
+            None => sent_bytes / 2,
+        };
         let before = self.prompt_bytes().min(sent_bytes);
         self.prompt_bytes = Some(by_window.min(before * 3 / 4).max(LEAST_PROMPT_BYTES));
         self.shortened = Time::now();
@@ -69,7 +80,9 @@ impl Quirks {
     }
 }
 
-/// Ollama used to cut a prompt to the window. Since 0.30 it cuts to half of it, and reports two tokens more than that.
+/// The window of a model that took in this many tokens of a prompt that was too long.
+///
+/// Ollama before 0.30 cuts a prompt to the window. Later versions cut it to half, and report two tokens more than that.
 fn window(taken: u64) -> u64 {
     let half = taken.saturating_sub(2);
     if half.is_power_of_two() { 2 * half } else { taken }

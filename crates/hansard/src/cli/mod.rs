@@ -234,7 +234,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Status => terminal.print(&store()?.status(&|agent| hansard_setup::is_wired(&home, agent))?)?,
         Command::Data(data) => return data.run(&home, terminal),
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
-        Command::Supervise => print!("{}", hansard_core::curate::mind(&home)?),
+        Command::Supervise => print!("{}", hansard_core::curate::supervise(&home, std::io::stdin())?),
         Command::Demo { view: false } => crate::demo::run(terminal)?,
         Command::Demo { view: true } => crate::demo::view()?,
         Command::View(options) => crate::serve::run(home, &options, true)?,
