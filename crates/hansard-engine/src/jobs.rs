@@ -7,7 +7,7 @@ use anyhow::Result;
 use hansard_agents::DOCUMENTS;
 use hansard_home::config::Config;
 use hansard_model::{Time, Uid};
-use hansard_store::{Appended, Job, JobKind, Record, Session, Tx};
+use hansard_store::{Appended, Job, JobSubject, Record, Session, Tx};
 
 /// A session that has been quiet this long is due.
 pub const IDLE: Duration = Duration::from_secs(20 * 60);
@@ -22,7 +22,7 @@ pub fn session_grew(tx: &Tx, config: &Config, session: &Session, gained: &Append
     if !is_wanted || session.agent == DOCUMENTS.name || gained.new == 0 {
         return Ok(());
     }
-    let mut job = tx.job(JobKind::Session, session.id.0)?;
+    let mut job = tx.job(JobSubject::Session(session.id))?;
     let is_fresh = || gained.latest().is_some_and(|latest| latest > now - FRESH);
     if job.due.is_none() && !is_fresh() {
         return Ok(());
@@ -41,7 +41,7 @@ pub fn session_ended(record: &Record, config: &Config, session: Uid, now: Time) 
         return Ok(());
     }
     record.write(|tx| {
-        let job = tx.job(JobKind::Session, session.id.0)?;
+        let job = tx.job(JobSubject::Session(session.id))?;
         Ok(tx.put_job(&Job { urgent: true, due: job.due.map(|due| due.min(now)), ..job })?)
     })
 }

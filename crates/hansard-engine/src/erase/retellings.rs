@@ -5,13 +5,13 @@
 
 use anyhow::Result;
 use hansard_model::{Event, Kind, SessionId, SessionInfo, Uid};
-use hansard_store::{Job, JobKind, Record, Session, Tx};
+use hansard_store::{Job, JobSubject, Record, Session, Tx};
 
 use super::purge::mark_unpurged;
 
 /// Drops a session's title and summary, and resets the curator's progress on it.
 pub(super) fn drop_retellings(tx: &Tx, session: SessionId) -> Result<()> {
-    let job = tx.job(JobKind::Session, session.0)?;
+    let job = tx.job(JobSubject::Session(session))?;
     if job.done_through > 0 || job.due.is_some() {
         tx.put_job(&Job { done_through: 0, due: None, ..job })?;
     }
