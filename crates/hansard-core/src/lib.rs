@@ -8,6 +8,7 @@ pub mod doctor;
 mod facade;
 pub mod hook;
 mod ingest;
+pub mod requests;
 mod saving;
 pub mod status;
 pub mod worker;
