@@ -7,6 +7,7 @@ mod notes;
 mod recall;
 mod store;
 mod sync;
+mod tokens;
 
 use std::fmt::{Display, Write};
 
@@ -95,11 +96,6 @@ impl<T: Render> Render for Page<T> {
         };
         text.next(self.next.as_deref());
     }
-}
-
-/// Says something on stderr, which may be closed.
-pub fn tell(message: &str) {
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{}\n", harmless(message)).as_bytes());
 }
 
 pub fn megabytes(bytes: u64) -> String {

@@ -4,10 +4,8 @@ mod browse;
 mod cli;
 mod demo;
 mod hook;
-mod mcp;
 mod program;
-mod render;
-mod serve;
+mod stderr;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,7 +24,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     cli::run(arguments).unwrap_or_else(|error| {
-        render::tell(&format!("error: {error:#}"));
+        stderr::tell(&format!("error: {error:#}"));
         ExitCode::FAILURE
     })
 }

@@ -6,7 +6,7 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 
-use super::Server;
+use super::server::Server;
 
 /// The viewer's addresses. Each gets the same document, whose script draws the page.
 pub const PAGES: &[&str] = &["/", "/sessions/{ref}", "/notes", "/notes/{ref}", "/files", "/graph", "/overview"];

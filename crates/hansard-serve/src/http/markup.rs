@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use hansard_core::notes::NoteHistory;
-use hansard_core::recall::{Conversation, Digest};
+use hansard_core::recall::{Conversation, Digest, EventView};
 use hansard_model::Kind;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::diff;
 
 /// Deeper elements give their text to this level, since a tree is written out by recursion.
 const MAX_DEPTH: usize = 24;
@@ -41,32 +43,48 @@ pub struct Formatted<T> {
 
 impl Formatted<Conversation> {
     pub fn conversation(reply: Conversation) -> Self {
-        let markup = reply.events.iter().filter_map(|event| {
-            let markup = match event.kind {
-                Kind::ToolResult => return None,
-                Kind::ToolCall => vec![leaf("pre", Some("diff"), super::diff::of(&event.text, &event.details.writes)?)],
-                _ => parse(&event.text),
-            };
-            Some((event.reference.to_string(), markup))
-        });
-        Self { markup: markup.collect(), reply }
+        let mut markup = BTreeMap::new();
+        for event in &reply.events {
+            if let Some(tree) = event_markup(event) {
+                markup.insert(event.reference.to_string(), tree);
+            }
+        }
+        Self { reply, markup }
     }
 }
 
 impl Formatted<Digest> {
     pub fn digest(reply: Digest) -> Self {
-        let fields = [("outcome", &reply.outcome), ("summary", &reply.summary)].into_iter();
-        let markup = fields.filter_map(|(name, text)| Some((name.to_owned(), parse(text.as_ref()?))));
-        Self { markup: markup.collect(), reply }
+        let mut markup = BTreeMap::new();
+        for (name, text) in [("outcome", &reply.outcome), ("summary", &reply.summary)] {
+            if let Some(text) = text {
+                markup.insert(name.to_owned(), parse(text));
+            }
+        }
+        Self { reply, markup }
     }
 }
 
 impl Formatted<NoteHistory> {
     pub fn note(reply: NoteHistory) -> Self {
-        Self { markup: [("body".to_owned(), parse(&reply.current.note.body))].into(), reply }
+        let body = parse(&reply.current.note.body);
+        Self { reply, markup: BTreeMap::from([("body".to_owned(), body)]) }
     }
 }
 
+/// None for an event that is best shown as plain text.
+fn event_markup(event: &EventView) -> Option<Vec<Markup>> {
+    match event.kind {
+        Kind::ToolResult => None,
+        Kind::ToolCall => {
+            let diff = diff::of(&event.text, &event.details.writes)?;
+            Some(vec![leaf("pre", Some("diff"), diff)])
+        }
+        _ => Some(parse(&event.text)),
+    }
+}
+
+/// An element that holds only text.
 fn leaf(tag: &'static str, value: Option<&str>, text: String) -> Markup {
     Markup::Element(Element { tag, value: value.map(str::to_owned), children: vec![Markup::Text(text)] })
 }
@@ -102,38 +120,66 @@ fn element(tag: Tag) -> Element {
 
 fn parse(markdown: &str) -> Vec<Markup> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let (mut current, mut parents, mut skipped) = (Element::default(), Vec::new(), 0);
+    let mut tree = TreeBuilder::default();
     for event in Parser::new_ext(markdown, options) {
-        let child = match event {
-            Event::Start(_) if parents.len() == MAX_DEPTH => {
-                skipped += 1;
-                continue;
-            }
-            Event::End(_) if skipped > 0 => {
-                skipped -= 1;
-                continue;
-            }
-            Event::Start(tag) => {
-                parents.push(std::mem::replace(&mut current, element(tag)));
-                continue;
-            }
-            Event::End(end) => {
-                if end == TagEnd::Image && current.children.is_empty() {
-                    current.children.push(Markup::Text("image".to_owned()));
-                }
-                Markup::Element(std::mem::replace(&mut current, parents.pop().unwrap_or_default()))
-            }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => Markup::Text(text.into_string()),
-            Event::Code(text) => leaf("code", None, text.into_string()),
-            Event::SoftBreak | Event::HardBreak => Markup::Text("\n".to_owned()),
-            Event::Rule => Markup::Element(Element { tag: "hr", ..Element::default() }),
-            Event::TaskListMarker(is_done) => Markup::Text(if is_done { "☑ " } else { "☐ " }.to_owned()),
-            _ => continue,
-        };
-        match (current.children.last_mut(), child) {
-            (Some(Markup::Text(text)), Markup::Text(more)) => text.push_str(&more),
-            (_, child) => current.children.push(child),
+        match event {
+            Event::Start(tag) => tree.open(tag),
+            Event::End(end) => tree.close(end),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => tree.add_text(text.into_string()),
+            Event::Code(text) => tree.add(leaf("code", None, text.into_string())),
+            Event::SoftBreak | Event::HardBreak => tree.add_text("\n".to_owned()),
+            Event::Rule => tree.add(Markup::Element(Element { tag: "hr", ..Element::default() })),
+            Event::TaskListMarker(true) => tree.add_text("☑ ".to_owned()),
+            Event::TaskListMarker(false) => tree.add_text("☐ ".to_owned()),
+            _ => {}
         }
     }
-    current.children
+    tree.current.children
+}
+
+#[derive(Default)]
+struct TreeBuilder {
+    /// The innermost open element. At first and at last it is a root that has no tag.
+    current: Element,
+    /// The elements around it, outermost first.
+    parents: Vec<Element>,
+    /// How many open tags got no element, because they are too deep.
+    skipped: usize,
+}
+
+impl TreeBuilder {
+    fn open(&mut self, tag: Tag) {
+        if self.parents.len() == MAX_DEPTH {
+            self.skipped += 1;
+            return;
+        }
+        let parent = std::mem::replace(&mut self.current, element(tag));
+        self.parents.push(parent);
+    }
+
+    fn close(&mut self, end: TagEnd) {
+        if self.skipped > 0 {
+            self.skipped -= 1;
+            return;
+        }
+        // An image is shown as a link, which needs some text to click on.
+        if end == TagEnd::Image && self.current.children.is_empty() {
+            self.add_text("image".to_owned());
+        }
+        let parent = self.parents.pop().unwrap_or_default();
+        let closed = std::mem::replace(&mut self.current, parent);
+        self.add(Markup::Element(closed));
+    }
+
+    fn add(&mut self, child: Markup) {
+        self.current.children.push(child);
+    }
+
+    /// Joins the text to any that comes just before it.
+    fn add_text(&mut self, text: String) {
+        match self.current.children.last_mut() {
+            Some(Markup::Text(earlier)) => earlier.push_str(&text),
+            _ => self.add(Markup::Text(text)),
+        }
+    }
 }

@@ -12,22 +12,26 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::endpoint::body_text;
-use super::guard::{Caller, Needs};
-use super::{Failure, Server};
-use crate::mcp::{self, tools};
+use super::body::body_text;
+use super::caller::Caller;
+use super::failure::Failure;
+use super::server::Server;
+use crate::mcp::{ToolServer, tools};
 
 /// The server of `hansard mcp`, with only the tools that a token allows.
 #[derive(Clone)]
 struct Guarded {
-    inner: mcp::Server,
+    inner: ToolServer,
     caller: Caller,
 }
 
 impl Guarded {
-    fn check(&self, tool: &str) -> Result<(), Failure> {
-        tools::named(tool)
-            .map_or(Ok(()), |tool| self.caller.check(Needs { writes: tool.writes, whole_store: tool.whole_store }))
+    fn check(&self, name: &str) -> Result<(), Failure> {
+        match tools::named(name) {
+            Some(tool) => self.caller.check(tool.needs),
+            // The inner server says that there is no such tool.
+            None => Ok(()),
+        }
     }
 }
 
@@ -62,15 +66,18 @@ pub async fn serve(
     request: Request,
 ) -> Result<Response, Failure> {
     let (parts, body) = request.into_parts();
-    let body = body_text(Request::from_parts(parts.clone(), body)).await?;
-    let guarded = Guarded { inner: mcp::Server { home: server.home_of(&caller) }, caller };
+    let mended_body = body_text(Request::from_parts(parts.clone(), body)).await?;
+    let request = Request::from_parts(parts, Body::from(mended_body));
+
+    let inner = ToolServer { backend: Arc::clone(&server.backend), reach: caller.reach.clone() };
+    let guarded = Guarded { inner, caller };
     // The guard has checked the Host, against the names that the user gave.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .disable_allowed_hosts();
-    let service =
-        StreamableHttpService::new(move || Ok(guarded.clone()), Arc::new(NeverSessionManager::default()), config);
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(guarded.clone()), sessions, config);
     let _turn = server.turns.acquire().await;
-    Ok(service.handle(Request::from_parts(parts, Body::from(body))).await.into_response())
+    Ok(service.handle(request).await.into_response())
 }

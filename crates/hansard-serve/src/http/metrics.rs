@@ -10,8 +10,10 @@ use axum::response::IntoResponse;
 use hansard_core::status::Status;
 use prometheus::{HistogramOpts, HistogramVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder};
 
-use super::guard::{Caller, Needs};
-use super::{Failure, Server};
+use super::caller::Caller;
+use super::failure::Failure;
+use super::server::Server;
+use crate::needs::Needs;
 
 /// Upper bounds, in seconds.
 const BUCKETS: [f64; 9] = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0];

@@ -4,9 +4,11 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::Failure;
 use super::endpoint::Endpoint;
+use super::failure::Failure;
+use crate::schema::never_null;
 
+/// The statuses with which any endpoint can fail, and what each means.
 const FAILURES: [(&str, &str); 7] = [
     ("400", "The request makes no sense"),
     ("401", "The token is missing, wrong or revoked"),
@@ -18,15 +20,19 @@ const FAILURES: [(&str, &str); 7] = [
 ];
 
 pub fn document(endpoints: &[Endpoint]) -> Value {
-    let settings = SchemaSettings::draft2020_12().for_serialize();
-    let mut generator =
-        settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
+    let mut settings = SchemaSettings::draft2020_12().for_serialize();
+    settings.definitions_path = "/components/schemas".into();
+    let mut generator = settings.into_generator();
     let mut paths = json!({});
     for endpoint in endpoints {
-        paths[endpoint.path][endpoint.method.as_str().to_lowercase()] = operation(endpoint, &mut generator);
+        let method = endpoint.method.as_str().to_lowercase();
+        paths[endpoint.path][method] = operation(endpoint, &mut generator);
     }
     let failure = content(generator.subschema_for::<Failure>().to_value());
-    let failures = FAILURES.map(|(status, meaning)| (status, json!({ "description": meaning, "content": failure })));
+    let mut failures = json!({});
+    for (status, meaning) in FAILURES {
+        failures[status] = json!({ "description": meaning, "content": failure });
+    }
     json!({
         "openapi": "3.1.0",
         "info": { "title": "Hansard", "version": env!("CARGO_PKG_VERSION") },
@@ -34,7 +40,7 @@ pub fn document(endpoints: &[Endpoint]) -> Value {
         "paths": paths,
         "components": {
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
-            "responses": Value::from_iter(failures),
+            "responses": failures,
             "schemas": generator.take_definitions(true),
         },
     })
@@ -45,43 +51,46 @@ fn content(schema: Value) -> Value {
 }
 
 fn operation(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Value {
-    let (mut parameters, mut fields, mut required) = (Vec::new(), Map::new(), Vec::new());
-    for (name, schema) in endpoint.input["properties"].as_object().into_iter().flatten() {
-        let is_required = endpoint.input["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
-        let in_path = endpoint.path.contains(&format!("{{{name}}}"));
-        if in_path || !endpoint.has_body() {
-            let place = if in_path { "path" } else { "query" };
-            parameters.push(
-                json!({ "name": name, "in": place, "required": is_required || in_path, "schema": never_null(schema) }),
-            );
+    let mut parameters = Vec::new();
+    let mut body_fields = Map::new();
+    let mut required_in_body = Vec::new();
+    for (name, schema) in endpoint.input.fields() {
+        let is_required = endpoint.input.required().any(|required| required == name);
+        if endpoint.path.contains(&format!("{{{name}}}")) {
+            parameters.push(json!({ "name": name, "in": "path", "required": true, "schema": never_null(schema) }));
+        } else if endpoint.has_body() {
+            body_fields.insert(name.to_owned(), schema.clone());
+            if is_required {
+                required_in_body.push(name);
+            }
         } else {
-            fields.insert(name.clone(), schema.clone());
-            required.extend(is_required.then_some(name));
+            let schema = never_null(schema);
+            parameters.push(json!({ "name": name, "in": "query", "required": is_required, "schema": schema }));
         }
     }
-    let success = json!({ "description": "Done", "content": content((endpoint.output)(generator).to_value()) });
-    let failures = FAILURES.map(|(status, _)| (status, json!({ "$ref": format!("#/components/responses/{status}") })));
     let mut operation = json!({
         "summary": endpoint.summary,
         "x-whole-store": endpoint.needs.whole_store,
         "parameters": parameters,
-        "responses": Value::from_iter([("200", success)].into_iter().chain(failures)),
+        "responses": responses(endpoint, generator),
     });
-    if !fields.is_empty() {
-        let schema =
-            json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false });
+    if !body_fields.is_empty() {
+        let schema = json!({
+            "type": "object",
+            "properties": body_fields,
+            "required": required_in_body,
+            "additionalProperties": false,
+        });
         operation["requestBody"] = json!({ "required": true, "content": content(schema) });
     }
     operation
 }
 
-/// A parameter is left out, never null.
-fn never_null(schema: &Value) -> Value {
-    let fields = schema.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    let plain = |name: &str, value: &Value| match (name, value) {
-        ("type", Value::Array(types)) => types[0].clone(),
-        ("enum", Value::Array(values)) => values.iter().filter(|value| !value.is_null()).cloned().collect(),
-        _ => value.clone(),
-    };
-    fields.map(|(name, value)| (name, plain(name, value))).collect()
+fn responses(endpoint: &Endpoint, generator: &mut SchemaGenerator) -> Value {
+    let reply = (endpoint.output)(generator).to_value();
+    let mut responses = json!({ "200": { "description": "Done", "content": content(reply) } });
+    for (status, _) in FAILURES {
+        responses[status] = json!({ "$ref": format!("#/components/responses/{status}") });
+    }
+    responses
 }

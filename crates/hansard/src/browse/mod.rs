@@ -20,7 +20,7 @@ use ratatui::widgets::ListState;
 
 use self::finder::{Finder, Row};
 use self::reader::Reader;
-use crate::render::tell;
+use crate::stderr::tell;
 
 const MAX_QUERY_BYTES: usize = 2000;
 

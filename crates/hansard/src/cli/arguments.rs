@@ -35,7 +35,7 @@ pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> clap::Comman
             None if spelt == "--json" || spelt == "--help" || (spelt == "-h" && text.len() == 1) => front.push(word),
             None => {
                 if let Some(meant) = name.and_then(|name| likely_option(name, options())) {
-                    crate::render::tell(&format!("`{spelt}` is taken as text; did you mean the option --{meant}?"));
+                    crate::stderr::tell(&format!("`{spelt}` is taken as text; did you mean the option --{meant}?"));
                 }
                 text.push(spelt.into());
             }

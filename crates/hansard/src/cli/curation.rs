@@ -7,9 +7,10 @@ use hansard_core::Hansard;
 use hansard_core::recall::Scope;
 use hansard_core::request::Paging;
 use hansard_model::text::count;
+use hansard_render::Text;
 
 use super::Terminal;
-use crate::render::{Text, tell};
+use crate::stderr::tell;
 
 #[derive(clap::Subcommand)]
 pub enum Curation {

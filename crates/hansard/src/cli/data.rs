@@ -8,11 +8,12 @@ use hansard_core::Hansard;
 use hansard_core::engine::ForgetRequest;
 use hansard_core::home::Home;
 use hansard_core::transfer::ExportRequest;
+use hansard_render::describe_forgotten;
 
 use super::actor::actor;
 use super::terminal::{stream, text_or_stdin};
 use super::{Bar, Terminal};
-use crate::render::{describe_forgotten, tell};
+use crate::stderr::tell;
 
 #[derive(clap::Subcommand)]
 pub enum Data {

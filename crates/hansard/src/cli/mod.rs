@@ -9,8 +9,10 @@ mod notes;
 mod progress;
 mod projects;
 mod setup;
+mod serve;
 mod sync;
 mod terminal;
+mod tokens;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -26,7 +28,7 @@ use hansard_core::request::Paging;
 
 pub use self::progress::Bar;
 use self::terminal::text_or_stdin;
-pub use self::terminal::{Terminal, unless_closed};
+pub use self::terminal::Terminal;
 
 #[derive(Parser)]
 #[command(version, about = "A memory for coding agents: keeps what they said and did, and hands it back when it helps")]
@@ -153,11 +155,11 @@ enum Command {
         view: bool,
     },
     /// Open the viewer in a browser
-    View(crate::serve::Options),
+    View(serve::Options),
     /// Serve the viewer, the HTTP API, MCP and metrics
-    Serve(crate::serve::Options),
+    Serve(serve::Options),
     /// List, add and revoke the tokens that `serve` accepts
-    Tokens(crate::serve::Tokens),
+    Tokens(tokens::Tokens),
     /// Serve the Model Context Protocol on stdin and stdout
     Mcp,
     /// What an agent's hooks call, with the payload on stdin; always exits 0
@@ -196,7 +198,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
                 store = Hansard::open(home.clone())?;
             }
             let results = store.recall().search(&SearchRequest { query: query.join(" "), ..request })?;
-            results.notices.iter().for_each(|notice| crate::render::tell(notice));
+            results.notices.iter().for_each(|notice| crate::stderr::tell(notice));
             terminal.print(&results)?;
         }
         Command::Show(request) => terminal.page(&store()?.recall().show(&request)?)?,
@@ -236,12 +238,12 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::Curation(curation) => curation.run(&store()?, terminal)?,
         Command::Supervise => print!("{}", hansard_core::curate::supervise(&home, std::io::stdin())?),
         Command::Demo { view: false } => crate::demo::run(terminal)?,
-        Command::Demo { view: true } => crate::demo::view()?,
-        Command::View(options) => crate::serve::run(home, &options, true)?,
-        Command::Serve(options) => crate::serve::run(home, &options, false)?,
+        Command::Demo { view: true } => crate::demo::view(|home| serve::view(home, serve::Options::default()))?,
+        Command::View(options) => serve::view(home, options)?,
+        Command::Serve(options) => serve::serve(home, options)?,
         Command::Tokens(tokens) => tokens.run(&store()?, terminal)?,
         Command::Sync(sync) => return sync.run(&home, terminal),
-        Command::Mcp => crate::mcp::serve_stdio(home)?,
+        Command::Mcp => serve::mcp(home)?,
         Command::Hook { agent } => crate::hook::run(&agent),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -260,7 +262,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
 /// Fails if a path that the user named could not be read. A scan reports such files and goes on.
 pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, terminal: Terminal) -> Result<ExitCode> {
     let summary = hansard_core::ingest(home, paths, embed, &Bar::new().reporter())?;
-    summary.failures.iter().for_each(|failure| crate::render::tell(&format!("cannot read {failure}")));
+    summary.failures.iter().for_each(|failure| crate::stderr::tell(&format!("cannot read {failure}")));
     terminal.print(&summary)?;
     Ok(if paths.is_empty() || (summary.failures.is_empty() && (summary.unread == 0 || summary.events > 0)) {
         ExitCode::SUCCESS

@@ -27,12 +27,12 @@ impl Bar {
     fn show(&self, step: Step) {
         let (label, done, total) = match step {
             Step::Waiting(why) if why.starts_with("paused") && !self.has_waited.swap(true, Ordering::Relaxed) => {
-                return self.bar.suspend(|| crate::render::tell(why));
+                return self.bar.suspend(|| crate::stderr::tell(why));
             }
             Step::Waiting(why) => return self.bar.set_message(format!("Waiting for another Hansard process: {why}")),
             Step::Downloading(model) => {
                 return self.bar.suspend(|| {
-                    crate::render::tell(&format!("Downloading {model} from Hugging Face, once, for search by meaning"))
+                    crate::stderr::tell(&format!("Downloading {model} from Hugging Face, once, for search by meaning"))
                 });
             }
             Step::Reading { done, total } => {

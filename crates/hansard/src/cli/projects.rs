@@ -7,7 +7,7 @@ use hansard_model::text::count;
 
 use super::Terminal;
 use super::actor::actor;
-use crate::render::tell;
+use crate::stderr::tell;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]

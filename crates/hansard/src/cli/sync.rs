@@ -8,9 +8,10 @@ use hansard_core::Hansard;
 use hansard_core::home::Home;
 use hansard_core::request::Page;
 use hansard_core::sync::ShareRequest;
+use hansard_render::Text;
 
 use super::{Bar, Terminal};
-use crate::render::{Text, tell};
+use crate::stderr::tell;
 
 const MAX_KEY_BYTES: u64 = 4096;
 

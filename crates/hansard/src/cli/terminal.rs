@@ -4,9 +4,8 @@ use std::io::{BufWriter, ErrorKind, IsTerminal, Read, Write};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail, ensure};
+use hansard_render::{Render, Text};
 use serde::Serialize;
-
-use crate::render::{Render, Text};
 
 const MAX_STDIN_BYTES: u64 = 4 << 20;
 

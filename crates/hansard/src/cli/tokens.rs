@@ -1,12 +1,11 @@
-//! `hansard tokens`.
+//! `hansard tokens`, which lists, adds and revokes the tokens that the HTTP server accepts.
 
 use anyhow::Result;
 use hansard_core::Hansard;
-use hansard_core::home::Token;
 use hansard_core::request::Page;
 
-use crate::cli::Terminal;
-use crate::render::{Render, Text, tell};
+use super::Terminal;
+use crate::stderr::tell;
 
 #[derive(clap::Args)]
 pub struct Tokens {
@@ -42,7 +41,8 @@ impl Tokens {
         match self.change {
             None | Some(Change::List) => terminal.print(&Page::whole(store.home().tokens()?)),
             Some(Change::Add { name, write, projects }) => {
-                terminal.say("token", store.add_token(&name, write, &projects)?.text())?;
+                let secret = store.add_token(&name, write, &projects)?;
+                terminal.say("token", secret.text())?;
                 tell("Only a hash of it is kept, so it cannot be shown again.");
                 Ok(())
             }
@@ -51,15 +51,5 @@ impl Tokens {
                 terminal.say("message", &format!("Revoked {name}."))
             }
         }
-    }
-}
-
-impl Render for Token {
-    const NONE: &str = "No tokens. `hansard tokens add NAME` makes one.";
-
-    fn render(&self, text: &mut Text) {
-        let projects = self.projects.as_ref().map_or_else(|| "all projects".to_owned(), |keys| keys.join(", "));
-        text.heading(&self.name, &[if self.writes { "read-write" } else { "read-only" }, &self.created.day()]);
-        text.indented(&projects);
     }
 }

@@ -89,9 +89,9 @@ fn write_transcript(root: &Path, number: usize, session: &str) -> Result<()> {
     Ok(std::fs::write(path.join(format!("{id}.jsonl")), stamped.collect::<String>())?)
 }
 
-pub fn view() -> Result<()> {
+pub fn view(open_viewer: impl FnOnce(Home) -> Result<()>) -> Result<()> {
     let root = tempfile::tempdir()?;
-    crate::serve::run(build(root.path())?, &crate::serve::Options::default(), true)
+    open_viewer(build(root.path())?)
 }
 
 pub fn run(terminal: Terminal) -> Result<()> {

@@ -15,7 +15,7 @@ use hansard_setup::{Change, Edit, Goal, Launcher, Plan, is_installed};
 use self::report::{FileReport, Outcome, Report, State};
 use super::progress::Bar;
 use super::terminal::Terminal;
-use crate::render::tell;
+use crate::stderr::tell;
 
 #[derive(clap::Args)]
 pub struct Selection {

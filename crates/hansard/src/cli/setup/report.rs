@@ -5,11 +5,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use hansard_core::engine::capture::Ingested;
 use hansard_model::text::count;
+use hansard_render::{BAD, BOLD, DIM, PLAIN, Render, Text};
 use hansard_setup::{Edit, Goal, Launcher};
 use serde::Serialize;
 
 use crate::cli::terminal::Terminal;
-use crate::render::{BAD, BOLD, DIM, PLAIN, Render, Text, tell};
+use crate::stderr::tell;
 
 /// As text, this is the plan. Its outcome is printed after the question.
 #[derive(Serialize)]

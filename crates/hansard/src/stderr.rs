@@ -1,0 +1,11 @@
+//! Messages for the user that are not a command's result.
+
+use std::io::Write;
+
+use hansard_model::text::harmless;
+
+/// Says something on stderr, which may be closed.
+pub fn tell(message: &str) {
+    let line = format!("{}\n", harmless(message));
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
