@@ -3,15 +3,18 @@
 use hansard_core::curate::{CallView, Estimate, JobView, Jobs, Skill, Usage};
 use hansard_model::text::count;
 
-use super::{BOLD, Render, Text, by};
+use crate::style::BOLD;
+use crate::text::{Render, Text};
+use crate::words::by;
 
 impl Render for Estimate {
     fn render(&self, text: &mut Text) {
-        let (sessions, calls, tokens) =
-            (count(self.sessions, "session"), count(self.calls, "call"), count(self.input_tokens, "input token"));
+        let sessions = count(self.sessions, "session");
+        let calls = count(self.calls, "call");
+        let tokens = count(self.input_tokens, "input token");
+        let days = count(self.days, "day");
         text.line(format_args!(
-            "Curating {sessions} takes {calls} and about {tokens}, which the budget allows within {}.",
-            count(self.days, "day")
+            "Curating {sessions} takes {calls} and about {tokens}, which the budget allows within {days}."
         ));
         text.line(format_args!("Left out as trivial, automated or done already: {}.", self.skipped));
     }
@@ -21,14 +24,17 @@ impl Render for JobView {
     const NONE: &str = "No jobs are waiting.";
 
     fn render(&self, text: &mut Text) {
-        text.heading(&self.id, &[&self.about, &self.why, &self.due.map(|due| due.minute()).unwrap_or_default()]);
-        text.field(&format!("after {}", count(self.attempts, "attempt")), self.failure.as_ref());
+        let due = self.due.map(|due| due.minute()).unwrap_or_default();
+        text.heading(&self.id, &[&self.about, &self.why, &due]);
+        text.optional_field(&format!("after {}", count(self.attempts, "attempt")), self.failure.as_ref());
     }
 }
 
 impl Render for Jobs {
     fn render(&self, text: &mut Text) {
-        text.put(BOLD, self.held.as_ref().map(|why| format!("No call can start: {why}\n")).unwrap_or_default());
+        if let Some(reason) = &self.held {
+            text.styled_line(BOLD, format_args!("No call can start: {reason}"));
+        }
         self.jobs.render(text);
     }
 }
@@ -37,24 +43,22 @@ impl Render for CallView {
     const NONE: &str = "No model has been called.";
 
     fn render(&self, text: &mut Text) {
-        let outcome = self.failure.as_deref().unwrap_or(if self.ended.is_some() { "" } else { "not finished" });
-        text.heading(
-            self.started.minute(),
-            &[&self.job, &format!("{} in, {} out", self.input_tokens, self.output_tokens), outcome],
-        );
+        let tokens = format!("{} in, {} out", self.input_tokens, self.output_tokens);
+        let outcome = match &self.failure {
+            Some(failure) => failure,
+            None if self.ended.is_none() => "not finished",
+            None => "",
+        };
+        text.heading(self.started.minute(), &[&self.job, &tokens, outcome]);
     }
 }
 
 impl Render for Usage {
     fn render(&self, text: &mut Text) {
-        text.put(
-            BOLD,
-            format_args!(
-                "In the last 24 hours: {} of {} calls, {} of {} tokens\n",
-                self.calls, self.daily_calls, self.tokens, self.daily_tokens
-            ),
-        );
-        text.field("provider", self.provider.as_deref().or(Some("none, so no model is called")));
+        let calls = format!("{} of {} calls", self.calls, self.daily_calls);
+        let tokens = format!("{} of {} tokens", self.tokens, self.daily_tokens);
+        text.styled_line(BOLD, format_args!("In the last 24 hours: {calls}, {tokens}"));
+        text.field("provider", self.provider.as_deref().unwrap_or("none, so no model is called"));
         self.ledger.render(text);
     }
 }

@@ -3,27 +3,37 @@
 use hansard_core::derive::graph::{EdgeView, GraphStats, NodeView, Subgraph};
 use hansard_core::notes::FactView;
 use hansard_model::text::{count, one_line};
+use hansard_model::{Ref, RefKind};
 
-use super::{BOLD, DIM, PLAIN, REF, Render, Text, by};
+use crate::style::{BOLD, DIM, PLAIN, REF};
+use crate::text::{Render, Text};
+use crate::words::by;
 
-fn name(node: &NodeView, text: &mut Text) {
+const NAME_BYTES: usize = 100;
+
+fn put_node(node: &NodeView, text: &mut Text) {
     text.put(REF, format_args!("#{}", node.id))
         .put(DIM, format_args!(" {} ", node.kind))
-        .put(PLAIN, one_line(&node.name, 100));
+        .put(PLAIN, one_line(&node.name, NAME_BYTES));
 }
 
 impl Render for NodeView {
     fn render(&self, text: &mut Text) {
-        name(self, text);
-        text.put(DIM, format_args!("  {} ({})", self.project.as_deref().unwrap_or_default(), self.weight)).line("");
+        put_node(self, text);
+        let project = self.project.as_deref().unwrap_or_default();
+        text.styled_line(DIM, format_args!("  {project} ({})", self.weight));
     }
 }
 
 impl Render for EdgeView {
     fn render(&self, text: &mut Text) {
-        name(&self.from, text);
-        name(&self.to, text.put(BOLD, format_args!(" —{}→ ", self.relation)));
-        text.put(DIM, self.evidence.map(|evidence| format!("  {evidence}")).unwrap_or_default()).line("");
+        put_node(&self.from, text);
+        text.put(BOLD, format_args!(" —{}→ ", self.relation));
+        put_node(&self.to, text);
+        if let Some(evidence) = self.evidence {
+            text.put(DIM, format_args!("  {evidence}"));
+        }
+        text.line("");
     }
 }
 
@@ -32,20 +42,18 @@ impl Render for Subgraph {
         if self.edges.is_empty() {
             text.line("No connection found.");
         }
-        self.edges.iter().for_each(|edge| edge.render(text));
-        text.put(DIM, self.cut.map(|limit| format!("Cut short by the limit on {limit}.\n")).unwrap_or_default());
+        text.items(&self.edges);
+        if let Some(limit) = self.cut {
+            text.styled_line(DIM, format_args!("Cut short by the limit on {limit}."));
+        }
     }
 }
 
 impl Render for GraphStats {
     fn render(&self, text: &mut Text) {
-        text.line(format_args!(
-            "{}, {}, {}",
-            count(self.nodes, "node"),
-            count(self.edges, "edge"),
-            count(self.facts, "fact")
-        ))
-        .field("note", self.notice.as_ref());
+        let sizes = [count(self.nodes, "node"), count(self.edges, "edge"), count(self.facts, "fact")];
+        text.line(sizes.join(", "));
+        text.optional_field("note", self.notice.as_ref());
     }
 }
 
@@ -54,14 +62,12 @@ impl Render for FactView {
 
     fn render(&self, text: &mut Text) {
         let fact = &self.fact;
-        let window = fact.valid_until.map_or_else(
-            || format!("since {}", fact.valid_from.day()),
-            |end| format!("{} to {}", fact.valid_from.day(), end.day()),
-        );
-        let source = fact
-            .source
-            .map(|event| hansard_model::Ref::new(hansard_model::RefKind::Event, event).to_string())
-            .unwrap_or_default();
+        let start = fact.valid_from.day();
+        let window = match fact.valid_until {
+            Some(end) => format!("{start} to {}", end.day()),
+            None => format!("since {start}"),
+        };
+        let source = fact.source.map(|event| Ref::new(RefKind::Event, event).to_string()).unwrap_or_default();
         text.heading(self.reference, &[&window, &fact.origin.to_string(), &by(fact.author.as_deref()), &source]);
         text.put(PLAIN, format_args!("  {} ", fact.subject))
             .put(BOLD, &fact.predicate)

@@ -1,54 +1,73 @@
 //! Hits, sessions, events, digests and the answers to questions.
 
+use hansard_core::notes::FactView;
 use hansard_core::projects::ProjectView;
 use hansard_core::recall::ledger::Recall;
-use hansard_core::recall::{Blame, Digest, EventView, Fix, Handoff, Hit, How, Injection, Results, SessionView, Shown};
+use hansard_core::recall::{
+    Blame, CommandRun, Digest, EventView, Fix, Handoff, Hit, How, Injection, Results, SessionView, Shown,
+};
 use hansard_model::text::{count, one_line};
+use serde_json::Value;
 
-use super::{BOLD, DIM, MATCH, PLAIN, Render, Text, by};
+use crate::style::{BOLD, DIM, MATCH, PLAIN};
+use crate::text::{Render, Text};
+use crate::words::{by, word_if};
 
 /// A passage this far into its event is not on the first page that `show` gives.
 const DEEP_OFFSET: usize = 2500;
+/// How much is shown of an agent's own id for a session.
+const SESSION_ID_BYTES: usize = 40;
 
 impl Render for Hit {
     fn render(&self, text: &mut Text) {
-        let [agent, project, title] =
-            [&self.agent, &self.project, &self.title].map(|part| part.as_deref().unwrap_or_default());
-        let offset = if self.offset > DEEP_OFFSET { format!("at cursor {}", self.offset) } else { String::new() };
-        let title = if self.session.is_some() { title } else { "" };
-        text.heading(
-            self.reference,
-            &[&self.time.minute(), agent, project, &self.kind.to_string(), &by(self.author.as_deref()), title, &offset],
-        )
-        .put(PLAIN, "  ");
-        let mut done = 0;
-        for [start, end] in self.highlights.iter().copied() {
-            text.put(PLAIN, &self.snippet[done..start]).put(MATCH, &self.snippet[start..end]);
-            done = end;
-        }
-        text.line(&self.snippet[done..]).field("since then", self.remark.as_ref());
-        if let Some(serde_json::Value::Object(parts)) =
-            self.explain.and_then(|evidence| serde_json::to_value(evidence).ok())
-        {
-            let parts: Vec<String> =
-                parts.iter().map(|(name, value)| format!("{name} {:.2}", value.as_f64().unwrap_or_default())).collect();
-            text.field(&format!("score {:.2}", self.score), Some(parts.join(", ")));
-        }
+        add_hit_heading(self, text);
+        add_snippet(self, text);
+        text.optional_field("since then", self.remark.as_ref());
+        add_score(self, text);
     }
+}
+
+fn add_hit_heading(hit: &Hit, text: &mut Text) {
+    let offset = if hit.offset > DEEP_OFFSET { format!("at cursor {}", hit.offset) } else { String::new() };
+    let session_title = if hit.session.is_some() { hit.title.as_deref() } else { None };
+    let details = [
+        &hit.time.minute(),
+        hit.agent.as_deref().unwrap_or_default(),
+        hit.project.as_deref().unwrap_or_default(),
+        &hit.kind.to_string(),
+        &by(hit.author.as_deref()),
+        session_title.unwrap_or_default(),
+        &offset,
+    ];
+    text.heading(hit.reference, &details);
+}
+
+fn add_snippet(hit: &Hit, text: &mut Text) {
+    text.put(PLAIN, "  ");
+    let mut written = 0;
+    for &[start, end] in &hit.highlights {
+        text.put(PLAIN, &hit.snippet[written..start]).put(MATCH, &hit.snippet[start..end]);
+        written = end;
+    }
+    text.line(&hit.snippet[written..]);
+}
+
+/// The parts of the score, if they were asked for, under the names that they have in JSON.
+fn add_score(hit: &Hit, text: &mut Text) {
+    let Some(evidence) = hit.explain else { return };
+    let Ok(Value::Object(parts)) = serde_json::to_value(evidence) else { return };
+    let parts: Vec<String> =
+        parts.iter().map(|(name, value)| format!("{name} {:.2}", value.as_f64().unwrap_or_default())).collect();
+    text.field(&format!("score {:.2}", hit.score), parts.join(", "));
 }
 
 impl Render for Results {
     fn render(&self, text: &mut Text) {
         if self.hits.is_empty() {
-            text.line(
-                self.notices
-                    .iter()
-                    .find(|notice| notice.contains("catching up"))
-                    .map_or("Nothing matches.", |_| "Nothing matches yet."),
-            );
+            let is_catching_up = self.notices.iter().any(|notice| notice.contains("catching up"));
+            text.line(if is_catching_up { "Nothing matches yet." } else { "Nothing matches." });
         }
-        self.hits.iter().for_each(|hit| hit.render(text));
-        text.next(self.next.as_deref());
+        text.items(&self.hits).next_page(self.next.as_deref());
     }
 }
 
@@ -56,18 +75,17 @@ impl Render for SessionView {
     const NONE: &str = "No sessions. `hansard ingest` reads your agents' history.";
 
     fn render(&self, text: &mut Text) {
-        let (branch, automated) =
-            (self.branch.as_deref().unwrap_or_default(), if self.automated { "automated" } else { "" });
-        let facts = [
+        let details = [
             &self.ended.minute(),
             &self.agent,
             &self.project,
-            branch,
+            self.branch.as_deref().unwrap_or_default(),
             &count(self.events, "event"),
-            automated,
+            word_if(self.automated, "automated"),
             &by(self.author.as_deref()),
         ];
-        text.heading(self.reference, &facts).put(BOLD, format_args!("  {}", self.title)).line("");
+        text.heading(self.reference, &details);
+        text.styled_line(BOLD, format_args!("  {}", self.title));
     }
 }
 
@@ -76,34 +94,25 @@ impl Render for ProjectView {
 
     fn render(&self, text: &mut Text) {
         text.heading(&self.name, &[&count(self.sessions, "session"), &self.key]);
-        text.field("also at", Some(self.addresses.iter().skip(1).cloned().collect::<Vec<_>>().join("\n")));
-        text.field("submodule of", Some(self.superprojects.join(", ")));
-        text.field("may be the same as", Some(self.twins.join(", ")));
+        let other_addresses = self.addresses.get(1..).unwrap_or_default();
+        text.field("also at", other_addresses.join("\n"));
+        text.field("submodule of", self.superprojects.join(", "));
+        text.field("may be the same as", self.twins.join(", "));
     }
 }
 
 impl Render for EventView {
     fn render(&self, text: &mut Text) {
-        let details = &self.details;
-        let status = details
-            .exit
-            .filter(|code| *code != 0)
-            .map(|code| format!("exit {code}"))
-            .or(details.failed.then(|| "failed".to_owned()));
+        let tool = self.details.tool.as_deref().unwrap_or_default();
+        let failure = match self.details.exit {
+            Some(code) if code != 0 => format!("exit {code}"),
+            _ => word_if(self.details.failed, "failed").to_owned(),
+        };
         let thread = if self.thread.is_empty() { String::new() } else { format!("subagent {}", self.thread) };
-        text.heading(
-            self.reference,
-            &[
-                &self.kind.to_string(),
-                details.tool.as_deref().unwrap_or_default(),
-                &status.unwrap_or_default(),
-                &self.time.minute(),
-                &thread,
-            ],
-        );
+        text.heading(self.reference, &[&self.kind.to_string(), tool, &failure, &self.time.minute(), &thread]);
         text.indented(&self.text);
         if let Some(rest) = self.rest() {
-            text.put(DIM, format_args!("  … {} more", count(self.bytes - rest, "byte"))).line("");
+            text.styled_line(DIM, format_args!("  … {} more", count(self.bytes - rest, "byte")));
         }
     }
 }
@@ -114,21 +123,27 @@ impl Render for Shown {
             Self::Event { session, before, event, after, next } => {
                 session.render(text);
                 for shown in before.iter().chain([event]).chain(after) {
-                    text.line("").put(MATCH, if shown.reference == event.reference { "▶ " } else { "" });
+                    text.line("");
+                    if shown.reference == event.reference {
+                        text.put(MATCH, "▶ ");
+                    }
                     shown.render(text);
                 }
-                text.next(next.as_deref());
+                text.next_page(next.as_deref());
             }
             Self::Session { session, digest, events, next } => {
                 match digest {
                     Some(digest) => digest.render(text),
                     None => session.render(text),
                 }
-                events.iter().for_each(|event| event.render(text.line("")));
-                text.next(next.as_deref());
+                for event in events {
+                    text.line("");
+                    event.render(text);
+                }
+                text.next_page(next.as_deref());
             }
             Self::Note(history) => history.render(text),
-            Self::Fact(fact) => hansard_core::notes::FactView::from(fact.clone()).render(text),
+            Self::Fact(fact) => FactView::from(fact.clone()).render(text),
         }
     }
 }
@@ -136,35 +151,41 @@ impl Render for Shown {
 impl Render for Digest {
     fn render(&self, text: &mut Text) {
         self.session.render(text);
-        let commands = self.commands.iter().map(|run| match (run.failures, run.passed) {
-            (0, _) => format!("passed: {}", run.command),
-            (_, true) => format!("failed, then passed: {}", run.command),
-            (_, false) => format!("failed: {}", run.command),
-        });
-        text.field("id", Some(&self.session.session))
-            .field("asked", self.asked.as_ref())
-            .field("summary", self.summary.as_ref())
-            .field("outcome", self.outcome.as_ref());
-        text.field("changed", Some(self.files_changed.join(", ")))
-            .field("commands", Some(commands.collect::<Vec<_>>().join("\n")));
-        text.field("commits", Some(self.commits.join("\n"))).field("pull requests", Some(self.pull_requests.join(" ")));
-        text.field("left open", Some(self.open.join("\n"))).field("note", self.notice.as_ref());
+        let commands: Vec<String> = self.commands.iter().map(describe_run).collect();
+        text.field("id", &self.session.session);
+        text.optional_field("asked", self.asked.as_ref());
+        text.optional_field("summary", self.summary.as_ref());
+        text.optional_field("outcome", self.outcome.as_ref());
+        text.field("changed", self.files_changed.join(", "));
+        text.field("commands", commands.join("\n"));
+        text.field("commits", self.commits.join("\n"));
+        text.field("pull requests", self.pull_requests.join(" "));
+        text.field("left open", self.open.join("\n"));
+        text.optional_field("note", self.notice.as_ref());
     }
+}
+
+fn describe_run(run: &CommandRun) -> String {
+    let outcome = match run.failures {
+        0 => "passed",
+        _ if run.passed => "failed, then passed",
+        _ => "failed",
+    };
+    format!("{outcome}: {}", run.command)
 }
 
 impl Render for Handoff {
     fn render(&self, text: &mut Text) {
         self.digest.render(text);
-        text.field("folder", self.digest.session.cwd.as_ref()).field("resume", self.resume.as_ref());
+        text.optional_field("folder", self.digest.session.cwd.as_ref());
+        text.optional_field("resume", self.resume.as_ref());
         if !self.notes.is_empty() {
-            text.put(BOLD, "\nRules and open tasks\n");
-            self.notes.iter().for_each(|note| note.render(text));
+            text.line("").styled_line(BOLD, "Rules and open tasks").items(&self.notes);
         }
         if self.has_more_notes {
             text.line("There are more; `hansard notes` lists them.");
         }
-        text.put(BOLD, "\nWhere it stopped\n");
-        self.latest.iter().for_each(|event| event.render(text));
+        text.line("").styled_line(BOLD, "Where it stopped").items(&self.latest);
     }
 }
 
@@ -172,15 +193,13 @@ impl Render for Blame {
     const NONE: &str = "No session touched that file in the projects that were searched.";
 
     fn render(&self, text: &mut Text) {
-        let did =
-            format!("{} {} {}", if self.changed { "changed" } else { "read" }, self.file, count(self.times, "time"));
-        text.heading(
-            self.reference,
-            &[&self.time.minute(), &self.session.agent, &did, &by(self.session.author.as_deref())],
-        );
-        text.field("session", Some(format!("{} {}", self.session.reference, self.session.title)))
-            .field("asked", self.asked.as_ref())
-            .field("said", self.said.as_ref());
+        let session = &self.session;
+        let verb = if self.changed { "changed" } else { "read" };
+        let action = format!("{verb} {} {}", self.file, count(self.times, "time"));
+        text.heading(self.reference, &[&self.time.minute(), &session.agent, &action, &by(session.author.as_deref())]);
+        text.field("session", format!("{} {}", session.reference, session.title));
+        text.optional_field("asked", self.asked.as_ref());
+        text.optional_field("said", self.said.as_ref());
     }
 }
 
@@ -189,10 +208,10 @@ impl Render for Fix {
 
     fn render(&self, text: &mut Text) {
         self.seen.render(text);
-        text.field("command", self.command.as_ref())
-            .field("said", self.said.as_ref())
-            .field("then", Some(self.done.join("\n")));
-        text.field("passed again", self.passed.map(|result| result.to_string()));
+        text.optional_field("command", self.command.as_ref());
+        text.optional_field("said", self.said.as_ref());
+        text.field("then", self.done.join("\n"));
+        text.optional_field("passed again", self.passed.map(|result| result.to_string()));
     }
 }
 
@@ -202,13 +221,13 @@ impl Render for How {
     fn render(&self, text: &mut Text) {
         let failures =
             if self.failures > 0 { format!("failed {}", count(self.failures, "time")) } else { String::new() };
-        let facts = [
+        let details = [
             &self.time.day(),
             self.project.as_deref().unwrap_or_default(),
             &format!("worked {}", count(self.successes, "time")),
             &failures,
         ];
-        text.heading(self.reference, &facts).indented(&self.command);
+        text.heading(self.reference, &details).indented(&self.command);
     }
 }
 
@@ -222,10 +241,8 @@ impl Render for Recall {
     const NONE: &str = "Nothing has been injected in the last 30 days.";
 
     fn render(&self, text: &mut Text) {
+        let session = one_line(&self.session, SESSION_ID_BYTES);
         let opened = if self.opened { "opened" } else { "not opened" };
-        text.heading(
-            self.reference,
-            &[&self.time.minute(), &self.moment.to_string(), &self.agent, &one_line(&self.session, 40), opened],
-        );
+        text.heading(self.reference, &[&self.time.minute(), &self.moment.to_string(), &self.agent, &session, opened]);
     }
 }

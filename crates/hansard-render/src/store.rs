@@ -4,7 +4,9 @@ use hansard_core::engine::capture::Ingested;
 use hansard_core::status::{AgentStatus, Status};
 use hansard_model::text::count;
 
-use super::{BAD, BOLD, Render, Text, megabytes};
+use crate::style::{BAD, BOLD};
+use crate::text::{Render, Text};
+use crate::words::{counts, megabytes};
 
 impl Render for Ingested {
     fn render(&self, text: &mut Text) {
@@ -16,13 +18,8 @@ impl Render for Ingested {
             text.line(format_args!("Left out {}: excluded, or off the record.", count(self.left_out, "event")));
         }
         if self.unread > 0 {
-            text.put(
-                BAD,
-                format_args!(
-                    "{} could not be read; `hansard status` says where and why.\n",
-                    count(self.unread, "record")
-                ),
-            );
+            let records = count(self.unread, "record");
+            text.styled_line(BAD, format_args!("{records} could not be read; `hansard status` says where and why."));
         }
         if let Some(notice) = &self.notice {
             text.line(notice);
@@ -32,72 +29,68 @@ impl Render for Ingested {
 
 impl Render for AgentStatus {
     fn render(&self, text: &mut Text) {
-        let wired = self.wired.map(|wired| if wired { "wired" } else { "not wired: run `hansard setup`" }.to_owned());
-        let hook = self
-            .last_hook
-            .map(|time| format!("last hook {}", time.minute()))
-            .or(self.wired.filter(|wired| *wired).map(|_| "no hook has fired yet".to_owned()));
-        let behind = (self.behind > 0).then(|| format!("{} newer than the record", count(self.behind, "transcript")));
-        let parts = [
-            Some(count(self.sessions, if self.agent == "document" { "file" } else { "session" })),
-            wired,
-            hook,
-            behind,
-        ];
-        text.field(&self.agent, Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+        let noun = if self.agent == "document" { "file" } else { "session" };
+        let mut parts = vec![count(self.sessions, noun)];
+        match self.wired {
+            Some(true) => parts.push("wired".to_owned()),
+            Some(false) => parts.push("not wired: run `hansard setup`".to_owned()),
+            None => {}
+        }
+        if let Some(time) = self.last_hook {
+            parts.push(format!("last hook {}", time.minute()));
+        } else if self.wired == Some(true) {
+            parts.push("no hook has fired yet".to_owned());
+        }
+        if self.behind > 0 {
+            parts.push(format!("{} newer than the record", count(self.behind, "transcript")));
+        }
+        text.field(&self.agent, parts.join(", "));
     }
 }
 
 impl Render for Status {
     fn render(&self, text: &mut Text) {
-        let counts = [
+        let held = [
             (self.sessions, "session"),
             (self.events, "event"),
             (self.notes, "note"),
             (self.documents, "document"),
             (self.facts, "fact"),
         ];
-        let parts = self
-            .disk
-            .iter()
-            .map(|(purpose, bytes)| format!("{purpose} {}", megabytes(*bytes)))
-            .collect::<Vec<_>>()
-            .join(", ");
-        text.put(BOLD, counts.map(|(number, noun)| count(number, noun)).join(", "))
-            .line("")
-            .field("store", Some(&self.store));
-        text.field(
-            "disk",
-            Some(format!(
-                "{} for {} of text ({parts})",
-                megabytes(self.disk.values().sum()),
-                megabytes(self.text_bytes)
-            )),
-        );
-        text.field("by word", Some(&self.word_search)).field("by meaning", Some(&self.meaning_search));
-        text.field(
-            "worker",
-            Some(if self.worker_running { "running" } else { "not running; hooks and searches start it" }),
-        )
-        .field("now", self.activity.as_ref());
-        text.field("capture", (!self.capture_enabled).then_some("switched off in config.toml"));
-        text.put(
-            BAD,
-            self.trouble.as_ref().map(|trouble| format!("Capture has stalled: {trouble}\n")).unwrap_or_default(),
-        );
-        text.put(BOLD, if self.agents.is_empty() { "" } else { "Agents\n" });
-        self.agents.iter().for_each(|agent| agent.render(text));
-        self.spaces.iter().for_each(|space| space.render(text));
-        if self.unread_records > 0 {
-            text.put(BAD, format_args!("{} could not be read\n", count(self.unread_records, "record")));
-            for unread in &self.unread {
-                text.line(format_args!(
-                    "  {}{}: {}",
-                    unread.file,
-                    unread.line.map(|line| format!(":{line}")).unwrap_or_default(),
-                    unread.reason
-                ));
-            }
+        text.styled_line(BOLD, counts(&held));
+        text.field("store", &self.store);
+        text.field("disk", describe_disk(self));
+        text.field("by word", &self.word_search);
+        text.field("by meaning", &self.meaning_search);
+        text.field("worker", if self.worker_running { "running" } else { "not running; hooks and searches start it" });
+        text.optional_field("now", self.activity.as_ref());
+        if !self.capture_enabled {
+            text.field("capture", "switched off in config.toml");
         }
+        if let Some(trouble) = &self.trouble {
+            text.styled_line(BAD, format_args!("Capture has stalled: {trouble}"));
+        }
+        if !self.agents.is_empty() {
+            text.styled_line(BOLD, "Agents").items(&self.agents);
+        }
+        text.items(&self.spaces);
+        if self.unread_records > 0 {
+            add_unread(self, text);
+        }
+    }
+}
+
+fn describe_disk(status: &Status) -> String {
+    let parts: Vec<String> =
+        status.disk.iter().map(|(purpose, bytes)| format!("{purpose} {}", megabytes(*bytes))).collect();
+    let total = megabytes(status.disk.values().sum());
+    format!("{total} for {} of text ({})", megabytes(status.text_bytes), parts.join(", "))
+}
+
+fn add_unread(status: &Status, text: &mut Text) {
+    text.styled_line(BAD, format_args!("{} could not be read", count(status.unread_records, "record")));
+    for unread in &status.unread {
+        let line = unread.line.map(|line| format!(":{line}")).unwrap_or_default();
+        text.line(format_args!("  {}{line}: {}", unread.file, unread.reason));
     }
 }

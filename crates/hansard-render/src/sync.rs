@@ -3,85 +3,82 @@
 use hansard_core::sync::{DeviceView, Joined, Refused, SharePreview, SpaceStatus, SpaceSynced, Synced};
 use hansard_model::text::{count, one_line};
 
-use super::{BAD, BOLD, Render, Text, megabytes};
+use crate::style::{BAD, BOLD};
+use crate::text::{Render, Text};
+use crate::words::{megabytes, nonzero_counts, word_if};
 
 const CLONED: &str = "this store was copied or restored, or its last bundle was lost, so it now writes as a new device";
 
-fn project(name: &str) -> String {
-    if name.is_empty() { "global notes".to_owned() } else { one_line(name, 200) }
+const PROJECT_NAME_BYTES: usize = 200;
+
+/// The notes that belong to no project are shared under an empty name.
+fn project_name(name: &str) -> String {
+    if name.is_empty() { "global notes".to_owned() } else { one_line(name, PROJECT_NAME_BYTES) }
 }
 
-fn projects(names: &[String]) -> Option<String> {
-    Some(names.iter().map(|name| project(name)).collect::<Vec<_>>().join(", "))
+fn project_names(names: &[String]) -> String {
+    let names: Vec<String> = names.iter().map(|name| project_name(name)).collect();
+    names.join(", ")
 }
 
-/// The counts that are not zero.
-fn counts(counts: &[(u64, &str)]) -> String {
-    counts
-        .iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| count(*number, noun))
-        .collect::<Vec<_>>()
-        .join(", ")
+fn add_unshared(addresses: &[String], text: &mut Text) {
+    if !addresses.is_empty() {
+        let advice = "joined a shared project later; `hansard sync share` there sends that too";
+        text.field("not sent", format!("{}, which {advice}", addresses.join(", ")));
+    }
 }
 
 impl Render for Joined {
     fn render(&self, text: &mut Text) {
-        match &self.key {
-            Some(key) => text
-                .line(format_args!(
-                    "Made a space at {}, as {}. Teammates join it with this key:\n",
-                    self.url, self.member
-                ))
-                .put(BOLD, key)
-                .line("\n\nFor another machine of your own, use the key from `hansard sync key --mine`."),
-            None => {
-                text.line(format_args!("Joined {} as {}. `hansard sync` pulls what is there.", self.url, self.member))
-            }
+        let Self { url, member, .. } = self;
+        if let Some(key) = &self.key {
+            text.line(format_args!("Made a space at {url}, as {member}. Teammates join it with this key:"));
+            text.line("").styled_line(BOLD, key).line("");
+            text.line("For another machine of your own, use the key from `hansard sync key --mine`.");
+        } else {
+            text.line(format_args!("Joined {url} as {member}. `hansard sync` pulls what is there."));
         }
-        .line("Nothing leaves this machine until you run `hansard sync share` in a project.");
+        text.line("Nothing leaves this machine until you run `hansard sync share` in a project.");
     }
-}
-
-fn unshared(addresses: &[String]) -> Option<String> {
-    let advice = "joined a shared project later; `hansard sync share` there sends that too";
-    (!addresses.is_empty()).then(|| format!("{}, which {advice}", addresses.join(", ")))
 }
 
 impl Render for SharePreview {
     fn render(&self, text: &mut Text) {
-        let held = counts(&[
+        let held = nonzero_counts(&[
             (self.sessions, "session"),
             (self.events, "event"),
             (self.summaries, "session recap"),
             (self.notes, "note"),
             (self.facts, "fact"),
         ]);
-        let size = (self.bytes > 0).then(|| format!("{} of prompts, answers and tool output", megabytes(self.bytes)));
-        let readers = self.readers.iter().map(String::as_str).chain(["whoever is given the key"]).collect::<Vec<_>>();
-        text.line(format_args!("This shares {} with {}, now and as it grows.", project(&self.project), self.url))
-            .field("recorded at", Some(self.addresses.join("\n")).filter(|_| self.addresses.len() > 1))
-            .field("so far", Some(if held.is_empty() { "nothing" } else { &held }))
-            .field("text", size)
-            .field("readers", Some(readers.join(", ")));
+        text.line(format_args!("This shares {} with {}, now and as it grows.", project_name(&self.project), self.url));
+        if self.addresses.len() > 1 {
+            text.field("recorded at", self.addresses.join("\n"));
+        }
+        text.field("so far", if held.is_empty() { "nothing" } else { &held });
+        if self.bytes > 0 {
+            text.field("text", format!("{} of prompts, answers and tool output", megabytes(self.bytes)));
+        }
+        let mut readers = self.readers.clone();
+        readers.push("whoever is given the key".to_owned());
+        text.field("readers", readers.join(", "));
     }
 }
 
 impl Render for Refused {
     fn render(&self, text: &mut Text) {
-        text.put(BAD, format_args!("  refused {}: {}\n", self.object, self.reason));
+        text.styled_line(BAD, format_args!("  refused {}: {}", self.object, self.reason));
     }
 }
 
 impl Render for SpaceSynced {
     fn render(&self, text: &mut Text) {
-        let pulled = &self.pulled;
-        let pulled = counts(&[
+        let pulled = nonzero_counts(&[
             (self.bundles_pulled, "bundle"),
-            (pulled.sessions, "session"),
-            (pulled.events, "event"),
-            (pulled.notes, "note revision"),
-            (pulled.facts, "fact"),
+            (self.pulled.sessions, "session"),
+            (self.pulled.events, "event"),
+            (self.pulled.notes, "note revision"),
+            (self.pulled.facts, "fact"),
             (self.vectors_pulled, "vector"),
         ]);
         let is_idle = self.bundles_pulled + self.bundles_pushed + self.bundles_rewritten == 0;
@@ -92,18 +89,21 @@ impl Render for SpaceSynced {
         } else {
             ""
         };
-        text.put(BOLD, &self.url).line(outcome).field("pulled", Some(pulled));
-        text.field("pushed", Some(counts(&[(self.bundles_pushed, "bundle")])))
-            .field("rewritten without what was forgotten", Some(counts(&[(self.bundles_rewritten, "bundle")])))
-            .field("notice", self.cloned.then_some(CLONED))
-            .field("not sent", unshared(&self.unshared_addresses));
-        self.refused.iter().for_each(|refused| refused.render(text));
+        text.put(BOLD, &self.url).line(outcome);
+        text.field("pulled", pulled);
+        text.field("pushed", nonzero_counts(&[(self.bundles_pushed, "bundle")]));
+        text.field("rewritten without what was forgotten", nonzero_counts(&[(self.bundles_rewritten, "bundle")]));
+        if self.cloned {
+            text.field("notice", CLONED);
+        }
+        add_unshared(&self.unshared_addresses, text);
+        text.items(&self.refused);
     }
 }
 
 impl Render for Synced {
     fn render(&self, text: &mut Text) {
-        self.spaces.iter().for_each(|space| space.render(text));
+        text.items(&self.spaces);
     }
 }
 
@@ -111,49 +111,40 @@ impl Render for SpaceStatus {
     const NONE: &str = "This store is in no space; `hansard sync init URL` makes one.";
 
     fn render(&self, text: &mut Text) {
-        let behind = [
-            (self.unsent, "change", "to send"),
-            (self.unpulled, "bundle", "to pull"),
-            (self.gaps, "bundle", "missing"),
-        ];
-        let behind = behind
-            .iter()
-            .filter(|(number, ..)| *number > 0)
-            .map(|(number, noun, what)| format!("{} {what}", count(*number, noun)));
-        text.put(BOLD, format_args!("Space {}", self.url))
-            .line(format_args!(", as {}, {}", self.member, count(self.devices, "device")))
-            .field(
-                "last synced",
-                Some(self.synced.map_or("never; run `hansard sync`".to_owned(), |time| time.minute())),
-            )
-            .field("behind", Some(behind.collect::<Vec<_>>().join(", ")))
-            .field("sends sessions of", projects(&self.shares_sessions))
-            .field("sends notes of", projects(&self.shares_notes))
-            .field("not sent", unshared(&self.unshared_addresses))
-            .field("holds", projects(&self.projects))
-            .field("accepts", projects(&self.accepted))
-            .field("pulls only", projects(&self.only))
-            .field("notice", self.cloned.map(|time| format!("on {} {CLONED}", time.day())))
-            .field("last try", self.trouble.as_ref());
-        self.refused.iter().for_each(|refused| refused.render(text));
+        text.put(BOLD, format_args!("Space {}", self.url));
+        text.line(format_args!(", as {}, {}", self.member, count(self.devices, "device")));
+        text.field("last synced", self.synced.map_or("never; run `hansard sync`".to_owned(), |time| time.minute()));
+        text.field("behind", describe_backlog(self));
+        text.field("sends sessions of", project_names(&self.shares_sessions));
+        text.field("sends notes of", project_names(&self.shares_notes));
+        add_unshared(&self.unshared_addresses, text);
+        text.field("holds", project_names(&self.projects));
+        text.field("accepts", project_names(&self.accepted));
+        text.field("pulls only", project_names(&self.only));
+        text.optional_field("notice", self.cloned.map(|time| format!("on {} {CLONED}", time.day())));
+        text.optional_field("last try", self.trouble.as_ref());
+        text.items(&self.refused);
     }
+}
+
+fn describe_backlog(space: &SpaceStatus) -> String {
+    let backlog =
+        [(space.unsent, "change", "to send"), (space.unpulled, "bundle", "to pull"), (space.gaps, "bundle", "missing")];
+    let mut parts = Vec::new();
+    for (number, noun, state) in backlog {
+        if number > 0 {
+            parts.push(format!("{} {state}", count(number, noun)));
+        }
+    }
+    parts.join(", ")
 }
 
 impl Render for DeviceView {
     fn render(&self, text: &mut Text) {
-        let when = |holds: bool, word: &'static str| if holds { word } else { "" };
-        let whose = if self.is_this_device { "this device" } else { when(self.is_mine, "yours") };
+        let whose = if self.is_this_device { "this device" } else { word_if(self.is_mine, "yours") };
         let joined = format!("joined {}", self.joined.day());
-        text.heading(
-            &self.device,
-            &[
-                &self.member,
-                &self.device_name,
-                &joined,
-                when(self.is_owner, "owner"),
-                whose,
-                when(self.removed, "removed"),
-            ],
-        );
+        let owner = word_if(self.is_owner, "owner");
+        let removed = word_if(self.removed, "removed");
+        text.heading(&self.device, &[&self.member, &self.device_name, &joined, owner, whose, removed]);
     }
 }

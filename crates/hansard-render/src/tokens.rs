@@ -2,7 +2,7 @@
 
 use hansard_core::home::Token;
 
-use crate::{Render, Text};
+use crate::text::{Render, Text};
 
 impl Render for Token {
     const NONE: &str = "No tokens. `hansard tokens add NAME` makes one.";
