@@ -21,7 +21,7 @@ use super::inputs::{
 use crate::doctor::Diagnosis;
 use crate::status::Status;
 
-/// Says whether the agent of this name has Hansard's hooks. None if that cannot be said, as of one that is not installed.
+/// Says whether the agent of this name has Hansard's hooks. None for one that is unknown or not installed.
 pub type IsWired = dyn Fn(&str) -> Option<bool> + Send + Sync;
 
 /// All that the HTTP API and the MCP tools can ask, on behalf of one caller.

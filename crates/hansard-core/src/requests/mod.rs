@@ -1,7 +1,7 @@
 //! What a server may ask of whatever stands behind it.
 //!
-//! A server holds a [`Backend`], which opens [`Requests`] for each caller. [`LocalBackend`] answers from a store on this
-//! machine. Another back end needs no record: it only has to give the same replies.
+//! A server holds a [`Backend`], which opens [`Requests`] for each caller. [`LocalBackend`] answers from a store on
+//! this machine. Another back end needs no record: it only has to give the same replies.
 
 mod backend;
 mod inputs;

@@ -27,8 +27,8 @@ use hansard_core::recall::{Moment, Question, Scope, SearchRequest, ShowRequest};
 use hansard_core::request::Paging;
 
 pub use self::progress::Bar;
-use self::terminal::text_or_stdin;
 pub use self::terminal::Terminal;
+use self::terminal::text_or_stdin;
 
 #[derive(Parser)]
 #[command(version, about = "A memory for coding agents: keeps what they said and did, and hands it back when it helps")]

@@ -98,8 +98,8 @@ impl Tool {
 
         let mut page = PageSize::FULL;
         let mut reply = (self.run)(store, &arguments, page)?;
-        // The cursor would lead past any items that were cut from a page, so a shorter page is asked for instead. A tool
-        // that writes must not run twice.
+        // The cursor would lead past any items that were cut from a page, so a shorter page is asked for instead.
+        // A tool that writes must not run twice.
         while reply.len() > BODY_BYTES && page.hits > 1 && !self.needs.writes {
             page.hits /= 2;
             reply = (self.run)(store, &arguments, page)?;
