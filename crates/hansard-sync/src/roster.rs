@@ -1,30 +1,32 @@
-//! Who is in a space.
+//! A roster: the keys of a space, and who has been removed from it.
 //!
-//! A device joins by writing a card, signed by its member and encrypted with the space's key. The owner changes that key
-//! by writing the next roster, encrypted to each device that stays. Cards under an older key count only if it lists them.
+//! The owner changes the space's key by writing the next roster, encrypted to each device that stays. A device whose
+//! card is under an older key counts only if the roster lists it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, bail, ensure};
-use hansard_model::text::one_line;
-use hansard_model::{Time, Uid};
+use anyhow::{Context, Result};
+use hansard_model::Uid;
 use serde::{Deserialize, Serialize};
 
-use crate::link::Link;
 use crate::remote::{Object, Remote};
-use crate::seal::{self, Secret};
-use crate::space::Space;
+use crate::seal::{self, SecretKey};
 
+/// The folder of the space that holds the rosters.
 pub const ROSTERS: &str = "keys";
-const CARDS: &str = "devices";
+/// The number of the roster that a space is made with.
+pub const FIRST_ROSTER: u32 = 1;
+/// A roster's name is its number, padded to this width so that names sort as numbers do.
+const NAME_DIGITS: usize = 10;
+/// No roster or card is larger than this.
 const MAX_BYTES: u64 = 16 << 20;
-pub const PEERS: &str = "peer/";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Roster {
     pub number: u32,
     /// Every key that the space has had, oldest first.
-    pub keys: Vec<Secret>,
+    pub keys: Vec<SecretKey>,
+    /// The devices that stayed when the key was changed.
     pub admitted: BTreeSet<String>,
     /// Each removed device, with the last of its bundles that still counts.
     pub removed: BTreeMap<String, u64>,
@@ -36,207 +38,99 @@ pub struct Roster {
     pub proof: String,
 }
 
-/// Names a bundle's place and its bytes.
-pub fn fingerprint(path: &str, sealed: &[u8]) -> Uid {
-    Uid::of(&["bundle", path, blake3::hash(sealed).to_hex().as_str()])
+/// A roster that is in the storage, and has not been fetched.
+pub struct ListedRoster {
+    pub number: u32,
+    pub object: Object,
+}
+
+impl ListedRoster {
+    /// None for whatever else is in the folder.
+    fn of(object: Object) -> Option<Self> {
+        if object.name.len() != NAME_DIGITS {
+            return None;
+        }
+        Some(Self { number: object.name.parse().ok()?, object })
+    }
+}
+
+pub enum FetchedRoster {
+    Opened(Roster),
+    /// The owner signed it, but addressed it to none of the keys that were tried.
+    NotAddressed,
+    /// It is damaged, forged or not a roster.
+    Faulty(anyhow::Error),
 }
 
 impl Roster {
-    /// Whether a bundle of this device was there when it was removed, if it has been.
-    pub fn counts(&self, device: &str, path: &str, sealed: &[u8]) -> bool {
-        self.counted.get(device).is_none_or(|counted| counted.contains(&fingerprint(path, sealed)))
-    }
-
     pub fn path(number: u32) -> String {
-        format!("{ROSTERS}/{number:010}")
+        format!("{ROSTERS}/{number:0NAME_DIGITS$}")
     }
 
     /// The rosters that are newer than `number`, newest first.
-    pub fn list(remote: &Remote, number: u32) -> Result<Vec<(u32, Object)>> {
-        let numbered = |object: Object| Some((object.name.parse().ok().filter(|_| object.name.len() == 10)?, object));
-        Ok(remote.list(ROSTERS, &format!("{number:010}"))?.into_iter().rev().filter_map(numbered).collect())
+    pub fn list(remote: &Remote, number: u32) -> Result<Vec<ListedRoster>> {
+        let objects = remote.list(ROSTERS, &format!("{number:0NAME_DIGITS$}"))?;
+        Ok(objects.into_iter().rev().filter_map(ListedRoster::of).collect())
     }
 
-    /// An outer error is the storage's, an inner one the object's. None if the owner did not address it to the `keys`.
+    /// Fails only if the storage does.
     pub fn fetch(
         remote: &Remote,
         space: Uid,
         owner: &str,
-        keys: &[Secret],
-        (number, object): &(u32, Object),
-    ) -> Result<Result<Option<Self>>> {
-        let path = Self::path(*number);
-        let sealed = if object.size > MAX_BYTES { Vec::new() } else { remote.get(&path)?.unwrap_or_default() };
-        Ok(seal::verified(&space.to_string(), &path, owner, &sealed).and_then(|encrypted| {
-            let Ok((plain, _)) = seal::decrypt(keys, encrypted) else { return Ok(None) };
-            Ok(Some(Self { number: *number, ..serde_json::from_slice(&plain).ok().context("it is not a roster")? }))
-        }))
+        keys: &[SecretKey],
+        listed: &ListedRoster,
+    ) -> Result<FetchedRoster> {
+        let path = Self::path(listed.number);
+        let sealed = fetch_small(remote, &path, &listed.object)?;
+        let encrypted = match seal::verified(&space.to_string(), &path, owner, &sealed) {
+            Ok(encrypted) => encrypted,
+            Err(fault) => return Ok(FetchedRoster::Faulty(fault)),
+        };
+        let Ok(decrypted) = seal::decrypt(keys, encrypted) else { return Ok(FetchedRoster::NotAddressed) };
+        Ok(match serde_json::from_slice(&decrypted.plain).ok().context("it is not a roster") {
+            Ok(roster) => FetchedRoster::Opened(Self { number: listed.number, ..roster }),
+            Err(fault) => FetchedRoster::Faulty(fault),
+        })
     }
 
-    /// False if another took its number.
-    pub fn publish(&self, remote: &Remote, space: &Space, mut devices: Vec<String>) -> Result<bool> {
-        devices.extend(self.keys.last().map(Secret::recipient).transpose()?);
+    /// Writes it for these recipients, and for whoever has its newest key. False if another roster took its number.
+    pub fn publish(&self, remote: &Remote, space: Uid, owner: &SecretKey, mut recipients: Vec<String>) -> Result<bool> {
+        if let Some(newest) = self.keys.last() {
+            recipients.push(newest.recipient()?);
+        }
         let path = Self::path(self.number);
-        remote.create(
-            &path,
-            &seal::seal(&space.id.to_string(), &path, &space.member, &devices, &serde_json::to_vec(self)?)?,
-        )
+        let sealed = seal::seal(&space.to_string(), &path, owner, &recipients, &serde_json::to_vec(self)?)?;
+        remote.create(&path, &sealed)
+    }
+
+    /// Whether a bundle counts. That of a removed device does only if it was there, just as it is, at the removal.
+    pub fn counts_bundle(&self, device: &str, path: &str, sealed: &[u8]) -> bool {
+        self.counted.get(device).is_none_or(|counted| counted.contains(&bundle_fingerprint(path, sealed)))
+    }
+
+    /// Whether it keeps every key and every removal of an earlier roster.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        earlier.keys.iter().all(|key| self.keys.contains(key))
+            && earlier.removed.keys().all(|device| self.removed.contains_key(device))
+    }
+
+    /// What the device that writes it signs as its `proof`.
+    pub fn statement(&self, space_id: &str) -> String {
+        let key = self.keys.last().map(SecretKey::signer).unwrap_or_default();
+        format!("hansard roster 1\n{space_id}\n{}\n{key}", self.number)
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Card {
-    pub member: String,
-    pub member_name: String,
-    pub signer: String,
-    pub recipient: String,
-    pub device_name: String,
-    pub joined: Time,
+/// Names a bundle's place and its bytes.
+pub fn bundle_fingerprint(path: &str, sealed: &[u8]) -> Uid {
+    Uid::of(&["bundle", path, blake3::hash(sealed).to_hex().as_str()])
 }
 
-impl Card {
-    pub fn of(space: &Space, device: &Secret) -> Result<Self> {
-        Ok(Self {
-            member: space.member.signer(),
-            member_name: space.member_name.clone(),
-            signer: device.signer(),
-            recipient: device.recipient()?,
-            device_name: String::new(),
-            joined: Time::now(),
-        })
+/// The bytes of a roster or a card. One that is too large or has gone comes back empty, and is then refused as damaged.
+pub fn fetch_small(remote: &Remote, path: &str, object: &Object) -> Result<Vec<u8>> {
+    if object.size > MAX_BYTES {
+        return Ok(Vec::new());
     }
-
-    /// A hash of its keys, so that nobody else can write a card for this device.
-    pub fn id(&self) -> String {
-        Uid::of(&["device", &self.member, &self.signer, &self.recipient]).to_string()
-    }
-}
-
-/// Another device, or this one, and how much of its history has been read.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Peer {
-    pub id: String,
-    pub card: Card,
-    /// Which of the space's keys its card was encrypted with.
-    pub key: usize,
-    /// The name that its sessions and notes carry. None for a device of this store's owner.
-    pub author: Option<String>,
-    /// The runs of bundle numbers that have been read, in order.
-    pub read: Vec<(u64, u64)>,
-}
-
-impl Peer {
-    pub fn key(&self) -> String {
-        format!("{PEERS}{}", self.id)
-    }
-
-    pub fn is_active(&self, roster: &Roster) -> bool {
-        !roster.removed.contains_key(&self.id)
-            && (self.key + 1 == roster.keys.len() || roster.admitted.contains(&self.id))
-    }
-
-    /// The number up to which every bundle has been read.
-    pub fn cursor(&self) -> u64 {
-        self.read.first().filter(|(first, _)| *first == 1).map_or(0, |(_, last)| *last)
-    }
-
-    pub fn mark_read(&mut self, first: u64, last: u64) {
-        self.read.push((first, last));
-        self.read.sort_unstable();
-        self.read.dedup_by(|next, run| (next.0 <= run.1 + 1).then(|| run.1 = run.1.max(next.1)).is_some());
-    }
-}
-
-/// A name that is safe to show, and that cannot pass for the store's owner or for another's numbered name.
-pub fn plain_name(name: &str) -> String {
-    let kept: String = name.chars().filter(|c| c.is_alphanumeric() || " .-_@".contains(*c)).take(32).collect();
-    let kept = one_line(&kept, 128);
-    if kept.is_empty() || kept.eq_ignore_ascii_case("me") { "member".to_owned() } else { kept }
-}
-
-impl Link<'_> {
-    pub fn publish_card(&self) -> Result<()> {
-        let host = || std::fs::read_to_string("/etc/hostname").ok();
-        let name = ["COMPUTERNAME", "HOSTNAME"].iter().find_map(|name| self.home.variable(name)).or_else(host);
-        let device_name = plain_name(name.as_deref().unwrap_or(std::env::consts::OS));
-        let card = Card { device_name, ..Card::of(&self.space, &self.space.device)? };
-        let (path, to) = (format!("{CARDS}/{}", card.id()), [self.space.secret()?.recipient()?]);
-        self.remote
-            .create(&path, &seal::seal(&self.id, &path, &self.space.member, &to, &serde_json::to_vec(&card)?)?)
-            .map(drop)
-    }
-
-    /// Reads the cards that are new, and returns every device whose bundles count, with whether this one's card is there.
-    pub fn meet_peers(&mut self) -> Result<(Vec<Peer>, bool)> {
-        let mut peers: Vec<Peer> = self.record.sharing_below(&self.id, PEERS)?;
-        let known: BTreeSet<String> = peers.iter().map(|peer| peer.id.clone()).collect();
-        let mut cards = self.remote.list(CARDS, "")?;
-        cards.retain(|object| object.name.parse::<Uid>().is_ok());
-        self.forgive_missing(CARDS, &cards);
-        let mut new = Vec::new();
-        for object in &cards {
-            let path = format!("{CARDS}/{}", object.name);
-            if !known.contains(&object.name) && !self.is_refused(&path, object) {
-                let sealed =
-                    if object.size > MAX_BYTES { Vec::new() } else { self.remote.get(&path)?.unwrap_or_default() };
-                match self.open_card(&path, &object.name, &sealed) {
-                    Ok(peer) => new.push(peer),
-                    Err(fault) => self.refuse(path, object, &fault),
-                }
-            }
-        }
-        new.sort_by_key(|peer| peer.card.joined);
-        for mut peer in new {
-            self.state.refused.remove(&format!("{CARDS}/{}", peer.id));
-            peer.author = self.author(&peer.card)?;
-            self.record.write(|tx| tx.put_sharing(&self.id, &peer.key(), &peer))?;
-            peers.push(peer);
-        }
-        peers.retain(|peer| self.counts(peer));
-        let own = self.device_id()?;
-        Ok((peers, cards.iter().any(|object| object.name == own)))
-    }
-
-    fn counts(&self, peer: &Peer) -> bool {
-        peer.is_active(&self.space.roster) || self.space.roster.removed.contains_key(&peer.id)
-    }
-
-    fn open_card(&self, path: &str, id: &str, sealed: &[u8]) -> Result<Peer> {
-        let (plain, key) = seal::decrypt(&self.space.roster.keys, seal::unverified(sealed))?;
-        let card: Card = serde_json::from_slice(&plain).ok().context("it is not a device's card")?;
-        seal::verified(&self.id, path, &card.member, sealed)?;
-        ensure!(
-            card.id() == id && seal::encrypt(std::slice::from_ref(&card.recipient), &[]).is_ok(),
-            "it is not this device's card"
-        );
-        let card =
-            Card { member_name: plain_name(&card.member_name), device_name: plain_name(&card.device_name), ..card };
-        let peer = Peer { id: id.to_owned(), card, key, author: None, read: Vec::new() };
-        ensure!(self.counts(&peer), "it joined with a key that has been replaced");
-        Ok(peer)
-    }
-
-    /// A name belongs to the first member that this store meets under it, in any space. Others get part of their key added.
-    fn author(&self, card: &Card) -> Result<Option<String>> {
-        let own = self.space.member.signer();
-        if card.member == own {
-            return Ok(None);
-        }
-        self.record.write(|tx| {
-            let of_member = format!("sync.member.{}", card.member);
-            if let Some(known) = tx.setting(&of_member)? {
-                return Ok(Some(known));
-            }
-            let numbered = [6, card.member.len()].map(|len| format!("{}#{}", card.member_name, &card.member[..len]));
-            for name in [card.member_name.clone()].into_iter().chain(numbered) {
-                let of_name = format!("sync.author.{}", name.to_lowercase());
-                if tx.setting(&of_name)?.is_none() && !name.eq_ignore_ascii_case(&self.space.member_name) {
-                    tx.set(&of_name, &card.member)?;
-                    tx.set(&of_member, &name)?;
-                    return Ok(Some(name));
-                }
-            }
-            bail!("no name is left for the member {}", card.member)
-        })
-    }
+    Ok(remote.get(path)?.unwrap_or_default())
 }

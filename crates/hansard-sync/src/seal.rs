@@ -1,4 +1,4 @@
-//! Secrets, and the envelope around every object: an Ed25519 signature, then an `age` file.
+//! Secret keys, and the envelope around every object: an Ed25519 signature, then an `age` file.
 //!
 //! The signature covers the space, the object's name and the ciphertext, so an object cannot be moved or replayed.
 
@@ -11,18 +11,25 @@ use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
 
 const SIGNATURE_BYTES: usize = 64;
+/// Room to start with for what `age` adds to a text.
+const AGE_OVERHEAD_BYTES: usize = 1024;
+const DAMAGED: &str = "it is damaged or incomplete";
 
-/// An `age` identity. A member's or a device's also yields its signing key.
+/// The key of a space, a member or a device: an `age` identity. A member's or a device's also yields its signing key.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Secret(String);
+pub struct SecretKey(String);
 
-impl Secret {
+impl SecretKey {
     pub fn generate() -> Self {
-        Self(Identity::generate().to_string().expose_secret().to_owned())
+        Self::of(&Identity::generate())
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        Some(Self(text.parse::<Identity>().ok()?.to_string().expose_secret().to_owned()))
+        Some(Self::of(&text.parse().ok()?))
+    }
+
+    fn of(identity: &Identity) -> Self {
+        Self(identity.to_string().expose_secret().to_owned())
     }
 
     pub fn expose(&self) -> &str {
@@ -53,7 +60,7 @@ impl Secret {
     }
 }
 
-/// Whether [`Secret::sign`] gave this signature to the holder of `signer`.
+/// Whether [`SecretKey::sign`] gave this signature to the holder of `signer`.
 pub fn is_signed(signer: &str, statement: &str, signature: &str) -> bool {
     hex::FromHex::from_hex(signature).is_ok_and(|signature| is_signature(signer, statement, &signature))
 }
@@ -67,31 +74,44 @@ pub fn encrypt(recipients: &[String], plain: &[u8]) -> Result<Vec<u8>> {
     let parse = |recipient: &String| recipient.parse::<Recipient>().map_err(|_| anyhow!("a device's key is damaged"));
     let recipients = recipients.iter().map(parse).collect::<Result<Vec<_>>>()?;
     let encryptor = age::Encryptor::with_recipients(recipients.iter().map(|recipient| recipient as _))?;
-    let mut writer = encryptor.wrap_output(Vec::with_capacity(plain.len() + 1024))?;
+    let mut writer = encryptor.wrap_output(Vec::with_capacity(plain.len() + AGE_OVERHEAD_BYTES))?;
     writer.write_all(plain)?;
     Ok(writer.finish()?)
 }
 
-/// The plain text, and which of the keys opened it.
-pub fn decrypt(keys: &[Secret], encrypted: &[u8]) -> Result<(Vec<u8>, usize)> {
-    for (at, key) in keys.iter().enumerate().rev() {
-        let decryptor = age::Decryptor::new_buffered(encrypted).ok().context("it is damaged or incomplete")?;
+/// Whether anything can be encrypted to this.
+pub fn is_recipient(recipient: &String) -> bool {
+    encrypt(std::slice::from_ref(recipient), &[]).is_ok()
+}
+
+pub struct Decrypted {
+    pub plain: Vec<u8>,
+    /// Which of the keys opened it.
+    pub key_index: usize,
+}
+
+/// Tries the keys from the last, which is the newest.
+pub fn decrypt(keys: &[SecretKey], encrypted: &[u8]) -> Result<Decrypted> {
+    for (key_index, key) in keys.iter().enumerate().rev() {
+        let decryptor = age::Decryptor::new_buffered(encrypted).ok().context(DAMAGED)?;
         if let Ok(mut reader) = decryptor.decrypt(std::iter::once(&key.identity()? as _)) {
             let mut plain = Vec::with_capacity(encrypted.len());
-            reader.read_to_end(&mut plain).ok().context("it is damaged or incomplete")?;
-            return Ok((plain, at));
+            reader.read_to_end(&mut plain).ok().context(DAMAGED)?;
+            return Ok(Decrypted { plain, key_index });
         }
     }
     Err(anyhow!("none of this device's keys opens it"))
 }
 
-fn message(space: &str, name: &str, encrypted: &[u8]) -> String {
+/// What the signature of an envelope covers.
+fn statement(space: &str, name: &str, encrypted: &[u8]) -> String {
     format!("hansard sync 1\n{space}\n{name}\n{}", blake3::hash(encrypted))
 }
 
-pub fn seal(space: &str, name: &str, signer: &Secret, recipients: &[String], plain: &[u8]) -> Result<Vec<u8>> {
+/// Encrypts and signs the object that is to be stored under `name`.
+pub fn seal(space: &str, name: &str, signer: &SecretKey, recipients: &[String], plain: &[u8]) -> Result<Vec<u8>> {
     let encrypted = encrypt(recipients, plain)?;
-    let signature = signer.signing_key().sign(message(space, name, &encrypted).as_bytes());
+    let signature = signer.signing_key().sign(statement(space, name, &encrypted).as_bytes());
     Ok([&signature.to_bytes()[..], &encrypted].concat())
 }
 
@@ -104,7 +124,7 @@ pub fn unverified(sealed: &[u8]) -> &[u8] {
 pub fn verified<'a>(space: &str, name: &str, signer: &str, sealed: &'a [u8]) -> Result<&'a [u8]> {
     let parts = sealed.split_first_chunk::<SIGNATURE_BYTES>();
     ensure!(
-        parts.is_some_and(|(signature, encrypted)| is_signature(signer, &message(space, name, encrypted), signature)),
+        parts.is_some_and(|(signature, encrypted)| is_signature(signer, &statement(space, name, encrypted), signature)),
         "its signature does not match: it is damaged, forged or not completely copied"
     );
     Ok(unverified(sealed))
@@ -116,18 +136,23 @@ mod tests {
 
     #[test]
     fn a_roster_can_be_addressed_to_two_thousand_devices() {
-        let (first, last) = (Secret::generate(), Secret::generate());
+        let first = SecretKey::generate();
+        let last = SecretKey::generate();
         let mut recipients = vec![first.recipient().unwrap(); 2000];
         recipients.push(last.recipient().unwrap());
-        assert_eq!(decrypt(&[last], &encrypt(&recipients, b"key").unwrap()).unwrap().0, b"key");
+        assert_eq!(decrypt(&[last], &encrypt(&recipients, b"key").unwrap()).unwrap().plain, b"key");
     }
 
     #[test]
     fn an_envelope_opens_only_whole_in_its_place_and_from_its_signer() {
-        let (key, device, other) = (Secret::generate(), Secret::generate(), Secret::generate());
+        let key = SecretKey::generate();
+        let device = SecretKey::generate();
+        let other = SecretKey::generate();
         let sealed = seal("space", "name", &device, &[key.recipient().unwrap()], b"text").unwrap();
         let encrypted = verified("space", "name", &device.signer(), &sealed).unwrap();
-        assert_eq!(decrypt(&[key, other.clone()], encrypted).unwrap(), (b"text".to_vec(), 0));
+        let decrypted = decrypt(&[key, other.clone()], encrypted).unwrap();
+        assert_eq!(decrypted.plain, b"text");
+        assert_eq!(decrypted.key_index, 0);
         assert!(decrypt(std::slice::from_ref(&other), encrypted).is_err());
         assert!(verified("space", "name", &other.signer(), &sealed).is_err());
         assert!(verified("space", "moved", &device.signer(), &sealed).is_err());

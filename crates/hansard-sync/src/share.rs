@@ -1,19 +1,22 @@
-//! Choosing what goes through a space.
+//! The user's choices of what goes through a space: which projects are shared, pulled, linked and accepted.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use hansard_home::{Lock, Writer};
+use hansard_home::Writer;
 use hansard_model::Uid;
 use hansard_projects::{Projects, Share, is_same};
 use hansard_request::Refusal;
 
+use crate::peer::Peer;
+use crate::projects::own_sessions_at;
 use crate::pull::read_all_again;
-use crate::roster::{PEERS, Peer};
 use crate::sharing::Sharing;
-use crate::space::{GLOBAL, Space, State, is_shareable};
-use crate::view::{self, SharePreview, SpaceStatus};
+use crate::space::{GLOBAL, Space, is_shareable};
+use crate::state::SyncState;
+use crate::status::{self, count_own};
+use crate::view::{SharePreview, SpaceStatus};
 
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
@@ -29,94 +32,50 @@ pub struct ShareRequest {
     pub notes_only: bool,
 }
 
+/// A project's name in a space, and the key of the local address that stands for that name.
+struct NamedProject {
+    name: String,
+    key: String,
+}
+
 impl Sharing<'_> {
-    /// The key of the project that is meant, whether or not it has any history yet.
-    fn project_key(&self, name: Option<&str>) -> Result<String> {
-        let name = name.unwrap_or(".");
-        match Projects::of(self.store).one_project(name)? {
-            Some(project) => Ok(project.key),
-            None if self.store.home.cwd.join(name).is_dir() => {
-                Ok(Projects::of(self.store).place(Path::new(name)).key(&self.store.record)?)
-            }
-            None => Err(Refusal::not_found(format!("there is no folder {name}"))),
-        }
-    }
-
-    /// The keys of all of that project's addresses. A remote that has only just been set is among them.
-    fn project_keys(&self, name: Option<&str>) -> Result<Vec<String>> {
-        let key = self.project_key(name)?;
-        let Some(project) = self.store.record.project_by_key(&key)? else { return Ok(vec![key]) };
-        let mut keys: Vec<String> =
-            self.store.record.addresses_of(&project)?.into_iter().map(|address| address.key).collect();
-        let place = Projects::of(self.store).place(Path::new(name.unwrap_or(".")));
-        let newest = place.key(&self.store.record)?;
-        if place.certain && !keys.contains(&newest) && place.project(&self.store.record)? == Some(project) {
-            keys.push(newest);
-        }
-        Ok(keys)
-    }
-
-    /// The names under which any of these addresses is shared.
-    fn shared_names(&self, space: &Space, keys: &[String]) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for name in space.projects.shares.keys() {
-            if keys.contains(&space.projects.local_key(&self.store.record, name)?) {
-                names.push(name.clone());
-            }
-        }
-        Ok(names)
-    }
-
-    /// A project's name in the space, and the key of the address that stands for that name. It keeps the name that it
-    /// is shared under, or else one that teammates use.
-    fn name_in(&self, space: &Space, keys: &[String]) -> Result<(String, String)> {
-        for name in space.projects.shares.keys().chain(&State::of(&self.store.record, space)?.projects) {
-            let key = space.projects.local_key(&self.store.record, name)?;
-            if keys.contains(&key) {
-                return Ok((space.name_of(&self.store.record, &key, &self.store.home)?, key));
-            }
-        }
-        let key = keys[0].clone();
-        let name = space.name_of(&self.store.record, &key, &self.store.home)?;
-        let linked = space.projects.local_key(&self.store.record, &name)?;
-        if space.projects.links.contains_key(&name) && linked != key {
-            return Err(Refusal::invalid(format!(
-                "{linked} is another copy of this project, and the one that the space knows; \
-                 `hansard sync link {name}` makes it this one"
-            )));
-        }
-        Ok((name, key))
-    }
-
+    /// What [`Sharing::share`] would send at first, and who could read it.
     pub fn share_preview(&self, space: Option<&str>, request: &ShareRequest) -> Result<SharePreview> {
-        let space = Space::called(&self.store.home, space)?;
-        let peers: Vec<Peer> = self.store.record.sharing_below(&space.id.to_string(), PEERS)?;
-        let readers: BTreeSet<_> =
-            peers.into_iter().filter(|peer| peer.is_active(&space.roster)).filter_map(|peer| peer.author).collect();
-        let mut preview = SharePreview {
-            url: space.location.url(),
-            readers: readers.into_iter().collect(),
-            ..SharePreview::default()
-        };
+        let space = self.space(space)?;
+        let peers = Peer::all(&self.store.record, &space.id.to_string())?;
+        let active = peers.into_iter().filter(|peer| peer.is_active(&space.roster));
+        let readers: BTreeSet<String> = active.filter_map(|peer| peer.author).collect();
+        let mut preview =
+            SharePreview { url: space.location.url(), readers: Vec::from_iter(readers), ..SharePreview::default() };
         if request.global {
-            (preview.notes, preview.facts) = view::own_notes_and_facts(&self.store.record, None, 0)?;
+            self.count_notes_and_facts(None, &mut preview)?;
             return Ok(preview);
         }
         let keys = self.project_keys(request.project.as_deref())?;
         for key in &keys {
-            self.count_for_preview(key, request, &mut preview)?;
+            self.count_address(key, request, &mut preview)?;
         }
-        Ok(SharePreview { project: self.name_in(&space, &keys)?.0, addresses: keys, ..preview })
+        preview.project = self.name_in(&space, &keys)?.name;
+        preview.addresses = keys;
+        Ok(preview)
     }
 
-    fn count_for_preview(&self, key: &str, request: &ShareRequest, preview: &mut SharePreview) -> Result<()> {
-        let Some(address) = self.store.record.address(key)? else { return Ok(()) };
-        let (notes, facts) = view::own_notes_and_facts(&self.store.record, Some(key), 0)?;
-        preview.notes += notes;
-        preview.facts += facts;
-        for id in self.store.record.own_sessions_after(address.id, 0, Default::default())? {
-            let Some(session) = self.store.record.session(id)?.filter(is_shareable) else { continue };
-            preview.summaries += u64::from(self.store.record.event_row_by_uid(Uid::summary_of(session.uid))?.is_some());
+    fn count_notes_and_facts(&self, key: Option<&str>, preview: &mut SharePreview) -> Result<()> {
+        let own = count_own(&self.store.record, key, 0)?;
+        preview.notes += own.notes;
+        preview.facts += own.facts;
+        Ok(())
+    }
+
+    fn count_address(&self, key: &str, request: &ShareRequest, preview: &mut SharePreview) -> Result<()> {
+        let record = &self.store.record;
+        let Some(address) = record.address(key)? else { return Ok(()) };
+        self.count_notes_and_facts(Some(key), preview)?;
+        for id in own_sessions_at(record, &address)? {
+            let Some(session) = record.session(id)?.filter(is_shareable) else { continue };
+            if record.event_row_by_uid(Uid::summary_of(session.uid))?.is_some() {
+                preview.summaries += 1;
+            }
             if !request.notes_only {
                 preview.sessions += 1;
                 preview.events += session.events;
@@ -128,121 +87,226 @@ impl Sharing<'_> {
 
     /// From the next sync on, the past and future of the addresses that the project now has go to the space.
     pub fn share(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
-        self.change(space, |space| {
+        self.change_choices(space, |space| {
             if request.global {
                 space.projects.shares.insert(GLOBAL.to_owned(), Share::Notes);
                 return Ok(());
             }
-            let keys = self.project_keys(request.project.as_deref())?;
-            let (name, key) = self.name_in(space, &keys)?;
-            if key != name && !space.projects.links.contains_key(&name) {
-                space.link(&Writer::acquire(&self.store.home, &self.store.config, &|_| {})?, &name, &key)?;
-            }
             let share = if request.notes_only { Share::Notes } else { Share::Sessions };
-            space.projects.shares.insert(name.clone(), share);
-            // Two projects that were shared and then merged each keep their name.
-            let mut further: BTreeSet<String> = keys.iter().cloned().collect();
-            for shared in self.shared_names(space, &keys)? {
-                further.remove(&space.projects.local_key(&self.store.record, &shared)?);
-                space.projects.further_addresses.remove(&shared);
-                space.projects.shares.insert(shared, share);
-            }
-            space.projects.once_shared.extend(further.iter().cloned());
-            space.projects.further_addresses.insert(name, further);
-            Ok(())
+            self.share_project(space, request.project.as_deref(), share)
         })
+    }
+
+    fn share_project(&self, space: &mut Space, project: Option<&str>, share: Share) -> Result<()> {
+        let keys = self.project_keys(project)?;
+        let NamedProject { name, key } = self.name_in(space, &keys)?;
+        if key != name && !space.projects.links.contains_key(&name) {
+            space.link(&self.writer()?, &name, &key)?;
+        }
+        space.projects.shares.insert(name.clone(), share);
+        // Two projects that were shared and then merged each keep their name. The addresses that stand for no name go
+        // out under this one.
+        let mut further: BTreeSet<String> = keys.iter().cloned().collect();
+        for shared in self.shared_names(space, &keys)? {
+            further.remove(&self.local_key(space, &shared)?);
+            space.projects.further_addresses.remove(&shared);
+            space.projects.shares.insert(shared, share);
+        }
+        space.projects.once_shared.extend(further.iter().cloned());
+        space.projects.further_addresses.insert(name, further);
+        Ok(())
     }
 
     /// Sends no more of the project. What was sent stays.
     pub fn unshare(&self, space: Option<&str>, request: &ShareRequest) -> Result<SpaceStatus> {
-        self.change(space, |space| {
-            let names = match request.global {
-                true => vec![GLOBAL.to_owned()],
-                false => self.shared_names(space, &self.project_keys(request.project.as_deref())?)?,
+        self.change_choices(space, |space| {
+            let names = if request.global {
+                vec![GLOBAL.to_owned()]
+            } else {
+                self.shared_names(space, &self.project_keys(request.project.as_deref())?)?
             };
-            let before = space.projects.shares.len();
-            space.projects.shares.retain(|name, _| !names.contains(name));
-            space.projects.further_addresses.retain(|name, _| !names.contains(name));
-            if space.projects.shares.len() == before {
+            if !names.iter().any(|name| space.projects.shares.contains_key(name)) {
                 return Err(Refusal::not_found("it is not shared; `hansard sync status` lists what is"));
+            }
+            for name in &names {
+                space.projects.shares.remove(name);
+                space.projects.further_addresses.remove(name);
             }
             Ok(())
         })
     }
 
-    /// Pulls only these projects, and those that are shared from here. None of them stands for all.
+    /// Pulls only these projects, and those that are shared from here. An empty list stands for all.
     pub fn pull_only(&self, space: Option<&str>, projects: &[String]) -> Result<SpaceStatus> {
-        self.change(space, |space| {
-            let name = |project: &String| match self.in_space(space, project) {
-                // A remote can be named before anything has been pulled.
-                Err(_) if project.contains('/') && !self.store.home.cwd.join(project).exists() => Ok(project.clone()),
-                Err(_) => space.name_of(&self.store.record, &self.project_key(Some(project))?, &self.store.home),
-                found => found,
-            };
-            space.projects.only = projects.iter().map(name).collect::<Result<_>>()?;
+        self.change_choices(space, |space| {
+            let names = projects.iter().map(|project| self.name_to_pull(space, project));
+            space.projects.only = names.collect::<Result<_>>()?;
             space.projects.accepted.extend(space.projects.only.clone());
             Ok(())
         })
     }
 
+    /// The name in the space of a project that the user gave as one of the space's, as a remote or as a local one.
+    fn name_to_pull(&self, space: &Space, project: &str) -> Result<String> {
+        if let Ok(name) = self.find_in_space(space, project) {
+            return Ok(name);
+        }
+        // A remote can be named before anything has been pulled.
+        if project.contains('/') && !self.store.home.cwd.join(project).exists() {
+            return Ok(project.to_owned());
+        }
+        self.name_of(space, &self.project_key(Some(project))?)
+    }
+
     /// Declares a project of the space to be the current folder's.
     pub fn link_project(&self, space: Option<&str>, project: &str) -> Result<SpaceStatus> {
-        self.change(space, |space| {
-            let (name, key) = (self.in_space(space, project)?, self.project_key(None)?);
-            for shared in space.projects.shares.keys().filter(|shared| is_same(shared, &name)) {
-                let sent = space.projects.local_key(&self.store.record, shared)?;
-                if sent != key {
-                    return Err(Refusal::invalid(format!(
-                        "this folder would be sent in the place of {sent}; run `hansard sync unshare` there first"
-                    )));
-                }
-            }
+        self.change_choices(space, |space| {
+            let name = self.find_in_space(space, project)?;
+            let key = self.project_key(None)?;
+            self.ensure_not_shared_from_elsewhere(space, &name, &key)?;
             space.projects.accepted.insert(name.clone());
-            space.link(&Writer::acquire(&self.store.home, &self.store.config, &|_| {})?, &name, &key)
+            space.link(&self.writer()?, &name, &key)
         })
+    }
+
+    /// Linking a shared name to another folder would send that folder's history without the user having shared it.
+    fn ensure_not_shared_from_elsewhere(&self, space: &Space, name: &str, key: &str) -> Result<()> {
+        for shared in space.projects.shares.keys().filter(|shared| is_same(shared, name)) {
+            let sent = self.local_key(space, shared)?;
+            if sent != key {
+                return Err(Refusal::invalid(format!(
+                    "this folder would be sent in the place of {sent}; run `hansard sync unshare` there first"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Has teammates' notes and sessions injected in a project, or no longer, without sharing any of it.
     pub fn accept(&self, space: Option<&str>, project: Option<&str>, is_accepted: bool) -> Result<SpaceStatus> {
-        self.change(space, |space| {
+        self.change_choices(space, |space| {
             let keys = self.project_keys(project)?;
-            if is_accepted {
-                space.projects.accepted.insert(space.name_of(&self.store.record, &keys[0], &self.store.home)?);
-                return Ok(());
-            } else if !self.shared_names(space, &keys)?.is_empty() {
-                return Err(Refusal::invalid("a shared project is always accepted; run `hansard sync unshare` first"));
+            if !is_accepted {
+                return self.stop_accepting(space, &keys);
             }
-            for key in &keys {
-                let name = space.name_of(&self.store.record, key, &self.store.home)?;
-                space.projects.accepted.retain(|other| !is_same(other, &name));
-            }
+            space.projects.accepted.insert(self.name_of(space, &keys[0])?);
             Ok(())
         })
     }
 
-    /// The project of the space that has this name, or this last part of one.
-    fn in_space(&self, space: &Space, name: &str) -> Result<String> {
-        let mut seen = State::of(&self.store.record, space)?.projects;
-        seen.retain(|project| project == name || project.rsplit('/').next() == Some(name));
-        seen.pop_first().filter(|_| seen.is_empty()).ok_or_else(|| {
-            Refusal::not_found(format!("`{name}` is not one project of the space; `hansard sync status` lists them"))
-        })
+    fn stop_accepting(&self, space: &mut Space, keys: &[String]) -> Result<()> {
+        if !self.shared_names(space, keys)?.is_empty() {
+            return Err(Refusal::invalid("a shared project is always accepted; run `hansard sync unshare` first"));
+        }
+        for key in keys {
+            let name = self.name_of(space, key)?;
+            space.projects.accepted.retain(|other| !is_same(other, &name));
+        }
+        Ok(())
     }
 
-    fn change(&self, space: Option<&str>, change: impl FnOnce(&mut Space) -> Result<()>) -> Result<SpaceStatus> {
-        let _lock = self.store.home.lock(Lock::Sync)?;
-        let (mut space, record) = (Space::called(&self.store.home, space)?, self.store.writable()?);
-        let (before, id) = (space.clone(), space.id.to_string());
+    /// Changes a space's choices under the sync lock, and saves them.
+    fn change_choices(
+        &self,
+        space: Option<&str>,
+        change: impl FnOnce(&mut Space) -> Result<()>,
+    ) -> Result<SpaceStatus> {
+        let _lock = self.lock()?;
+        let mut space = self.space(space)?;
+        let record = self.store.writable()?;
+        let before = space.projects.clone();
         change(&mut space)?;
-        // What was passed over is in bundles that count as read.
-        if State::of(&record, &space)?
-            .projects
-            .iter()
-            .any(|project| space.projects.wants(project) && !before.projects.wants(project))
-        {
-            read_all_again(&record, &id)?;
+        // A project that was passed over until now is in bundles that count as read.
+        let seen = SyncState::of(&record, &space)?.projects;
+        if seen.iter().any(|project| space.projects.wants(project) && !before.wants(project)) {
+            read_all_again(&record, &space.id.to_string())?;
         }
         space.save(&self.store.home)?;
-        view::status(&record, &space)
+        status::of_space(&record, &space)
+    }
+
+    fn writer(&self) -> Result<Writer<'_>> {
+        Writer::acquire(&self.store.home, &self.store.config, &|_| {})
+    }
+
+    /// The key of the local project that the user means, whether or not it has any history yet.
+    fn project_key(&self, name: Option<&str>) -> Result<String> {
+        let name = name.unwrap_or(".");
+        let projects = Projects::of(self.store);
+        if let Some(project) = projects.one_project(name)? {
+            return Ok(project.key);
+        }
+        if !self.store.home.cwd.join(name).is_dir() {
+            return Err(Refusal::not_found(format!("there is no folder {name}")));
+        }
+        Ok(projects.place(Path::new(name)).key(&self.store.record)?)
+    }
+
+    /// The keys of all of that project's addresses. A remote that has only just been set is among them.
+    fn project_keys(&self, name: Option<&str>) -> Result<Vec<String>> {
+        let record = &self.store.record;
+        let key = self.project_key(name)?;
+        let Some(project) = record.project_by_key(&key)? else { return Ok(vec![key]) };
+        let mut keys: Vec<String> = record.addresses_of(&project)?.into_iter().map(|address| address.key).collect();
+        let place = Projects::of(self.store).place(Path::new(name.unwrap_or(".")));
+        let newest = place.key(record)?;
+        if place.certain && !keys.contains(&newest) && place.project(record)? == Some(project) {
+            keys.push(newest);
+        }
+        Ok(keys)
+    }
+
+    /// The names under which any of these addresses is shared.
+    fn shared_names(&self, space: &Space, keys: &[String]) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for name in space.projects.shares.keys() {
+            if keys.contains(&self.local_key(space, name)?) {
+                names.push(name.clone());
+            }
+        }
+        Ok(names)
+    }
+
+    /// Names the project that has these addresses. It keeps the name that it is shared under, or else takes one that
+    /// teammates use.
+    fn name_in(&self, space: &Space, keys: &[String]) -> Result<NamedProject> {
+        let seen = SyncState::of(&self.store.record, space)?.projects;
+        for name in space.projects.shares.keys().chain(&seen) {
+            let key = self.local_key(space, name)?;
+            if keys.contains(&key) {
+                return Ok(NamedProject { name: self.name_of(space, &key)?, key });
+            }
+        }
+        let key = keys[0].clone();
+        let name = self.name_of(space, &key)?;
+        let linked = self.local_key(space, &name)?;
+        if space.projects.links.contains_key(&name) && linked != key {
+            return Err(Refusal::invalid(format!(
+                "{linked} is another copy of this project, and the one that the space knows; \
+                 `hansard sync link {name}` makes it this one"
+            )));
+        }
+        Ok(NamedProject { name, key })
+    }
+
+    /// The project of the space that has this name, or this last part of one.
+    fn find_in_space(&self, space: &Space, name: &str) -> Result<String> {
+        let seen = SyncState::of(&self.store.record, space)?.projects;
+        let mut matches =
+            seen.into_iter().filter(|project| project == name || project.rsplit('/').next() == Some(name));
+        if let Some(only) = matches.next()
+            && matches.next().is_none()
+        {
+            return Ok(only);
+        }
+        Err(Refusal::not_found(format!("`{name}` is not one project of the space; `hansard sync status` lists them")))
+    }
+
+    fn local_key(&self, space: &Space, name: &str) -> Result<String> {
+        space.projects.local_key(&self.store.record, name)
+    }
+
+    fn name_of(&self, space: &Space, key: &str) -> Result<String> {
+        space.name_of(&self.store.record, key, &self.store.home)
     }
 }

@@ -1,23 +1,24 @@
-//! What a store knows of a space. Secrets and the user's choices are in a file of their own, which no export or backup
-//! holds. Progress is in the record, where it commits with what it describes.
+//! What a store knows of a space: its keys, and the user's choices of what to share.
+//!
+//! They are in a file of their own, which no export or backup holds.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use hansard_agents::DOCUMENTS;
 use hansard_home::{Home, platform};
-use hansard_model::{Seq, SessionId, Time, Uid};
-use hansard_projects::{Share, SharedProjects, read_spaces};
+use hansard_model::Uid;
+use hansard_projects::{SharedProjects, read_spaces};
 use hansard_request::Refusal;
-use hansard_store::{Record, Session};
+use hansard_store::Session;
 use serde::{Deserialize, Serialize};
 
+use crate::join_key::JoinKey;
 use crate::remote::Location;
 use crate::roster::Roster;
-use crate::seal::Secret;
+use crate::seal::SecretKey;
 
-const KEY_PREFIX: &str = "hansard1";
-/// Stands for the notes and facts that belong to no project.
+/// The name in a space of the notes and facts that belong to no project.
 pub const GLOBAL: &str = "";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,48 +27,27 @@ pub struct Space {
     pub location: Location,
     /// The public key of the member who made it, and who alone changes its key.
     pub owner: String,
+    /// The newest roster that this device has taken up.
     pub roster: Roster,
-    pub member: Secret,
+    /// The key of the store's owner, which all their devices have.
+    pub member: SecretKey,
     pub member_name: String,
-    pub device: Secret,
+    /// The key of this store alone, which signs its bundles.
+    pub device: SecretKey,
     /// This store's earlier identities, whose bundles it can still rewrite.
-    pub former: Vec<Secret>,
+    pub former: Vec<SecretKey>,
     #[serde(flatten)]
     pub projects: SharedProjects,
 }
 
 /// Only the owner's own conversations go: nothing of a teammate's, and no documents.
 pub fn is_shareable(session: &Session) -> bool {
-    session.author.is_none() && session.agent != hansard_agents::DOCUMENTS.name
+    session.author.is_none() && session.agent != DOCUMENTS.name
 }
 
-/// The text that lets a device in.
-pub struct Key {
-    pub id: Uid,
-    pub owner: String,
-    pub secret: Secret,
-    /// With this it joins as that member, and without as a new one.
-    pub member: Option<Secret>,
-}
-
-impl Key {
-    pub fn parse(text: &str) -> Result<Self> {
-        let parse = || {
-            let parts: Vec<&str> = text.trim_start_matches('\u{feff}').trim().split('.').collect();
-            let [KEY_PREFIX, id, owner, secret, ref member @ ..] = parts[..] else { return None };
-            let member = match member {
-                [] => None,
-                [member] => Some(Secret::parse(member)?),
-                _ => return None,
-            };
-            Some(Self { id: id.parse().ok()?, owner: owner.to_owned(), secret: Secret::parse(secret)?, member })
-        };
-        parse().ok_or_else(|| {
-            Refusal::invalid(format!(
-                "that is not a whole key; `hansard sync key` prints one, which starts with {KEY_PREFIX}."
-            ))
-        })
-    }
+/// Whether something was forgotten from the session, which leaves it an empty title in place of its own.
+pub fn is_untitled(session: &Session) -> bool {
+    session.title.as_deref() == Some("")
 }
 
 impl Space {
@@ -81,15 +61,17 @@ impl Space {
     pub fn called(home: &Home, name: Option<&str>) -> Result<Self> {
         let mut spaces = Self::all(home)?;
         let urls = spaces.iter().map(|space| space.location.url()).collect::<Vec<_>>().join(", ");
-        let location = name.and_then(|name| Location::parse(name, home).ok()).map(|location| location.url());
+        let named_url = name.and_then(|name| Location::parse(name, home).ok()).map(|location| location.url());
         spaces.retain(|space| {
             let url = space.location.url();
-            name.is_none() || url.rsplit(['/', '\\']).next() == name || Some(url) == location
+            name.is_none() || url.rsplit(['/', '\\']).next() == name || Some(url) == named_url
         });
-        match (spaces.pop(), spaces.is_empty()) {
-            (Some(only), true) => Ok(only),
-            _ if urls.is_empty() => Err(no_space()),
-            _ => Err(Refusal::invalid(format!("name a space with --space; this store is in {urls}"))),
+        if spaces.len() == 1 {
+            Ok(spaces.remove(0))
+        } else if urls.is_empty() {
+            Err(no_space())
+        } else {
+            Err(Refusal::invalid(format!("name a space with --space; this store is in {urls}")))
         }
     }
 
@@ -107,13 +89,24 @@ impl Space {
         platform::write_durably(&self.file(home), |file| Ok(serde_json::to_writer_pretty(file, self)?))
     }
 
-    pub fn secret(&self) -> Result<&Secret> {
+    /// Whether the store's owner is the member who made the space.
+    pub fn is_owned_here(&self) -> bool {
+        self.member.signer() == self.owner
+    }
+
+    /// The key that new cards and bundles are encrypted with.
+    pub fn present_key(&self) -> Result<&SecretKey> {
         self.roster.keys.last().context("the space has no key; join it again")
     }
 
-    pub fn key(&self, as_member: bool) -> Result<String> {
-        let key = format!("{KEY_PREFIX}.{}.{}.{}", self.id, self.owner, self.secret()?.expose());
-        Ok(if as_member { format!("{key}.{}", self.member.expose()) } else { key })
+    /// The key for a teammate, or with `as_member` for another machine of one's own.
+    pub fn join_key(&self, as_member: bool) -> Result<JoinKey> {
+        Ok(JoinKey {
+            space: self.id,
+            owner: self.owner.clone(),
+            secret: self.present_key()?.clone(),
+            member: as_member.then(|| self.member.clone()),
+        })
     }
 }
 
@@ -121,72 +114,4 @@ pub fn no_space() -> anyhow::Error {
     Refusal::not_found(
         "this store is in no space; `hansard sync init URL` makes one, and `hansard sync join URL` joins one",
     )
-}
-
-/// This device's progress in a space.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct State {
-    /// The device that `number` and `pending` belong to.
-    pub device: String,
-    /// Of the last bundle that it wrote.
-    pub number: u64,
-    /// The hash of the next, stored before it is written, by which a kill is told from a clone.
-    pub pending: Option<String>,
-    /// Bundles written since small ones were last merged.
-    pub unmerged: usize,
-    pub marks: BTreeMap<String, Mark>,
-    /// Tombstones and rules up to here have been sent.
-    pub retracted: Seq,
-    /// What was forgotten up to here is in none of its bundles.
-    pub rewritten: Seq,
-    /// Every project that has been seen in the space.
-    pub projects: BTreeSet<String>,
-    /// The first commit of local repositories without a remote, by folder.
-    pub roots: BTreeMap<String, String>,
-    /// Why each object was refused, and the version of it that was.
-    pub refused: BTreeMap<String, (String, String)>,
-    /// The version of the stored roster that was last seen to be this device's.
-    pub roster_version: String,
-    /// The fingerprint of the exclusions under which bundles have been read.
-    pub exclusions: u32,
-    pub attempted: Option<Time>,
-    pub pulled: Option<Time>,
-    pub synced: Option<Time>,
-    /// Where the record stood after that.
-    pub synced_seq: Seq,
-    pub failures: u32,
-    pub trouble: Option<String>,
-    /// Bundles that were listed and not yet pulled.
-    pub waiting: u64,
-    /// When it last turned out to be a copy of another device.
-    pub cloned: Option<Time>,
-}
-
-impl State {
-    pub const KEY: &str = "state";
-
-    pub fn of(record: &Record, space: &Space) -> Result<Self> {
-        Ok(record.sharing(&space.id.to_string(), Self::KEY)?.unwrap_or_default())
-    }
-
-    /// A project starts again when more of it is to be shared.
-    pub fn mark(&self, name: &str, share: Share) -> Mark {
-        let mark = self.marks.get(name).filter(|mark| mark.has_sessions || share == Share::Notes);
-        Mark { has_sessions: share == Share::Sessions, ..mark.cloned().unwrap_or_default() }
-    }
-}
-
-/// How much of a project has been sent.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Mark {
-    pub has_sessions: bool,
-    pub seq: Seq,
-    /// A session above this is new, so even the events that it inherited have yet to go.
-    pub session: SessionId,
-    /// A push that broke off had sent the sessions up to this one, as far as this number.
-    pub partial: (SessionId, Seq),
-    /// How many vectors there were, and the keys of the last few, by which the place is found again after a removal.
-    pub vectors: (usize, Vec<u64>),
 }

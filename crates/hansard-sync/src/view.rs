@@ -1,17 +1,11 @@
-//! What sharing reports. Nothing here touches the network.
+//! The answers that sharing gives.
 
-use anyhow::Result;
 use hansard_engine::Imported;
 use hansard_model::Time;
-use hansard_projects::Share;
-use hansard_store::Record;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::remote::Traffic;
-use crate::roster::{PEERS, Peer};
-use crate::sharing::Sharing;
-use crate::space::{Space, State};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Joined {
@@ -60,12 +54,12 @@ pub struct Synced {
 
 impl Synced {
     pub fn of(spaces: Vec<SpaceSynced>) -> Self {
-        let sum = |part: fn(&Traffic) -> u64| spaces.iter().map(|space| part(&space.traffic)).sum();
-        let traffic = Traffic {
-            requests: sum(|of| of.requests),
-            bytes_up: sum(|of| of.bytes_up),
-            bytes_down: sum(|of| of.bytes_down),
-        };
+        let mut traffic = Traffic::default();
+        for space in &spaces {
+            traffic.requests += space.traffic.requests;
+            traffic.bytes_up += space.traffic.bytes_up;
+            traffic.bytes_down += space.traffic.bytes_down;
+        }
         Self { traffic, spaces }
     }
 }
@@ -129,72 +123,4 @@ pub struct SpaceStatus {
     pub refused: Vec<Refused>,
     /// When this device last turned out to be a copy of another.
     pub cloned: Option<Time>,
-}
-
-pub(crate) fn refused(state: &State) -> Vec<Refused> {
-    let each = state.refused.iter();
-    each.map(|(object, (reason, _))| Refused { object: object.clone(), reason: reason.clone() }).collect()
-}
-
-/// Counts the owner's revisions of notes, and facts, that are numbered above `since`.
-pub(crate) fn own_notes_and_facts(record: &Record, key: Option<&str>, since: i64) -> Result<(u64, u64)> {
-    let (mut notes, mut facts) = (0, 0);
-    let is_own = |project: &Option<String>, author: &Option<String>| project.as_deref() == key && author.is_none();
-    for stored in record.notes_after(since) {
-        notes += u64::from(stored.map(|stored| is_own(&stored.note.project, &stored.note.author))?);
-    }
-    for stored in record.facts_after(since) {
-        facts += u64::from(stored.map(|(_, fact)| is_own(&fact.project, &fact.author))?);
-    }
-    Ok((notes, facts))
-}
-
-pub(crate) fn unsent(record: &Record, space: &Space, state: &State) -> Result<u64> {
-    let mut count = 0;
-    for outlet in space.outlets(record)? {
-        let mark = state.mark(&outlet.mark, outlet.share);
-        if let Some(address) = outlet.address.as_ref().filter(|_| outlet.share == Share::Sessions) {
-            count += record.own_sessions_after(address.id, mark.seq, mark.session)?.len() as u64;
-        }
-        let (notes, facts) = own_notes_and_facts(record, outlet.key(), mark.seq)?;
-        count += notes + facts;
-    }
-    Ok(count)
-}
-
-pub(crate) fn status(record: &Record, space: &Space) -> Result<SpaceStatus> {
-    let state = State::of(record, space)?;
-    let peers: Vec<Peer> = record.sharing_below(&space.id.to_string(), PEERS)?;
-    let shared = |wanted| {
-        space.projects.shares.iter().filter(|(_, share)| **share == wanted).map(|(name, _)| name.clone()).collect()
-    };
-    let gaps = |peer: &Peer| {
-        peer.read.last().map_or(0, |(_, last)| *last)
-            - peer.read.iter().map(|(first, last)| last + 1 - first).sum::<u64>()
-    };
-    Ok(SpaceStatus {
-        url: space.location.url(),
-        member: space.member_name.clone(),
-        devices: peers.iter().filter(|peer| peer.is_active(&space.roster)).count() as u64,
-        shares_sessions: shared(Share::Sessions),
-        shares_notes: shared(Share::Notes),
-        unshared_addresses: space.unshared_addresses(record)?,
-        projects: state.projects.iter().cloned().collect(),
-        only: space.projects.only.iter().cloned().collect(),
-        accepted: space.projects.accepted.iter().cloned().collect(),
-        synced: state.synced,
-        unsent: unsent(record, space, &state)?,
-        unpulled: state.waiting,
-        gaps: peers.iter().map(gaps).sum(),
-        refused: refused(&state),
-        cloned: state.cloned,
-        trouble: state.trouble,
-    })
-}
-
-impl Sharing<'_> {
-    /// How far behind one space is, or with None each, as of the last contact.
-    pub fn spaces(&self, name: Option<&str>) -> Result<Vec<SpaceStatus>> {
-        Space::one_or_all(&self.store.home, name)?.iter().map(|space| status(&self.store.record, space)).collect()
-    }
 }
