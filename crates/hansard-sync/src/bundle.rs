@@ -11,8 +11,8 @@ use hansard_engine::Line;
 use hansard_model::{Event, Kind, Time, Uid};
 use serde::{Deserialize, Serialize};
 
-use crate::remote::Object;
 use crate::seal::{self, SecretKey};
+use crate::storage::Object;
 
 pub const FORMAT: u32 = 1;
 /// A bundle is closed once its lines pass this.

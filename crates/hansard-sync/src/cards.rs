@@ -10,9 +10,9 @@ use hansard_model::Uid;
 use hansard_store::Tx;
 
 use crate::peer::{Card, Peer, plain_name};
-use crate::remote::Object;
 use crate::roster::fetch_small;
 use crate::seal::{self, Decrypted};
+use crate::storage::Object;
 use crate::visit::SpaceVisit;
 
 /// The folder of the space that holds the cards.

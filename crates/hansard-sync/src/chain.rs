@@ -9,9 +9,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::bundle::{self, BundleName, MAX_BYTES};
 use crate::peer::Peer;
-use crate::remote::Object;
 use crate::roster::{FIRST_ROSTER, FetchedRoster, ListedRoster, ROSTERS, Roster, bundle_fingerprint};
 use crate::seal::{self, SecretKey};
+use crate::storage::Object;
 use crate::visit::SpaceVisit;
 
 /// A roster that the owner signed, but that does not follow from this device's: the chain has branched.

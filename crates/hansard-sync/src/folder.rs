@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::remote::{Object, Storage};
+use crate::storage::{Object, Storage};
 
 /// How the name of a file begins until it is whole.
 pub const DRAFT: &str = ".draft";

@@ -34,6 +34,7 @@ mod space;
 mod state;
 mod status;
 mod steps;
+mod storage;
 mod vectors;
 mod view;
 mod visit;

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::folder::Folder;
 use crate::s3::{Bucket, S3Settings};
+use crate::storage::{Object, Storage};
 
 /// Where a space is stored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -46,34 +47,6 @@ impl Location {
             Self::S3(settings) => settings.url(),
         }
     }
-}
-
-/// An entry in a listing.
-#[derive(Clone, Debug)]
-pub struct Object {
-    /// Within the folder that was listed.
-    pub name: String,
-    pub size: u64,
-    /// Changes when the contents do.
-    pub version: String,
-}
-
-impl Object {
-    /// Differs for other contents under the same name.
-    pub fn fingerprint(&self) -> String {
-        format!("{} {}", self.size, self.version)
-    }
-}
-
-/// What a folder and a bucket can both do. Objects are created and deleted, but never changed.
-pub trait Storage: Sync {
-    /// One page of the objects in `folder` whose names sort after `after`, and the token for the next.
-    fn list(&self, folder: &str, after: &str, token: Option<String>) -> Result<(Vec<Object>, Option<String>)>;
-    /// None if there is no such object.
-    fn get(&self, name: &str) -> Result<Option<Vec<u8>>>;
-    /// False if the name is taken.
-    fn create(&self, name: &str, bytes: &[u8]) -> Result<bool>;
-    fn delete(&self, name: &str) -> Result<()>;
 }
 
 /// Listings count by the page. A request that had to be repeated counts once.

@@ -9,8 +9,9 @@ use anyhow::{Context, Result};
 use hansard_model::Uid;
 use serde::{Deserialize, Serialize};
 
-use crate::remote::{Object, Remote};
+use crate::remote::Remote;
 use crate::seal::{self, SecretKey};
+use crate::storage::Object;
 
 /// The folder of the space that holds the rosters.
 pub const ROSTERS: &str = "keys";

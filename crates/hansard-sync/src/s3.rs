@@ -12,8 +12,8 @@ use object_store::path::Path;
 use object_store::{ClientOptions, Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
 use serde::{Deserialize, Serialize};
 
-use crate::remote::{Object, Storage};
 use crate::s3_http::UreqConnector;
+use crate::storage::{Object, Storage};
 
 /// Set this to let the machine's role supply credentials, which means asking a metadata service for them.
 const USE_ROLE: &str = "HANSARD_AWS_ROLE";

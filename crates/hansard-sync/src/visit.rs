@@ -8,9 +8,10 @@ use hansard_store::Record;
 
 use crate::bundle;
 use crate::peer::Card;
-use crate::remote::{Object, Remote};
+use crate::remote::Remote;
 use crate::space::Space;
 use crate::state::{RefusedObject, SyncState};
+use crate::storage::Object;
 use crate::view::SpaceSynced;
 
 /// One visit to a space's storage. Whoever has one holds the sync lock.

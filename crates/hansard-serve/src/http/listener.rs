@@ -19,7 +19,7 @@ use super::failure::Failure;
 use super::limits::{MAX_BODY_BYTES, REQUEST_TIME, concurrent_requests};
 use super::metrics::Metrics;
 use super::server::Server;
-use super::{api, assets, connections, guard, mcp, metrics, openapi};
+use super::{api, assets, connections, guard, mcp, openapi, scrape};
 use crate::idle::release_memory_after;
 
 /// How long the embedding model stays in memory after its last use.
@@ -114,7 +114,7 @@ fn router(server: Arc<Server>, is_wired: Arc<IsWired>) -> Router {
     }
     router
         .route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], document)))
-        .route("/metrics", get(metrics::serve))
+        .route("/metrics", get(scrape::serve))
         .route("/mcp", any(mcp::serve))
         .fallback(unknown_route)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))

@@ -1,19 +1,10 @@
 //! Metrics in Prometheus's text format. Labels are routes and statuses, so their number is bounded.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Extension;
-use axum::extract::State;
-use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::http::StatusCode;
 use hansard_core::status::Status;
 use prometheus::{HistogramOpts, HistogramVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder};
-
-use super::caller::Caller;
-use super::failure::Failure;
-use super::server::Server;
-use crate::needs::Needs;
 
 /// Upper bounds, in seconds.
 const BUCKETS: [f64; 9] = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0];
@@ -36,7 +27,7 @@ impl Metrics {
         self.request_seconds.with_label_values(&[route, status.as_str()]).observe(took.as_secs_f64());
     }
 
-    fn render(&self, status: &Status) -> prometheus::Result<String> {
+    pub fn render(&self, status: &Status) -> prometheus::Result<String> {
         let registry = Registry::new_custom(Some("hansard".to_owned()), None)?;
         registry.register(Box::new(self.request_seconds.clone()))?;
         register_store(&registry, status)?;
@@ -70,15 +61,4 @@ fn register_store(registry: &Registry, status: &Status) -> prometheus::Result<()
         behind.with_label_values(&[&agent.agent]).set(agent.behind as i64);
     }
     registry.register(Box::new(behind))
-}
-
-pub async fn serve(
-    State(server): State<Arc<Server>>,
-    Extension(caller): Extension<Caller>,
-) -> Result<impl IntoResponse, Failure> {
-    caller.check(Needs { writes: false, whole_store: true })?;
-    let status = server.with_store(&caller, |store| store.status(&|_| None)).await?;
-    let text = server.metrics.render(&status);
-    let text = text.map_err(|error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
 }

@@ -18,6 +18,7 @@ mod markup;
 mod mcp;
 mod metrics;
 mod openapi;
+mod scrape;
 mod server;
 
 pub use self::listener::{HttpServer, HttpSettings};

@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow};
 
 use crate::bundle::{self, BundleName};
 use crate::peer::Peer;
-use crate::remote::{Object, Remote};
+use crate::remote::Remote;
+use crate::storage::Object;
 use crate::visit::SpaceVisit;
 
 const LISTING_THREADS: usize = 16;

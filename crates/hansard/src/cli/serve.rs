@@ -11,8 +11,8 @@ use hansard_core::Hansard;
 use hansard_core::home::{Home, platform};
 use hansard_core::requests::LocalBackend;
 use hansard_serve::{HttpServer, HttpSettings};
-
 use hansard_setup::is_wired;
+
 use crate::stderr::tell;
 
 #[derive(Default, clap::Args)]
@@ -44,7 +44,7 @@ pub fn view(home: Home, options: Options) -> Result<()> {
 /// Serves MCP until stdin ends.
 pub fn mcp(mut home: Home) -> Result<()> {
     platform::prefer_small_pages();
-    if let Some(folder) = home.environment.variable("CLAUDE_PROJECT_DIR") {
+    if let Some(folder) = hansard_agents::project_variables().find_map(|name| home.environment.variable(name)) {
         home.cwd = folder;
     }
     let backend = Arc::new(LocalBackend::new(home.clone()));
@@ -73,9 +73,12 @@ fn listen(home: &Home, options: Options) -> Result<HttpServer> {
 }
 
 fn open_browser(url: &str) {
-    match platform::spawn_detached(platform::as_the_user(platform::browser_command().arg(url))) {
-        Ok(mut child) => drop(std::thread::spawn(move || child.wait())),
-        Err(_) => tell("No browser could be started; open the address above in one."),
+    match platform::open_in_browser(url) {
+        Some(mut child) => {
+            // Its exit has to be collected, or it would stay as a zombie for as long as the server runs.
+            std::thread::spawn(move || child.wait());
+        }
+        None => tell("No browser could be started; open the address above in one."),
     }
     tell("Press Ctrl-C to stop.");
 }
