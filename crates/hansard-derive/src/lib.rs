@@ -1,6 +1,7 @@
 //! All that follows the record by watermark: the word index, the vectors and the graph.
 //!
-//! Each keeps its watermark in its own commit, so catching up after a crash is the ordinary path.
+//! Each keeps its watermark in its own commit, so catching up after a crash is the ordinary path. [`commands`] reads
+//! what a shell command and its output say, from which most of the graph is made.
 
 pub mod commands;
 mod entries;

@@ -1,30 +1,25 @@
-//! Keeps the word index up with the record.
+//! Keeps the word index up with the record: opens, checks and replaces its generations.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+mod indexer;
+
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::Sender;
 use hansard_home::{Home, Writer, new_generation, platform};
-use hansard_model::Seq;
-use hansard_request::{Progress, Step};
-use hansard_search::{Index, IndexWriter, Searcher};
+use hansard_search::{Index, Searcher, passages};
 use hansard_store::Record;
 
-use crate::entries::{entry, event_entry, note_entry};
+pub use self::indexer::Signal;
+use self::indexer::follow;
+use crate::entries::entries;
 
 /// The setting that names the live generation's folder, and the start of that name.
-const NAME: &str = "words";
-/// A long backfill becomes searchable this often, and a kill costs no more than this.
-const COMMIT_EVERY: Duration = Duration::from_secs(15);
-/// Work below this is not worth a second thread's memory.
-const BULK_BYTES: u64 = 16 << 20;
+const LIVE: &str = "words";
 
 /// The live index, if it opens and follows this record. None if the record has never had one.
 pub fn open(home: &Home, record: &Record) -> Result<Option<Index>> {
-    let Some(name) = record.setting(NAME)? else { return Ok(None) };
+    let Some(name) = record.setting(LIVE)? else { return Ok(None) };
     let index = Index::open(&home.folder.join(name))?;
     if !record.follows(index.mark()?)? {
         bail!("the word index was made from another state of the record");
@@ -36,6 +31,7 @@ pub fn open(home: &Home, record: &Record) -> Result<Option<Index>> {
 pub fn searcher(home: &Home, record: &Record) -> Result<Searcher> {
     match open(home, record)? {
         None => Ok(Searcher::default()),
+        // A searcher that is kept has its files mapped, and here a merge could then not delete them.
         Some(index) if !platform::DELETES_MAPPED_FILES => Ok(index.searcher()?),
         Some(index) => home.warm.searcher.renew(|earlier| Ok(index.searcher_after(&earlier.unwrap_or_default())?)),
     }
@@ -43,21 +39,30 @@ pub fn searcher(home: &Home, record: &Record) -> Result<Searcher> {
 
 /// Compares every file of the index with its checksum.
 pub fn verify(home: &Home, record: &Record) -> Result<()> {
-    let verify = || open(home, record)?.map_or(Ok(()), |index| Ok(index.verify()?));
-    // A merge or a rebuild can delete a file while it is being read.
-    verify().or_else(|_| verify())
+    // A merge or a rebuild can delete a file while it is being read, so only a second failure counts.
+    verify_once(home, record).or_else(|_| verify_once(home, record))
+}
+
+fn verify_once(home: &Home, record: &Record) -> Result<()> {
+    if let Some(index) = open(home, record)? {
+        index.verify()?;
+    }
+    Ok(())
 }
 
 /// Counts the record's passages, and fails if the index has another number though nothing was written meanwhile.
 pub fn compare(home: &Home, record: &Record) -> Result<()> {
-    let Some(searcher) = open(home, record)?.map(|index| index.searcher()).transpose()? else { return Ok(()) };
-    let (mut after, mut expected) = (0, 0);
-    while let Some(delta) = record.delta(after)? {
-        after = delta.reached.seq;
-        let entries = delta.events.into_iter().map(event_entry).chain(delta.notes.into_iter().map(note_entry));
-        expected += entries.map(|entry| hansard_search::passages(&entry.text, entry.kind).count() as u64).sum::<u64>();
+    let Some(index) = open(home, record)? else { return Ok(()) };
+    let searcher = index.searcher()?;
+    let mut reached = 0;
+    let mut expected = 0;
+    while let Some(delta) = record.delta(reached)? {
+        reached = delta.reached.seq;
+        for entry in entries(delta.events, delta.notes) {
+            expected += passages(&entry.text, entry.kind).count() as u64;
+        }
     }
-    if after == searcher.mark.seq && expected != searcher.passage_count() {
+    if reached == searcher.mark.seq && expected != searcher.passage_count() {
         bail!("it has {} passages, and the record {expected}", searcher.passage_count());
     }
     Ok(())
@@ -65,131 +70,86 @@ pub fn compare(home: &Home, record: &Record) -> Result<()> {
 
 /// Makes an empty generation the live one. The next catch-up fills it.
 pub fn start_again(writer: &Writer) -> Result<Index> {
-    let name = new_generation(NAME);
+    let name = new_generation(LIVE);
     let index = Index::create(&writer.home.folder.join(&name))?;
     make_live(writer, &name)?;
     Ok(index)
 }
 
 fn make_live(writer: &Writer, name: &str) -> Result<()> {
-    writer.record.write(|tx| tx.set(NAME, name))?;
+    writer.record.write(|tx| tx.set(LIVE, name))?;
     sweep(writer)
 }
 
-/// Deletes what a killed rebuild left.
+/// Deletes every generation but the live one, such as what a killed rebuild left.
 pub fn sweep(writer: &Writer) -> Result<()> {
-    Ok(writer.home.sweep(NAME, &[&writer.record.setting(NAME)?.unwrap_or_default()])?)
+    let live = writer.record.setting(LIVE)?.unwrap_or_default();
+    Ok(writer.home.sweep(LIVE, &[&live])?)
 }
 
 /// Fills a new generation while the old one answers, then swaps. Returns the number of passages.
 pub fn rebuild(writer: &Writer) -> Result<u64> {
-    let name = new_generation(NAME);
+    let name = new_generation(LIVE);
     let index = Index::create(&writer.home.folder.join(&name))?;
     // With no sender left, following ends when it has caught up.
     let (_, signals) = crossbeam_channel::unbounded();
-    follow(&writer.home.record(), &index, &signals, &AtomicU64::new(u64::MAX), writer.progress)?;
+    let expected_bytes = AtomicU64::new(u64::MAX);
+    follow(&writer.home.record(), &index, &signals, &expected_bytes, writer.progress)?;
     index.verify()?;
     make_live(writer, &name)?;
     Ok(index.searcher()?.passage_count())
 }
 
-pub enum Signal {
-    /// The record has more.
-    Wrote,
-    /// Someone is waiting to find what was just written.
-    Commit,
-    /// Nothing more will be written.
-    Finish,
+/// The live index, or an empty one in its place if there is none or it cannot be searched.
+fn open_or_start_again(writer: &Writer) -> Result<Index> {
+    match open_searchable(writer) {
+        Ok(Some(index)) => return Ok(index),
+        Ok(None) => {}
+        Err(error) => {
+            writer.home.log(&format!("rebuilding the word index: {error:#}"));
+        }
+    }
+    start_again(writer)
 }
 
-/// A thread that indexes what is committed while capture goes on.
+fn open_searchable(writer: &Writer) -> Result<Option<Index>> {
+    let Some(index) = open(writer.home, &writer.record)? else { return Ok(None) };
+    index.searcher()?;
+    Ok(Some(index))
+}
+
+/// A handle on the thread that indexes what is committed while capture goes on.
 pub struct Follower<'a> {
     signals: Sender<Signal>,
-    expected: &'a AtomicU64,
+    expected_bytes: &'a AtomicU64,
 }
 
 impl Follower<'_> {
+    /// Runs `write` while a thread follows it, and returns with the index up to date.
     pub fn run<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
-        let usable = open(writer.home, &writer.record)
-            .and_then(|index| Ok(index.map(|index| index.searcher().map(|_| index)).transpose()?));
-        let index = match usable {
-            Ok(Some(index)) => index,
-            unusable => {
-                unusable.err().map(|error| writer.home.log(&format!("rebuilding the word index: {error:#}")));
-                start_again(writer)?
-            }
-        };
-        let ((signals, received), expected) = (crossbeam_channel::unbounded(), AtomicU64::new(0));
-        let (path, progress) = (writer.home.record(), writer.progress);
+        let index = open_or_start_again(writer)?;
+        let (signals, received) = crossbeam_channel::unbounded();
+        let expected_bytes = AtomicU64::new(0);
+        let record = writer.home.record();
+        let progress = writer.progress;
         std::thread::scope(|scope| {
-            let following = scope.spawn(|| follow(&path, &index, &received, &expected, progress));
-            let written = write(&Follower { signals, expected: &expected });
-            let followed = following.join().map_err(|_| anyhow!("indexing crashed; run `hansard doctor`"));
-            written.and_then(|written| followed?.map(|()| written))
+            let following = scope.spawn(|| follow(&record, &index, &received, &expected_bytes, progress));
+            // The follower is dropped with this statement, which closes the channel and so lets the thread end.
+            let written = write(&Follower { signals, expected_bytes: &expected_bytes });
+            let joined = following.join();
+            let written = written?;
+            joined.map_err(|_| anyhow!("indexing crashed; run `hansard doctor`"))??;
+            Ok(written)
         })
     }
 
     pub fn send(&self, signal: Signal) {
+        // If the thread has ended, `run` reports why.
         let _ = self.signals.send(signal);
     }
 
     /// Says roughly how many bytes are coming.
     pub fn expect(&self, bytes: u64) {
-        self.expected.store(bytes, Ordering::Relaxed);
-    }
-}
-
-fn follow(
-    record: &Path,
-    index: &Index,
-    signals: &Receiver<Signal>,
-    expected: &AtomicU64,
-    progress: Progress,
-) -> Result<()> {
-    let record = Record::open_to_read(record)?;
-    let (mut mark, mut writer) = (index.mark()?, None::<IndexWriter>);
-    let (mut committed, mut committed_at, mut wanted, mut finishing) = (mark, Instant::now(), None, false);
-    loop {
-        let delta = record.delta(mark.seq)?;
-        let is_idle = delta.is_none();
-        if let Some(delta) = delta {
-            let total = record.totals()?.seq;
-            let threads = match expected.load(Ordering::Relaxed) {
-                BULK_BYTES.. => hansard_home::half_the_cores(),
-                _ if total - mark.seq > 10_000 => hansard_home::cores().min(4),
-                _ => 1,
-            };
-            let writer = match &mut writer {
-                Some(writer) => writer,
-                None => writer.insert(index.writer(threads)?),
-            };
-            let changed: BTreeSet<Seq> =
-                delta.changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target).collect();
-            writer.remove(&changed)?;
-            for seq in record.still_there(changed.range(..=mark.seq).copied())? {
-                writer.add(entry(&record, seq)?)?;
-            }
-            writer.add(delta.events.into_iter().map(event_entry).chain(delta.notes.into_iter().map(note_entry)))?;
-            mark = delta.reached;
-            progress(Step::Indexing { done: mark.seq as u64, total: total as u64 });
-        }
-        let is_due = wanted.is_some_and(|seq| seq <= mark.seq)
-            || (is_idle && finishing)
-            || committed_at.elapsed() > COMMIT_EVERY;
-        if let Some(writer) = writer.as_mut().filter(|_| is_due && mark != committed) {
-            writer.commit(mark)?;
-            (committed, committed_at, wanted) = (mark, Instant::now(), None);
-        }
-        if is_idle && finishing {
-            return Ok(writer.map_or(Ok(()), IndexWriter::finish)?);
-        }
-        let waited = is_idle.then(|| signals.recv().unwrap_or(Signal::Finish));
-        for signal in waited.into_iter().chain(signals.try_iter()) {
-            match signal {
-                Signal::Wrote => {}
-                Signal::Commit => wanted = wanted.or(Some(record.totals()?.seq)),
-                Signal::Finish => finishing = true,
-            }
-        }
+        self.expected_bytes.store(bytes, Ordering::Relaxed);
     }
 }

@@ -2,18 +2,23 @@
 
 use anyhow::Result;
 use hansard_model::text::one_line;
-use hansard_model::{Kind, Ref, RefKind, Seq, Time};
+use hansard_model::{Kind, Ref, RefKind, Seq, SessionId, ThreadId, Time};
 use hansard_request::{Refusal, page_size, read_cursor};
-use hansard_store::{Direction, StoredEvent, Thread};
+use hansard_store::{Direction, EventRow, StoredEvent, Thread};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::event_view::EventView;
 use crate::recaller::Recaller;
 use crate::sessions::SessionView;
-use crate::show::EventView;
 
-/// The most text that [`Self::event`] gives at once.
+const DEFAULT_LIMIT: usize = 60;
+/// The most text that [`Recaller::event`] gives at once.
 const PART_BYTES: usize = 256 << 10;
+/// The most that a page has of a tool's result, and of any other event.
+const RESULT_BYTES: usize = 4_000;
+const EVENT_BYTES: usize = 24_000;
+const TASK_BYTES: usize = 160;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -55,27 +60,44 @@ pub struct Subagent {
     pub task: String,
 }
 
-fn shown_bytes(kind: Kind) -> usize {
-    if kind == Kind::ToolResult { 4_000 } else { 24_000 }
+/// Where in its thread a page lies.
+enum Anchor {
+    Before(Seq),
+    After(Seq),
+    Around(Seq),
+}
+
+impl ConversationRequest {
+    /// `focus` is the event that the request names, if it names one.
+    fn anchor(&self, focus: Option<EventRow>) -> Result<Anchor> {
+        let before: Option<[Seq; 1]> = read_cursor(self.before.as_deref())?;
+        let after: Option<[Seq; 1]> = read_cursor(self.after.as_deref())?;
+        let before = before.or(self.end.then_some([Seq::MAX]));
+        match (before, after) {
+            (Some(_), Some(_)) => Err(Refusal::invalid("give one of `before`, `after` and `end`")),
+            (Some([before]), None) => Ok(Anchor::Before(before)),
+            (None, Some([after])) => Ok(Anchor::After(after)),
+            (None, None) => Ok(focus.map_or(Anchor::After(0), |focus| Anchor::Around(focus.seq))),
+        }
+    }
+}
+
+fn view_in_page(stored: StoredEvent, thread: &str) -> EventView {
+    let most = if stored.row.kind == Kind::ToolResult { RESULT_BYTES } else { EVENT_BYTES };
+    EventView::new(stored, thread, 0, most)
 }
 
 impl Recaller<'_> {
-    pub fn session(&self, name: &str) -> Result<SessionView> {
-        self.session_view(&self.store.session_called(name)?)
-    }
-
     /// A session's subagents, in the order in which they started.
     pub fn subagents(&self, session: &str) -> Result<Vec<Subagent>> {
+        let session = self.store.session_called(session)?;
         let mut subagents = Vec::new();
-        for Thread { id, name, .. } in
-            self.store.record.threads(self.store.session_called(session)?.id)?.into_iter().skip(1)
-        {
-            let first = self.store.record.thread_events(id, 0, Direction::Forward, &[], 1)?.pop();
-            subagents.extend(first.map(|first| Subagent {
-                thread: name,
-                started: first.row.time,
-                task: one_line(&first.event.text, 160),
-            }));
+        // The first thread is the main conversation.
+        for thread in self.store.record.threads(session.id)?.into_iter().skip(1) {
+            if let Some(first) = self.store.record.thread_events(thread.id, 0, Direction::Forward, &[], 1)?.pop() {
+                let task = one_line(&first.event.text, TASK_BYTES);
+                subagents.push(Subagent { thread: thread.name, started: first.row.time, task });
+            }
         }
         subagents.sort_by_key(|subagent| subagent.started);
         Ok(subagents)
@@ -83,59 +105,79 @@ impl Recaller<'_> {
 
     /// An event with its text from `offset` on.
     pub fn event(&self, reference: &str, offset: usize) -> Result<EventView> {
-        let stored = self.store.record.event_by_uid(self.store.resolve(reference, RefKind::Event)?)?;
-        let stored = stored.ok_or_else(|| Refusal::not_found("the event has just been forgotten"))?;
-        let thread = self.store.record.threads(stored.row.session)?.into_iter().find(|own| own.id == stored.row.thread);
-        Ok(EventView::new(stored, &thread.map(|thread| thread.name).unwrap_or_default(), offset, PART_BYTES))
+        let uid = self.store.resolve(reference, RefKind::Event)?;
+        let Some(stored) = self.store.record.event_by_uid(uid)? else {
+            return Err(Refusal::not_found("the event has just been forgotten"));
+        };
+        let thread = self.thread_name(stored.row.session, stored.row.thread)?;
+        Ok(EventView::new(stored, &thread, offset, PART_BYTES))
     }
 
     pub fn conversation(&self, request: &ConversationRequest) -> Result<Conversation> {
-        let (session, limit) = (self.store.session_called(&request.reference)?, page_size(request.limit, 60));
-        let focus = match request.reference.parse::<Ref>().map(|reference| reference.kind) {
-            Ok(RefKind::Event) => {
-                self.store.record.event_row_by_uid(self.store.resolve(&request.reference, RefKind::Event)?)?
-            }
-            _ => None,
-        };
-        let is_wanted = |thread: &Thread| match (&request.thread, focus) {
-            (Some(name), _) => thread.name == *name,
-            (None, focus) => focus.is_none_or(|focus| focus.thread == thread.id),
-        };
-        let thread = self.store.record.threads(session.id)?.into_iter().find(is_wanted);
-        let thread = thread.ok_or_else(|| Refusal::not_found("the session has no such subagent"))?;
-        let read = |from: Seq, direction, limit| -> Result<Vec<StoredEvent>> {
-            let mut events = self.store.record.thread_events(thread.id, from, direction, &[], limit)?;
-            events.sort_by_key(|stored| stored.row.seq);
-            Ok(events)
-        };
-        let before: Option<[Seq; 1]> = read_cursor(request.before.as_deref())?;
-        let after: Option<[Seq; 1]> = read_cursor(request.after.as_deref())?;
-        let events = match (before.or(request.end.then_some([Seq::MAX])), after, focus) {
-            (Some(_), Some(_), _) => return Err(Refusal::invalid("give one of `before`, `after` and `end`")),
-            (Some([before]), ..) => read(before, Direction::Backward, limit)?,
-            (_, Some([after]), _) => read(after, Direction::Forward, limit)?,
-            (.., Some(focus)) => [
-                read(focus.seq, Direction::Backward, limit / 3)?,
-                read(focus.seq - 1, Direction::Forward, limit - limit / 3)?,
-            ]
-            .concat(),
-            _ => read(0, Direction::Forward, limit)?,
-        };
-        let [first, last] = [events.first(), events.last()].map(|end| end.map(|stored| stored.row.seq));
-        let goes_on =
-            |end: Option<Seq>, direction| end.map_or(Ok(false), |seq| anyhow::Ok(!read(seq, direction, 1)?.is_empty()));
-        let view = |stored: StoredEvent| {
-            let most = shown_bytes(stored.row.kind);
-            EventView::new(stored, &thread.name, 0, most)
-        };
+        let session = self.store.session_called(&request.reference)?;
+        let focus = self.event_named(&request.reference)?;
+        let thread = self.thread_to_read(session.id, request.thread.as_deref(), focus)?;
+        let events = self.page_at(thread.id, request.anchor(focus)?, page_size(request.limit, DEFAULT_LIMIT))?;
+        let first = events.first().map(|stored| stored.row.seq);
+        let last = events.last().map(|stored| stored.row.seq);
         Ok(Conversation {
             session: self.session_view(&session)?,
-            events: events.into_iter().map(view).collect(),
+            events: events.into_iter().map(|stored| view_in_page(stored, &thread.name)).collect(),
             first: first.map(|seq| seq.to_string()),
             last: last.map(|seq| seq.to_string()),
-            has_earlier: goes_on(first, Direction::Backward)?,
-            has_later: goes_on(last, Direction::Forward)?,
+            has_earlier: self.goes_on(thread.id, first, Direction::Backward)?,
+            has_later: self.goes_on(thread.id, last, Direction::Forward)?,
             thread: thread.name,
         })
+    }
+
+    /// None if the name is not an event's ref.
+    fn event_named(&self, name: &str) -> Result<Option<EventRow>> {
+        if !name.parse::<Ref>().is_ok_and(|reference| reference.kind == RefKind::Event) {
+            return Ok(None);
+        }
+        Ok(self.store.record.event_row_by_uid(self.store.resolve(name, RefKind::Event)?)?)
+    }
+
+    /// The thread of this name, or else that of the event, or else the main one.
+    fn thread_to_read(&self, session: SessionId, name: Option<&str>, focus: Option<EventRow>) -> Result<Thread> {
+        let is_wanted = |thread: &Thread| match name {
+            Some(name) => thread.name == name,
+            None => focus.is_none_or(|focus| focus.thread == thread.id),
+        };
+        let thread = self.store.record.threads(session)?.into_iter().find(is_wanted);
+        thread.ok_or_else(|| Refusal::not_found("the session has no such subagent"))
+    }
+
+    fn page_at(&self, thread: ThreadId, anchor: Anchor, limit: usize) -> Result<Vec<StoredEvent>> {
+        match anchor {
+            Anchor::Before(seq) => self.events_in_order(thread, seq, Direction::Backward, limit),
+            Anchor::After(seq) => self.events_in_order(thread, seq, Direction::Forward, limit),
+            Anchor::Around(seq) => {
+                let earlier = limit / 3;
+                let mut events = self.events_in_order(thread, seq, Direction::Backward, earlier)?;
+                events.extend(self.events_in_order(thread, seq - 1, Direction::Forward, limit - earlier)?);
+                Ok(events)
+            }
+        }
+    }
+
+    /// The events next to `from` in a direction, earliest first.
+    fn events_in_order(
+        &self,
+        thread: ThreadId,
+        from: Seq,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<StoredEvent>> {
+        let mut events = self.store.record.thread_events(thread, from, direction, &[], limit)?;
+        events.sort_by_key(|stored| stored.row.seq);
+        Ok(events)
+    }
+
+    /// Whether a thread has an event beyond an end of a page. An empty page has no ends.
+    fn goes_on(&self, thread: ThreadId, end: Option<Seq>, direction: Direction) -> Result<bool> {
+        let Some(end) = end else { return Ok(false) };
+        Ok(!self.events_in_order(thread, end, direction, 1)?.is_empty())
     }
 }

@@ -1,4 +1,4 @@
-//! Activity by day, agent and project.
+//! Sums up the record's activity by day, agent and project. Documents are left out.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +7,7 @@ use hansard_agents::DOCUMENTS;
 use hansard_model::Time;
 use hansard_store::{Grouping, Sums};
 use jiff::ToSpan;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -46,41 +47,49 @@ pub struct Share {
 }
 
 impl From<Sums> for Share {
-    fn from(Sums { name, key, sessions, events, tokens: [input_tokens, cached_tokens, output_tokens] }: Sums) -> Self {
+    fn from(sums: Sums) -> Self {
+        let Sums { name, key, sessions, events, tokens: [input_tokens, cached_tokens, output_tokens] } = sums;
         Self { name, key, sessions, events, input_tokens, cached_tokens, output_tokens }
     }
 }
 
 impl Recaller<'_> {
-    pub fn agent_names(&self) -> Result<Vec<String>> {
-        Ok(self.store.record.agents()?.into_iter().map(|(agent, ..)| agent).collect())
-    }
-
-    /// The days that end with the latest session, so that a history that has rested still shows.
+    /// The days that end with the latest session, so that a history still shows after a long pause.
     pub fn overview(&self, days: u32) -> Result<Overview> {
-        let agents = self.store.record.agents()?.into_iter().filter(|(agent, ..)| agent != DOCUMENTS.name);
-        let latest = agents.map(|(.., ended)| ended).max().map_or_else(Time::now, |ended| ended.min(Time::now()));
-        let (zone, days) = (TimeZone::system(), days.clamp(1, MOST_DAYS));
-        let first = zone.to_datetime(latest.timestamp()).date().checked_sub(i64::from(days - 1).days())?;
+        let latest = self.latest_activity()?;
+        let zone = TimeZone::system();
+        let days = days.clamp(1, MOST_DAYS);
+        let date_of = |time: Time| zone.to_datetime(time.timestamp()).date();
+        let first = date_of(latest).checked_sub(i64::from(days - 1).days())?;
         let since = Time::from(zone.to_timestamp(first.into())?);
-        let mut by_day: BTreeMap<_, BTreeMap<String, u64>> =
+
+        let mut by_day: BTreeMap<Date, BTreeMap<String, u64>> =
             first.series(1.day()).take(days as usize).map(|day| (day, BTreeMap::new())).collect();
         for (time, agent, count) in self.store.record.activity(since, DOCUMENTS.name)? {
-            if let Some(day) = by_day.get_mut(&zone.to_datetime(time.timestamp()).date()) {
-                *day.entry(agent).or_default() += count;
+            if let Some(by_agent) = by_day.get_mut(&date_of(time)) {
+                *by_agent.entry(agent).or_default() += count;
             }
         }
-        let shares = |by| -> Result<Vec<Share>> {
-            Ok(self.store.record.sums(by, since, DOCUMENTS.name)?.into_iter().map(Share::from).collect())
-        };
-        let mut projects = shares(Grouping::Project)?;
+        let mut projects = self.shares(Grouping::Project, since)?;
         let other_projects = projects.len().saturating_sub(LISTED_PROJECTS);
         projects.truncate(LISTED_PROJECTS);
         Ok(Overview {
             days: by_day.into_iter().map(|(day, events)| Day { day: day.to_string(), events }).collect(),
-            agents: shares(Grouping::Agent)?,
+            agents: self.shares(Grouping::Agent, since)?,
             projects,
             other_projects,
         })
+    }
+
+    /// When the latest session ended. It is now if there is none, or if that time lies in the future.
+    fn latest_activity(&self) -> Result<Time> {
+        let agents = self.store.record.agents()?.into_iter().filter(|(agent, ..)| agent != DOCUMENTS.name);
+        let latest = agents.map(|(.., ended)| ended).max();
+        let now = Time::now();
+        Ok(latest.map_or(now, |ended| ended.min(now)))
+    }
+
+    fn shares(&self, by: Grouping, since: Time) -> Result<Vec<Share>> {
+        Ok(self.store.record.sums(by, since, DOCUMENTS.name)?.into_iter().map(Share::from).collect())
     }
 }

@@ -1,17 +1,21 @@
-//! From the names and times that people give to filters over the record and the indexes.
+//! Turns the projects, agents, authors and times that people name into a filter over the record's sessions.
+
+use std::path::Path;
 
 use anyhow::Result;
-use hansard_model::{Kind, ProjectId, SessionId};
-use hansard_projects::Projects;
+use hansard_agents::Source;
 use hansard_request::Refusal;
 use hansard_request::when::{self, Bound};
-use hansard_search::Filter;
-use hansard_store::SessionFilter;
+use hansard_store::{Project, SessionFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::recaller::Recaller;
-use crate::request::SearchRequest;
+
+/// As a project's name, that of the working folder.
+pub const CURRENT_PROJECT: &str = ".";
+/// As an author's name, the store's owner.
+pub const OWNER: &str = "me";
 
 /// Which sessions to look in.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -35,66 +39,60 @@ pub struct Scope {
     pub until: Option<String>,
 }
 
+impl Scope {
+    pub(crate) fn in_all_projects(&self) -> Self {
+        Self { project: None, ..self.clone() }
+    }
+}
+
+/// The record's filters have the empty string for the store's owner.
+fn stored_author(name: &str) -> String {
+    if name == OWNER { String::new() } else { name.to_owned() }
+}
+
 impl Recaller<'_> {
     /// None if the scope names a folder that has no history.
     pub fn session_filter(&self, scope: &Scope) -> Result<Option<SessionFilter>> {
-        let projects =
-            scope.project.as_deref().map(|name| Projects::of(self.store).projects_called(name)).transpose()?;
-        let agent = scope.agent.as_deref().map(|agent| agent.trim().to_lowercase()).map(hansard_agents::official_name);
-        if let Some(agent) = agent.as_ref().filter(|agent| hansard_agents::Source::named(agent).is_none()) {
-            let known: Vec<String> = self.store.record.agents()?.into_iter().map(|(name, ..)| name).collect();
-            if !known.contains(agent) {
-                return Err(Refusal::not_found(format!(
-                    "no agent is called `{agent}`; the record has: {}",
-                    known.join(", ")
-                )));
-            }
-        }
+        let projects = scope.project.as_deref().map(|name| self.projects().projects_called(name)).transpose()?;
         let filter = SessionFilter {
             projects: projects.iter().flatten().map(|project| project.id).collect(),
-            agent,
-            author: scope.author.clone().map(|author| if author == "me" { String::new() } else { author }),
+            agent: scope.agent.as_deref().map(|name| self.agent_called(name)).transpose()?,
+            author: scope.author.as_deref().map(stored_author),
             since: when::parse_optional(scope.since.as_deref(), Bound::Start)?,
             until: when::parse_optional(scope.until.as_deref(), Bound::End)?,
             ..SessionFilter::default()
         };
-        Ok(projects.is_none_or(|projects| !projects.is_empty()).then_some(filter))
+        let has_no_history = projects.is_some_and(|projects| projects.is_empty());
+        Ok(if has_no_history { None } else { Some(filter) })
     }
 
-    /// The filter for passages, and the projects and the author whose notes are wanted.
-    pub(crate) fn filters(&self, request: &SearchRequest) -> Result<(Filter, Option<Vec<ProjectId>>, Option<String>)> {
-        let Scope { project, agent, author, .. } = &request.scope;
-        let (wanted, everywhere) =
-            (self.session_filter(&request.scope)?, Scope { project: None, ..request.scope.clone() });
-        let SessionFilter { since, until, author: by, .. } = self.session_filter(&everywhere)?.unwrap_or_default();
-        let mut filter = Filter {
-            since,
-            until,
-            kinds: request.kinds.clone(),
-            not_session: request.not_session,
-            ..Filter::default()
-        };
-        let mut narrow = |ids: Vec<SessionId>| {
-            let kept = ids
-                .into_iter()
-                .filter(|id| filter.sessions.as_ref().is_none_or(|so_far| so_far.contains(id)))
-                .collect();
-            filter.sessions = Some(kept);
-        };
-        if project.is_some() || agent.is_some() || author.is_some() || self.store.home.reach.is_confined() {
-            narrow(wanted.as_ref().map_or(Ok(Vec::new()), |wanted| self.store.record.session_ids(wanted))?);
+    /// The agents that have a session in the record.
+    pub fn agent_names(&self) -> Result<Vec<String>> {
+        Ok(self.store.record.agents()?.into_iter().map(|(agent, ..)| agent).collect())
+    }
+
+    /// An agent's name as the record has it. It must be one that Hansard reads, or one that has a session.
+    fn agent_called(&self, name: &str) -> Result<String> {
+        let agent = hansard_agents::official_name(name.trim().to_lowercase());
+        if Source::named(&agent).is_some() {
+            return Ok(agent);
         }
-        if let Some(file) = &request.file {
-            narrow(self.sessions_touching(file)?);
+        let known = self.agent_names()?;
+        if known.contains(&agent) {
+            return Ok(agent);
         }
-        if let Some(session) = &request.session {
-            let id = self.store.session_called(session)?.id;
-            narrow(vec![id]);
-            filter.inherited = self.store.record.inherited(id)?.into_iter().collect();
+        Err(Refusal::not_found(format!("no agent is called `{agent}`; the record has: {}", known.join(", "))))
+    }
+
+    /// The current project and then its superprojects, as far as they have any history.
+    pub(crate) fn enclosing_projects(&self) -> Result<Vec<Project>> {
+        let here = self.projects().place(Path::new(""));
+        let mut projects = Vec::new();
+        for place in self.projects().places_around(here) {
+            if let Some(project) = place.project(&self.store.record)? {
+                projects.push(project);
+            }
         }
-        if filter.kinds.is_empty() && (agent.is_some() || request.file.is_some() || request.session.is_some()) {
-            filter.kinds = (0..).map_while(Kind::from_repr).filter(|kind| *kind != Kind::Note).collect();
-        }
-        Ok((filter, project.as_ref().map(|_| wanted.map(|wanted| wanted.projects).unwrap_or_default()), by))
+        Ok(projects)
     }
 }

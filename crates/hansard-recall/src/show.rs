@@ -1,21 +1,33 @@
-//! Reading: an event among its neighbours, a session page by page, a note with its history.
+//! Answers `show`: an event among its neighbours, a session page by page, a note with its history, or a fact.
 
 use anyhow::{Context, Result};
-use hansard_model::text::{clip, head};
-use hansard_model::{Details, Fact, Kind, Ref, RefKind, Time};
-use hansard_notes::{NoteHistory, Notes};
+use hansard_model::{Fact, Kind, Ref, RefKind, Seq};
+use hansard_notes::NoteHistory;
 use hansard_request::read_cursor;
-use hansard_store::{Direction, Session, StoredEvent, Thread};
+use hansard_store::{Direction, Session, StoredEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
+use crate::event_view::EventView;
+use crate::ledger;
 use crate::recaller::Recaller;
 use crate::sessions::SessionView;
 
+const DEFAULT_BUDGET: usize = 24_000;
+const LEAST_BUDGET: usize = 400;
+const MOST_BUDGET: usize = 8 << 20;
 /// What an event's heading takes of a budget.
 const HEADING_BYTES: usize = 70;
-const MAX_BUDGET: usize = 8 << 20;
+/// What a digest takes of a budget, though never more than half.
+const DIGEST_BYTES: usize = 2000;
+const DEFAULT_AROUND: usize = 3;
+const MOST_AROUND: usize = 50;
+/// Fewer neighbours are shown if there is not this much room for the text of each.
+const LEAST_NEIGHBOUR_BYTES: usize = 100;
+/// How much is shown of an event that is not the one asked for: of a tool's text or a thought, and of other prose.
+const TOOL_PREVIEW_BYTES: usize = 400;
+const PROSE_PREVIEW_BYTES: usize = 3000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
@@ -40,45 +52,6 @@ pub struct ShowRequest {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct EventView {
-    #[serde(rename = "ref")]
-    pub reference: Ref,
-    pub kind: Kind,
-    pub time: Time,
-    /// The subagent's id. Empty in the main conversation.
-    pub thread: String,
-    /// The part of the text that starts at `offset`.
-    pub text: String,
-    pub offset: usize,
-    /// The size of the whole text.
-    pub bytes: usize,
-    pub details: Details,
-}
-
-impl EventView {
-    pub fn new(StoredEvent { row, event }: StoredEvent, thread: &str, offset: usize, most: usize) -> Self {
-        let (offset, mut details) = (event.text.floor_char_boundary(offset), event.details);
-        details.command = details.command.map(|command| clip(&command, 400).into_owned());
-        let (text, bytes) = (head(&event.text[offset..], most).to_owned(), event.text.len());
-        Self {
-            reference: row.reference(),
-            kind: row.kind,
-            time: row.time,
-            thread: thread.to_owned(),
-            text,
-            offset,
-            bytes,
-            details,
-        }
-    }
-
-    /// Where the text that is not shown begins.
-    pub fn rest(&self) -> Option<usize> {
-        Some(self.offset + self.text.len()).filter(|end| *end < self.bytes)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(clippy::large_enum_variant, reason = "there is one per request")]
 pub enum Shown {
@@ -100,93 +73,116 @@ pub enum Shown {
     Fact(Fact),
 }
 
-impl Recaller<'_> {
-    pub fn show(&self, request: &ShowRequest) -> Result<Shown> {
-        let (name, budget) = (request.reference.as_str(), request.budget.unwrap_or(24_000).clamp(400, MAX_BUDGET));
-        let shown = match name.parse::<Ref>().map(|reference| reference.kind) {
-            Ok(RefKind::Event) => self.show_event(request, budget)?,
-            Ok(RefKind::Note) => Shown::Note(Notes::of(self.store).note_history(name)?),
-            Ok(RefKind::Fact) => Shown::Fact(
-                self.store
-                    .record
-                    .fact(self.store.resolve(name, RefKind::Fact)?)?
-                    .context("the fact has just been forgotten")?,
-            ),
-            Ok(RefKind::Session) | Err(_) => self.show_session(&self.store.session_called(name)?, request, budget)?,
-        };
-        self.note_opened(name);
-        Ok(shown)
+impl ShowRequest {
+    fn budget_bytes(&self) -> usize {
+        self.budget.unwrap_or(DEFAULT_BUDGET).clamp(LEAST_BUDGET, MOST_BUDGET)
     }
 
-    fn show_event(&self, request: &ShowRequest, budget: usize) -> Result<Shown> {
-        let focus = self
-            .store
-            .record
-            .event_by_uid(self.store.resolve(&request.reference, RefKind::Event)?)?
-            .context("the event has just been forgotten")?;
-        let (row, session) = (focus.row, self.store.session_called(&request.reference)?);
-        let thread = self
-            .store
-            .record
-            .threads(session.id)?
-            .into_iter()
-            .find(|thread| thread.id == row.thread)
-            .map(|thread| thread.name)
-            .unwrap_or_default();
-        let offset = read_cursor(request.cursor.as_deref())?.map(|[offset]: [i64; 1]| offset.max(0) as usize);
-        let around = request
-            .around
-            .unwrap_or(if offset.is_some() { 0 } else { 3 })
-            .min(50)
-            .min(budget / 2 / (2 * HEADING_BYTES + 200));
-        let event = EventView::new(focus, &thread, offset.unwrap_or(0), if around == 0 { budget } else { budget / 2 });
-        let share = ((budget - event.text.len()) / (2 * around).max(1)).saturating_sub(HEADING_BYTES);
-        let side = |direction| -> Result<Vec<EventView>> {
-            let events = self.store.record.thread_events(row.thread, row.seq, direction, &[], around)?;
-            Ok(events
-                .into_iter()
-                .map(|other| (glimpse(other.row.kind, request.full).min(share), other))
-                .map(|(most, other)| EventView::new(other, &thread, 0, most))
-                .collect())
-        };
-        let (mut before, after, next) =
-            (side(Direction::Backward)?, side(Direction::Forward)?, event.rest().map(|rest| rest.to_string()));
-        before.reverse();
-        Ok(Shown::Event { session: self.session_view(&session)?, before, event, after, next })
+    /// How many events are shown on each side, within half of the budget. By default only a first page has any.
+    fn neighbours_per_side(&self, is_first_page: bool) -> usize {
+        let asked = self.around.unwrap_or(if is_first_page { DEFAULT_AROUND } else { 0 });
+        let pairs_that_fit = self.budget_bytes() / 2 / (2 * (HEADING_BYTES + LEAST_NEIGHBOUR_BYTES));
+        asked.min(MOST_AROUND).min(pairs_that_fit)
     }
 
-    /// The cursor is a thread and the last event shown of it.
-    fn show_session(&self, session: &Session, request: &ShowRequest, budget: usize) -> Result<Shown> {
-        let cursor: Option<[i64; 2]> = read_cursor(request.cursor.as_deref())?;
-        let digest = cursor.is_none().then(|| self.digest_of(session).map(Box::new)).transpose()?;
-        let is_earlier = |thread: &Thread| cursor.is_some_and(|[id, _]| i64::from(thread.id) != id);
-        let (mut events, mut spent, mut next) =
-            (Vec::new(), if digest.is_some() { budget.min(4000) / 2 } else { 0 }, None);
-        'pages: for thread in self.store.record.threads(session.id)?.into_iter().skip_while(is_earlier) {
-            let mut after = cursor.filter(|[id, _]| *id == i64::from(thread.id)).map_or(0, |[_, after]| after);
-            for stored in self.store.record.events_of(thread.id, after, &[]) {
-                let stored = stored?;
-                let (seq, most) =
-                    (stored.row.seq, glimpse(stored.row.kind, request.full).min(budget - spent.min(budget / 2)));
-                let view = EventView::new(stored, &thread.name, 0, most);
-                spent += view.text.len() + HEADING_BYTES;
-                if spent > budget && !events.is_empty() {
-                    next = Some(format!("{}_{after}", thread.id));
-                    break 'pages;
-                }
-                events.push(view);
-                after = seq;
-            }
-        }
-        Ok(Shown::Session { session: self.session_view(session)?, digest, events, next })
+    /// The start of an event that is not the one asked for, in at most `room` bytes.
+    fn preview(&self, stored: StoredEvent, thread: &str, room: usize) -> EventView {
+        let most = match stored.row.kind {
+            _ if self.full => usize::MAX,
+            Kind::ToolCall | Kind::ToolResult | Kind::Thought => TOOL_PREVIEW_BYTES,
+            _ => PROSE_PREVIEW_BYTES,
+        };
+        EventView::new(stored, thread, 0, most.min(room))
     }
 }
 
-/// How much of an event is shown when it is not the one asked for.
-fn glimpse(kind: Kind, full: bool) -> usize {
-    match kind {
-        _ if full => usize::MAX,
-        Kind::ToolCall | Kind::ToolResult | Kind::Thought => 400,
-        _ => 3000,
+/// Where a page of a session ended.
+#[derive(Clone, Copy)]
+struct SessionCursor {
+    thread: i64,
+    /// The last event that was shown of that thread.
+    after: Seq,
+}
+
+impl Recaller<'_> {
+    pub fn show(&self, request: &ShowRequest) -> Result<Shown> {
+        let name = request.reference.as_str();
+        let shown = match name.parse::<Ref>().map(|reference| reference.kind) {
+            Ok(RefKind::Event) => self.show_event(request)?,
+            Ok(RefKind::Note) => Shown::Note(self.notebook().note_history(name)?),
+            Ok(RefKind::Fact) => {
+                let uid = self.store.resolve(name, RefKind::Fact)?;
+                Shown::Fact(self.store.record.fact(uid)?.context("the fact has just been forgotten")?)
+            }
+            Ok(RefKind::Session) | Err(_) => self.show_session(&self.store.session_called(name)?, request)?,
+        };
+        ledger::note_opened(&self.store.home, name);
+        Ok(shown)
+    }
+
+    /// The cursor is an offset in the event's text.
+    fn show_event(&self, request: &ShowRequest) -> Result<Shown> {
+        let uid = self.store.resolve(&request.reference, RefKind::Event)?;
+        let focus = self.store.record.event_by_uid(uid)?.context("the event has just been forgotten")?;
+        let row = focus.row;
+        let session = self.store.session_called(&request.reference)?;
+        let thread = self.thread_name(session.id, row.thread)?;
+        let cursor: Option<[i64; 1]> = read_cursor(request.cursor.as_deref())?;
+        let offset = cursor.map_or(0, |[offset]| offset.max(0) as usize);
+
+        let budget = request.budget_bytes();
+        let around = request.neighbours_per_side(cursor.is_none());
+        let event = EventView::new(focus, &thread, offset, if around == 0 { budget } else { budget / 2 });
+        let room_for_each = ((budget - event.text.len()) / (2 * around).max(1)).saturating_sub(HEADING_BYTES);
+        let neighbours = |direction| -> Result<Vec<EventView>> {
+            let events = self.store.record.thread_events(row.thread, row.seq, direction, &[], around)?;
+            Ok(events.into_iter().map(|other| request.preview(other, &thread, room_for_each)).collect())
+        };
+        let mut before = neighbours(Direction::Backward)?;
+        before.reverse();
+        let after = neighbours(Direction::Forward)?;
+        let next = event.rest().map(|rest| rest.to_string());
+        Ok(Shown::Event { session: self.session_view(&session)?, before, event, after, next })
+    }
+
+    fn show_session(&self, session: &Session, request: &ShowRequest) -> Result<Shown> {
+        let cursor: Option<[i64; 2]> = read_cursor(request.cursor.as_deref())?;
+        let cursor = cursor.map(|[thread, after]| SessionCursor { thread, after });
+        let digest = if cursor.is_none() { Some(Box::new(self.digest_of(session)?)) } else { None };
+        let spent = if digest.is_some() { DIGEST_BYTES.min(request.budget_bytes() / 2) } else { 0 };
+        let (events, next) = self.page_of_session(session, request, cursor, spent)?;
+        let next = next.map(|next| format!("{}_{}", next.thread, next.after));
+        Ok(Shown::Session { session: self.session_view(session)?, digest, events, next })
+    }
+
+    /// The events, thread by thread, that fit in what is not `spent` of the budget, and where they end if more follow.
+    fn page_of_session(
+        &self,
+        session: &Session,
+        request: &ShowRequest,
+        cursor: Option<SessionCursor>,
+        mut spent: usize,
+    ) -> Result<(Vec<EventView>, Option<SessionCursor>)> {
+        let budget = request.budget_bytes();
+        let threads = self.store.record.threads(session.id)?.into_iter();
+        let mut events = Vec::new();
+        for thread in threads.skip_while(|thread| cursor.is_some_and(|cursor| cursor.thread != i64::from(thread.id))) {
+            let mut reached = match cursor {
+                Some(cursor) if cursor.thread == i64::from(thread.id) => cursor,
+                _ => SessionCursor { thread: thread.id.into(), after: 0 },
+            };
+            for stored in self.store.record.events_of(thread.id, reached.after, &[]) {
+                let stored = stored?;
+                let seq = stored.row.seq;
+                let view = request.preview(stored, &thread.name, budget - spent.min(budget / 2));
+                spent += view.text.len() + HEADING_BYTES;
+                if spent > budget && !events.is_empty() {
+                    return Ok((events, Some(reached)));
+                }
+                events.push(view);
+                reached.after = seq;
+            }
+        }
+        Ok((events, None))
     }
 }

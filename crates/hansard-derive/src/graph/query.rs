@@ -1,18 +1,21 @@
 //! Lists over the graph. Each has a cursor and reads through an index.
 
-use std::io::Write;
-
 use anyhow::Result;
-use hansard_model::text::one_line;
 use hansard_model::{Ref, Time};
 use hansard_projects::Projects;
 use hansard_request::{Page, Paging, Refusal};
-use hansard_store::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::LiveGraph;
-use super::store::{EDGE, Edge, Graph, NODE, Node, NodeKind, Relation, term};
+use super::live::LiveGraph;
+use super::rows::{EDGE, Edge, NO_PROJECT, NODE, Node, NodeId, NodeKind, Relation, file_term, term};
+use super::store::Graph;
+
+const DEFAULT_NODES: usize = 20;
+const DEFAULT_EDGES: usize = 30;
+const NO_LIMIT: usize = u32::MAX as usize;
+/// The SQL condition that every node meets.
+const IN_ANY_PROJECT: &str = "1";
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NodeView {
@@ -36,66 +39,97 @@ pub struct EdgeView {
     pub evidence: Option<Ref>,
 }
 
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-pub enum Format {
-    Dot,
-    Jsonl,
+/// Where a list of a node's edges stands. The fields are in the order by which the list is sorted.
+#[derive(Clone, Copy)]
+pub struct EdgeCursor {
+    direction: i64,
+    pub relation: i64,
+    pub other_end: NodeId,
+    pub owner: NodeId,
 }
 
-/// The condition that a node is in one of the projects, as a session or a note is by an edge. None stands for all.
-fn within(projects: Option<Vec<Project>>) -> String {
-    let Some(projects) = projects else { return "1".to_owned() };
-    let (ids, relation) =
-        (projects.iter().map(|project| project.id.to_string()).collect::<Vec<_>>().join(","), Relation::In as u8);
-    format!(
-        "(+n.project IN ({ids}) OR (+n.project = 0 AND EXISTS (SELECT 1 FROM edges e CROSS JOIN nodes p ON p.id = e.dst
-          WHERE e.src = n.id AND e.relation = {relation} AND p.project IN ({ids}))))"
-    )
-}
+impl EdgeCursor {
+    const OUTGOING: i64 = 0;
+    const INCOMING: i64 = 1;
+    /// Before every edge, since relations are numbered from zero.
+    pub const START: Self = Self { direction: Self::OUTGOING, relation: -1, other_end: 0, owner: 0 };
 
-/// Where a list of a node's edges stands: direction, relation, other end and owner.
-pub(super) type EdgeCursor = [i64; 4];
+    /// Just after an edge of a node.
+    pub fn after(node: NodeId, edge: &Edge) -> Self {
+        let is_outgoing = edge.src == node;
+        Self {
+            direction: if is_outgoing { Self::OUTGOING } else { Self::INCOMING },
+            relation: edge.relation as i64,
+            other_end: if is_outgoing { edge.dst } else { edge.src },
+            owner: edge.owner,
+        }
+    }
 
-pub(super) fn cursor_of(node: i64, edge: &Edge) -> EdgeCursor {
-    let is_incoming = edge.src != node;
-    [is_incoming.into(), edge.relation as i64, if is_incoming { edge.src } else { edge.dst }, edge.owner]
+    fn from_key([direction, relation, other_end, owner]: [i64; 4]) -> Self {
+        Self { direction, relation, other_end, owner }
+    }
+
+    fn key(self) -> [i64; 4] {
+        [self.direction, self.relation, self.other_end, self.owner]
+    }
 }
 
 impl Graph {
     /// A node's edges with their other ends: those that leave it, then those that reach it.
-    pub fn around(&self, node: i64, after: Option<EdgeCursor>, limit: usize) -> Result<Vec<(Edge, Node)>> {
-        let ([from_direction, relation, other, owner], mut found) = (after.unwrap_or([0, -1, 0, 0]), Vec::new());
-        for (direction, (near, far)) in
-            (0..).zip([("src", "dst"), ("dst", "src")]).filter(|(direction, _)| *direction >= from_direction)
-        {
+    pub(super) fn edges_around(&self, node: NodeId, after: EdgeCursor, limit: usize) -> Result<Vec<(Edge, Node)>> {
+        let mut found = Vec::new();
+        for (direction, near, far) in [(EdgeCursor::OUTGOING, "src", "dst"), (EdgeCursor::INCOMING, "dst", "src")] {
+            if direction < after.direction {
+                continue;
+            }
+            let from = if direction == after.direction { after } else { EdgeCursor::START };
             let sql = format!(
                 "SELECT {EDGE}, {NODE} FROM edges e CROSS JOIN nodes n ON n.id = e.{far}
-                 WHERE e.{near} = ? AND (e.relation, e.{far}, e.owner) > (?, ?, ?) ORDER BY e.relation, e.{far}, e.owner LIMIT ?"
+                 WHERE e.{near} = ? AND (e.relation, e.{far}, e.owner) > (?, ?, ?)
+                 ORDER BY e.relation, e.{far}, e.owner LIMIT ?"
             );
-            let relation = if direction == from_direction { relation } else { -1 };
-            found.extend(self.all(&sql, (node, relation, other, owner, limit - found.len()), Edge::with_node)?);
+            let values = (node, from.relation, from.other_end, from.owner, limit - found.len());
+            found.extend(self.all(&sql, values, Edge::read_with_node)?);
         }
         Ok(found)
     }
 
-    /// Nodes whose name starts with `name`, or files whose last part does, from after the node `after`.
-    fn find(&self, name: &str, kind: Option<NodeKind>, within: &str, after: i64, limit: usize) -> Result<Vec<Node>> {
-        let is_path =
+    /// Nodes whose name starts with `name`, or files whose last part does, that meet the SQL condition `within`.
+    fn find(
+        &self,
+        name: &str,
+        kind: Option<NodeKind>,
+        within: &str,
+        after: Option<NodeId>,
+        limit: usize,
+    ) -> Result<Vec<Node>> {
+        let condition = format!(
+            "{within} AND (term, hash) > (
+               coalesce((SELECT term FROM nodes WHERE id = ?1), ?2),
+               coalesce((SELECT hash FROM nodes WHERE id = ?1), -1)
+             )
+             AND term < ?2 || char(0x10ffff) AND (?3 IS NULL OR +kind = ?3) AND instr(lower(name), lower(?4))
+             ORDER BY term, hash LIMIT ?5"
+        );
+        let with_term = |term| self.nodes_where(&condition, (after, term, kind.map(|kind| kind as u8), name, limit));
+        let may_be_a_path =
             name.contains('/') && !name.contains([' ', ':']) && kind.is_none_or(|kind| kind == NodeKind::File);
-        let condition = format!("{within} AND (term, hash) > (coalesce((SELECT term FROM nodes WHERE id = ?1), ?2), coalesce((SELECT hash FROM nodes WHERE id = ?1), -1))
-                         AND term < ?2 || char(0x10ffff) AND (?3 IS NULL OR +kind = ?3) AND instr(lower(name), lower(?4)) ORDER BY term, hash LIMIT ?5");
-        let find = |is_file| {
-            self.nodes_where(&condition, (after, term(name, is_file), kind.map(|kind| kind as u8), name, limit))
-        };
-        let found = find(is_path)?;
-        if found.is_empty() && is_path { find(false) } else { Ok(found) }
+        if may_be_a_path {
+            let files = with_term(file_term(name))?;
+            if !files.is_empty() {
+                return Ok(files);
+            }
+        }
+        with_term(term(name))
     }
 }
 
 impl LiveGraph<'_> {
     pub(super) fn node_view(&self, node: Node) -> Result<NodeView> {
-        let project = self.store.record.project(node.project)?.map(|project| project.name);
+        let project = match node.project {
+            Some(id) => self.store.record.project(id)?.map(|project| project.name),
+            None => None,
+        };
         Ok(NodeView { id: node.id, kind: node.kind, name: node.name, project, weight: node.degree })
     }
 
@@ -116,33 +150,51 @@ impl LiveGraph<'_> {
         })
     }
 
-    /// The node written `#id`, or the best one with this name: exact before partial, this project's, the most connected.
+    /// The node written `#id`, or the best one with this name. A session can also be named by its ref.
     pub(super) fn node_called(&self, graph: &Graph, name: &str) -> Result<Node> {
-        let name = if name.starts_with("s-") && name.parse::<Ref>().is_ok() {
-            self.store.session_called(name)?.native
-        } else {
-            name.trim().to_owned()
-        };
-        let candidates = match name.strip_prefix('#').and_then(|id| id.parse::<i64>().ok()) {
+        let is_session_ref = name.starts_with("s-") && name.parse::<Ref>().is_ok();
+        let name = if is_session_ref { self.store.session_called(name)?.native } else { name.trim().to_owned() };
+        let candidates = match name.strip_prefix('#').and_then(|id| id.parse::<NodeId>().ok()) {
             Some(id) => graph.nodes_where("id = ?", [id])?,
             None if name.is_empty() => Vec::new(),
-            None => graph.find(&name, None, &within(None), 0, u32::MAX as usize)?,
+            None => graph.find(&name, None, IN_ANY_PROJECT, None, NO_LIMIT)?,
         };
-        let current = if candidates.len() > 1 {
-            Projects::of(self.store).current_project()?.map(|project| project.id)
-        } else {
-            None
-        };
-        let best = candidates
-            .into_iter()
-            .max_by_key(|node| (node.name.eq_ignore_ascii_case(&name), Some(node.project) == current, node.degree));
-        best.ok_or_else(|| {
+        self.best_candidate(candidates, &name)?.ok_or_else(|| {
             let advice =
-                graph.notice().unwrap_or_else(|| "`hansard graph find` matches the start of a name".to_owned());
+                graph.reset_notice().unwrap_or_else(|| "`hansard graph find` matches the start of a name".to_owned());
             Refusal::not_found(format!("no node is called `{name}`; {advice}"))
         })
     }
 
+    /// An exact name goes before a partial one, then this project's node, and then the most connected.
+    fn best_candidate(&self, mut candidates: Vec<Node>, name: &str) -> Result<Option<Node>> {
+        if candidates.len() <= 1 {
+            return Ok(candidates.pop());
+        }
+        let current = Projects::of(self.store).current_project()?;
+        let is_here = |node: &Node| current.as_ref().is_some_and(|current| node.project == Some(current.id));
+        Ok(candidates.into_iter().max_by_key(|node| (node.name.eq_ignore_ascii_case(name), is_here(node), node.degree)))
+    }
+
+    /// The SQL condition that a node is in a project, as a session or a note is by an edge. None stands for all.
+    fn within(&self, project: Option<&str>) -> Result<String> {
+        let Some(name) = project else { return Ok(IN_ANY_PROJECT.to_owned()) };
+        let projects = Projects::of(self.store).projects_called(name)?;
+        let ids = projects.iter().map(|project| project.id.to_string()).collect::<Vec<_>>().join(",");
+        let relation = Relation::In as u8;
+        Ok(format!(
+            "(+n.project IN ({ids}) OR (+n.project = {NO_PROJECT} AND EXISTS (
+               SELECT 1 FROM edges e CROSS JOIN nodes p ON p.id = e.dst
+               WHERE e.src = n.id AND e.relation = {relation} AND p.project IN ({ids})
+             )))"
+        ))
+    }
+
+    fn node_page(&self, page: Page<Node>) -> Result<Page<NodeView>> {
+        page.with_notice(self.graph_notice()?).try_map(|node| self.node_view(node))
+    }
+
+    /// The nodes whose name starts with `name`.
     pub fn find_nodes(
         &self,
         name: &str,
@@ -150,45 +202,43 @@ impl LiveGraph<'_> {
         project: Option<&str>,
         paging: &Paging,
     ) -> Result<Page<NodeView>> {
-        let within = within(project.map(|name| Projects::of(self.store).projects_called(name)).transpose()?);
-        let fetch = |after: Option<[i64; 1]>, count| {
-            self.graph()?.find(name.trim(), kind, &within, after.map_or(0, |[id]| id), count)
+        let within = self.within(project)?;
+        let fetch = |after: Option<[NodeId; 1]>, count| {
+            self.graph()?.find(name.trim(), kind, &within, after.map(|[id]| id), count)
         };
-        self.node_page(paging.by_key(20, fetch, |last| [last.id])?)
+        self.node_page(paging.by_key(DEFAULT_NODES, fetch, |last| [last.id])?)
     }
 
-    fn node_page(&self, page: Page<Node>) -> Result<Page<NodeView>> {
-        page.with_notice(self.graph_notice()?).try_map(|node| self.node_view(node))
-    }
-
+    /// The edges of a node.
     pub fn neighbours(&self, name: &str, paging: &Paging) -> Result<Page<EdgeView>> {
         let graph = self.graph()?;
         let node = self.node_called(&graph, name)?;
-        let page = paging.by_key(
-            30,
-            |after, count| graph.around(node.id, after, count),
-            |(edge, _)| cursor_of(node.id, edge),
-        )?;
+        let fetch = |after: Option<[i64; 4]>, count| {
+            graph.edges_around(node.id, after.map_or(EdgeCursor::START, EdgeCursor::from_key), count)
+        };
+        let page = paging.by_key(DEFAULT_EDGES, fetch, |(edge, _)| EdgeCursor::after(node.id, edge).key())?;
         page.with_notice(self.graph_notice()?).try_map(|(edge, other)| self.edge_view(&edge, node.clone(), other))
     }
 
     /// The most connected nodes, down to those with three edges.
     pub fn top_nodes(&self, kind: Option<NodeKind>, project: Option<&str>, paging: &Paging) -> Result<Page<NodeView>> {
-        let within = within(project.map(|name| Projects::of(self.store).projects_called(name)).transpose()?);
+        let within = self.within(project)?;
         let condition = format!(
-            "{within} AND degree > 2 AND (degree, id) < (?, ?) AND (?3 IS NULL OR +kind = ?3) ORDER BY degree DESC, id DESC LIMIT ?4"
+            "{within} AND degree > 2 AND (degree, id) < (?, ?) AND (?3 IS NULL OR +kind = ?3)
+             ORDER BY degree DESC, id DESC LIMIT ?4"
         );
         let fetch = |before: Option<[i64; 2]>, count| {
             let [degree, id] = before.unwrap_or([i64::MAX, 0]);
             self.graph()?.nodes_where(&condition, (degree, id, kind.map(|kind| kind as u8), count))
         };
-        self.node_page(paging.by_key(20, fetch, |last| [last.degree, last.id])?)
+        self.node_page(paging.by_key(DEFAULT_NODES, fetch, |last| [last.degree, last.id])?)
     }
 
     /// The files that were changed in the same sessions as this one, most often first.
     pub fn changed_together(&self, file: &str, paging: &Paging) -> Result<Page<NodeView>> {
         let graph = self.graph()?;
         let file = self.node_called(&graph, file)?;
+        // The number of sessions takes the place of each node's degree.
         let sql = format!(
             "SELECT n.id, n.kind, n.project, n.name, count(*) FROM edges own
              CROSS JOIN edges e ON e.src = own.src AND e.relation = own.relation CROSS JOIN nodes n ON n.id = e.dst
@@ -197,50 +247,9 @@ impl LiveGraph<'_> {
             Relation::Edited as u8
         );
         let fetch = |after: Option<[i64; 2]>, count| {
-            let [sessions, id] = after.unwrap_or([i64::MIN, 0]);
-            graph.all(&sql, (file.id, sessions, id, count), |row| Node::read(row, 0))
+            let [negated_sessions, id] = after.unwrap_or([i64::MIN, 0]);
+            graph.all(&sql, (file.id, negated_sessions, id, count), Node::read)
         };
-        self.node_page(paging.by_key(20, fetch, |last| [-last.degree, last.id])?)
-    }
-
-    /// Writes every node, each followed by the edges that leave it.
-    pub fn export_graph(&self, format: Format, out: &mut dyn Write) -> Result<()> {
-        let (graph, mut after) = (self.graph()?, 0);
-        let is_dot = matches!(format, Format::Dot);
-        out.write_all(if is_dot { b"digraph hansard {\n" } else { b"" })?;
-        while let nodes @ [.., last] = &graph.nodes_where("id > ? ORDER BY id LIMIT 1000", [after])?[..] {
-            after = last.id;
-            for node in nodes {
-                match is_dot {
-                    true => writeln!(
-                        out,
-                        "  {} [label=\"{}: {}\"];",
-                        node.id,
-                        node.kind,
-                        one_line(&node.name, 200).replace('\\', "\\\\").replace('"', "\\\"")
-                    )?,
-                    false => writeln!(out, "{}", serde_json::json!({ "node": self.node_view(node.clone())? }))?,
-                }
-                let (sql, mut from) = (
-                    format!(
-                        "SELECT {EDGE} FROM edges e WHERE src = ? AND (relation, dst, owner) > (?, ?, ?) LIMIT 1000"
-                    ),
-                    [0, -1, 0, 0],
-                );
-                while let edges @ [.., last] = &graph.all(&sql, (node.id, from[1], from[2], from[3]), Edge::read)?[..] {
-                    from = cursor_of(node.id, last);
-                    for Edge { src, relation, dst, count, failures, time, last, .. } in edges {
-                        if is_dot {
-                            writeln!(out, "  {src} -> {dst} [label=\"{relation}\"];")?;
-                        } else {
-                            let evidence = self.store.record.event_row(*last)?.map(|row| row.reference());
-                            let edge = serde_json::json!({ "from": src, "relation": relation, "to": dst, "count": count, "failures": failures, "time": time, "evidence": evidence });
-                            writeln!(out, "{}", serde_json::json!({ "edge": edge }))?;
-                        }
-                    }
-                }
-            }
-        }
-        Ok(out.write_all(if is_dot { b"}\n" } else { b"" })?)
+        self.node_page(paging.by_key(DEFAULT_NODES, fetch, |last| [-last.degree, last.id])?)
     }
 }

@@ -57,6 +57,28 @@ pub struct SearchRequest {
     pub brief: bool,
 }
 
+impl SearchRequest {
+    /// A search that is quick enough for a hook, and whose hits carry the evidence by which thresholds judge them.
+    pub(crate) fn brief(query: String, scope: Scope, not_session: Option<SessionId>, limit: usize) -> Self {
+        Self {
+            query,
+            scope,
+            not_session,
+            limit: Some(limit),
+            lexical: true,
+            explain: true,
+            strict: true,
+            brief: true,
+            ..Self::default()
+        }
+    }
+}
+
+/// Makes a query of a text that was not written as one, so that its quotes do not mark phrases.
+pub fn without_quotes(text: &str) -> String {
+    text.replace('"', " ")
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Hit {
     #[serde(rename = "ref")]
