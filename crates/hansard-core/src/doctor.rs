@@ -55,7 +55,7 @@ pub fn doctor(home: &Home, wired: &dyn Fn(&str) -> Option<bool>) -> Diagnosis {
     let remedy = "correct config.toml; docs/configuration.md lists its keys";
     let config = diagnosis.check("settings", remedy, Config::load(&home.config));
     if let Some(record) = check_record(home, &mut diagnosis)
-        && home.record().exists()
+        && home.record_path().exists()
     {
         check_files(home, &record, &mut diagnosis);
         check_derived(home, &record, config.as_ref(), &mut diagnosis);
@@ -108,7 +108,7 @@ fn check_files(home: &Home, record: &Record, diagnosis: &mut Diagnosis) {
 }
 
 fn ensure_private(home: &Home) -> Result<()> {
-    for path in [&home.folder, &home.record()] {
+    for path in [&home.folder, &home.record_path()] {
         ensure!(!path.exists() || platform::is_private(path)?, "others can read {}", path.display());
     }
     Ok(())
@@ -116,7 +116,7 @@ fn ensure_private(home: &Home) -> Result<()> {
 
 fn ensure_writable(home: &Home) -> Result<()> {
     let folder = (home.folder.clone(), tempfile::tempfile_in(&home.folder).is_ok());
-    let record = (home.record(), Record::is_writable(&home.record())?);
+    let record = (home.record_path(), Record::is_writable(&home.record_path())?);
     for (path, can_write) in [folder, record] {
         // The administrator can write to anything, but the store's owner may be someone else.
         let is_writable = can_write && !path.metadata()?.permissions().readonly();
@@ -169,7 +169,7 @@ fn check_derived(home: &Home, record: &Record, config: Option<&Config>, diagnosi
     }
     if diagnosis.checks[first..].iter().any(|check| check.fault.is_some()) {
         home.lower(Flag::Verified);
-        home.nudge();
+        home.request_scan();
     }
 }
 

@@ -25,7 +25,7 @@ impl Hansard {
     /// Does one request's work on the store and its settings as they now are, with a connection that an earlier request
     /// has left if there is one.
     pub fn serving<T>(home: Home, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let written = home.record().metadata().and_then(|file| file.modified());
+        let written = home.record_path().metadata().and_then(|file| file.modified());
         // A confined connection is one token's own, and on Windows an idle one would keep its file from being replaced.
         let may_reuse = platform::DELETES_MAPPED_FILES && !home.reach.is_confined();
         let (Ok(written), true) = (written, may_reuse) else {

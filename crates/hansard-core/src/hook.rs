@@ -96,15 +96,15 @@ impl HookCall {
         let session = if home.is_set(OFF_SWITCH) { None } else { Some(self.session_uid()) };
         let paths = self.changed_files(home);
         if paths.is_empty() {
-            home.leave(&Hint::Scan)?;
+            home.leave_hint(&Hint::Scan)?;
         }
         for path in paths {
-            home.leave(&Hint::Changed { source: self.agent().to_owned(), path, session })?;
+            home.leave_hint(&Hint::Changed { source: self.agent().to_owned(), path, session })?;
         }
         if self.payload.ends_session()
             && let Some(session) = session
         {
-            home.leave(&Hint::Ended(session))?;
+            home.leave_hint(&Hint::Ended(session))?;
         }
         home.note_fired(self.agent());
         Ok(home.wake()?)
@@ -152,7 +152,7 @@ impl HookCall {
         let mut texts = Vec::new();
         for (moment, injection) in injections {
             // The context is worth giving even if the store cannot be written.
-            let _ = ledger::note_injected(home, self.agent(), &self.payload.session, *moment, &injection.refs);
+            let _ = ledger::record_injection(home, self.agent(), &self.payload.session, *moment, &injection.refs);
             if !injection.text.is_empty() {
                 texts.push(injection.text.as_str());
             }

@@ -26,7 +26,7 @@ pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, progress: Progress) -
     let writer = Writer::acquire(home, &config, progress)?;
     let mut summary = capture::capture(&writer, targets, &mut Vec::new())?;
     drop(writer);
-    erase::tidy(home, &config, true, progress)?;
+    erase::finish_and_expire(home, &config, true, progress)?;
     if embed {
         embed_everything(home, &config, progress)?;
         summary.notice = Some("All prose has its vectors.".to_owned());
@@ -48,7 +48,7 @@ pub fn ingest(home: &Home, paths: &[PathBuf], embed: bool, progress: Progress) -
 
 fn embed_everything(home: &Home, config: &Config, progress: Progress) -> Result<()> {
     let _lock = home.lock(Lock::Vectors)?;
-    let record = Record::open_to_read(&home.record())?;
+    let record = Record::open_to_read(&home.record_path())?;
     while vectors::embed_some(home, config, &record, cores(), progress)? {}
     Ok(())
 }

@@ -119,7 +119,7 @@ impl Curator<'_> {
         {
             return Err(Refusal::not_found(format!("no job `{id}` is waiting; `hansard jobs` lists them")));
         }
-        self.store.home.nudge();
+        self.store.home.request_scan();
         Ok(changed)
     }
 

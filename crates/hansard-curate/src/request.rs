@@ -87,7 +87,7 @@ impl Curator<'_> {
         }
         catch_up(&Writer::acquire(home, &self.store.config, &|_| {})?)?;
         self.work_through_queue()?;
-        home.nudge();
+        home.request_scan();
 
         let mut unfinished = record.jobs(ALL_JOBS)?.into_iter().filter(|job| asked_for.contains(&job.subject));
         Ok(Jobs { failed: unfinished.find_map(|job| job.failure), ..self.jobs(&Paging::default())? })

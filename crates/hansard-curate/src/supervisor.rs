@@ -59,7 +59,7 @@ pub fn run(home: &Home, order: &Order) -> Result<Report> {
     let mut pipe = supervisor.stdin.take().context("no pipe to the supervisor")?;
     pipe.write_all(format!("{}\n", serde_json::to_string(order)?).as_bytes())?;
     let output = supervisor.wait_with_output()?;
-    serde_json::from_slice(&output.stdout).context("the process that minds the model was killed")
+    serde_json::from_slice(&output.stdout).context("the model's supervisor was killed")
 }
 
 /// Does the supervisor's work: reads an order from `input`, runs it, and returns the report as JSON.
@@ -92,7 +92,7 @@ fn run_program(order: &Order, is_orphaned: &dyn Fn() -> bool) -> Result<Report> 
     let mut command = Command::new(program);
     command.args(arguments).env_clear().envs(order.variables.iter().cloned()).current_dir(&order.folder);
     command.stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let mut child = platform::tie(platform::detach(&mut command)).spawn()?;
+    let mut child = platform::end_with_parent(platform::detach(&mut command)).spawn()?;
 
     let started = Instant::now();
     let failure = loop {

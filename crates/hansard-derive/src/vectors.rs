@@ -167,7 +167,7 @@ pub fn embed_some(home: &Home, config: &Config, record: &Record, threads: usize,
 
 /// Has searches use a model whose vectors are complete, and deletes those of other models.
 fn make_live(home: &Home, model: &str) -> Result<()> {
-    Record::open_to_write(&home.record())?.write(|tx| tx.set(COMPLETE, model))?;
+    Record::open_to_write(&home.record_path())?.write(|tx| tx.set(COMPLETE, model))?;
     Ok(home.sweep(PREFIX, &[&folder_name(model)])?)
 }
 

@@ -94,7 +94,7 @@ pub fn rebuild(writer: &Writer) -> Result<u64> {
     // With no sender left, following ends when it has caught up.
     let (_, signals) = crossbeam_channel::unbounded();
     let expected_bytes = AtomicU64::new(u64::MAX);
-    follow(&writer.home.record(), &index, &signals, &expected_bytes, writer.progress)?;
+    follow(&writer.home.record_path(), &index, &signals, &expected_bytes, writer.progress)?;
     index.verify()?;
     make_live(writer, &name)?;
     Ok(index.searcher()?.passage_count())
@@ -130,7 +130,7 @@ impl Follower<'_> {
         let index = open_or_start_again(writer)?;
         let (signals, received) = crossbeam_channel::unbounded();
         let expected_bytes = AtomicU64::new(0);
-        let record = writer.home.record();
+        let record = writer.home.record_path();
         let progress = writer.progress;
         std::thread::scope(|scope| {
             let following = scope.spawn(|| follow(&record, &index, &received, &expected_bytes, progress));

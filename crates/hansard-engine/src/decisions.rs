@@ -40,7 +40,7 @@ impl<'a> Decisions<'a> {
             let into = match known {
                 Some(project) => lead_address(tx, &project)?,
                 None => {
-                    let (address, _) = projects.place(Path::new(into)).settle(tx)?;
+                    let (address, _) = projects.location(Path::new(into)).settle(tx)?;
                     address.id
                 }
             };

@@ -42,7 +42,7 @@ impl Sieve {
     }
 
     /// Removes from the run what must stay out, and returns how many events that was.
-    pub fn sift(&mut self, gate: &Gate, record: &Record, run: &mut Run) -> Result<u64> {
+    pub fn filter(&mut self, gate: &Gate, record: &Record, run: &mut Run) -> Result<u64> {
         let session = run.session.uid();
         if gate.bars_session(record, &run.session, run.clue.as_ref())? {
             self.bar(session);

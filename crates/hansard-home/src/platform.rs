@@ -198,7 +198,7 @@ mod system {
 
     /// Has the kernel end the child if this process is killed, where it can.
     #[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "prctl is safe to call between fork and exec"))]
-    pub fn tie(command: &mut Command) -> &mut Command {
+    pub fn end_with_parent(command: &mut Command) -> &mut Command {
         #[cfg(target_os = "linux")]
         unsafe {
             command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?));
@@ -253,7 +253,7 @@ mod system {
         command.creation_flags(CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS | CREATE_NO_WINDOW)
     }
 
-    pub fn tie(command: &mut Command) -> &mut Command {
+    pub fn end_with_parent(command: &mut Command) -> &mut Command {
         command
     }
 

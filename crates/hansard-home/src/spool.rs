@@ -70,7 +70,7 @@ impl Home {
     }
 
     /// Puts a hint into the spool, unless the same is waiting there already.
-    pub fn leave(&self, hint: &Hint) -> io::Result<()> {
+    pub fn leave_hint(&self, hint: &Hint) -> io::Result<()> {
         let json = serde_json::to_string(hint)?;
         let path = self.spool().join(Uid::of(&[&json]).to_string());
         if path.exists() {

@@ -63,8 +63,8 @@ impl Home {
     }
 
     /// Asks for a scan in the background. A sandbox may forbid that, which is no reason for a read to fail.
-    pub fn nudge(&self) {
-        if self.leave(&Hint::Scan).is_ok() {
+    pub fn request_scan(&self) {
+        if self.leave_hint(&Hint::Scan).is_ok() {
             let _ = self.wake();
         }
     }

@@ -79,7 +79,7 @@ impl<'a> Facts<'a> {
             let project = if request.global {
                 None
             } else {
-                let (address, _) = Projects::of(self.store).place(Path::new("")).settle(tx)?;
+                let (address, _) = Projects::of(self.store).location(Path::new("")).settle(tx)?;
                 Some(address.key)
             };
             let fact = Fact {

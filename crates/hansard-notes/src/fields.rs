@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::handle::Notes;
-use crate::text::{tags, titled};
+use crate::text::{tags, title_and_body};
 
 const MAX_NOTE_BYTES: usize = 1 << 20;
 /// The most tags, sources, links or replaced notes that one request may give.
@@ -110,7 +110,7 @@ impl Notes<'_> {
         let redactor = Redactor::of(&self.store.record)?;
         if fields.text.is_some() || fields.title.is_some() {
             let text = fields.text.as_deref().unwrap_or(&note.body);
-            (note.title, note.body) = titled(text, fields.title.as_deref(), &redactor);
+            (note.title, note.body) = title_and_body(text, fields.title.as_deref(), &redactor);
         }
         if note.title.is_empty() {
             return Err(Refusal::invalid("a note needs some text"));

@@ -20,5 +20,5 @@ pub use self::facts::{FactRequest, FactView, Facts};
 pub use self::fields::NoteFields;
 pub use self::handle::{Notes, SHORT_REVISION};
 pub use self::revisions::{save, supersede};
-pub use self::text::{NEAR_DUPLICATE, clean, similarity, tags, titled};
+pub use self::text::{NEAR_DUPLICATE, clean, similarity, tags, title_and_body};
 pub use self::view::{NoteHistory, NoteView, Saved};

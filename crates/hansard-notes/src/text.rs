@@ -23,7 +23,7 @@ pub fn similarity(one: &str, other: &str) -> f32 {
 }
 
 /// A title and a body. The text is redacted first, since a cut could leave half a secret that no rule knows.
-pub fn titled(text: &str, title: Option<&str>, redactor: &Redactor) -> (String, String) {
+pub fn title_and_body(text: &str, title: Option<&str>, redactor: &Redactor) -> (String, String) {
     let text = redactor.cleaned_prose(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n").trim());
     if let Some(title) = title {
         let title = one_line(&redactor.cleaned_prose(title), GIVEN_TITLE_BYTES);

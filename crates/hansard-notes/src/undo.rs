@@ -94,7 +94,7 @@ impl Notes<'_> {
     pub fn undo_note(&self, reference: &str, revision: Option<&str>, actor: Actor) -> Result<NoteView> {
         let seen = self.seen_revision(reference, revision)?;
         let saved = keep(self.store, |tx| self.save_undo(tx, &seen, actor))?;
-        self.store.home.nudge();
+        self.store.home.request_scan();
         let (own, others): (Vec<Note>, Vec<Note>) = saved.into_iter().partition(|note| note.id == seen.id);
         let own = own.into_iter().next().context("the note was not changed")?;
         Ok(NoteView { notice: notice_about(&others), ..self.note_view(own)? })

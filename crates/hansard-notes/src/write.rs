@@ -85,7 +85,7 @@ impl Notes<'_> {
             }
             Ok(saved)
         })?;
-        self.store.home.nudge();
+        self.store.home.request_scan();
         Ok(saved)
     }
 
@@ -94,7 +94,7 @@ impl Notes<'_> {
         match global {
             Some(true) => note.project = None,
             Some(false) => {
-                let (address, _) = Projects::of(self.store).place(Path::new("")).settle(tx)?;
+                let (address, _) = Projects::of(self.store).location(Path::new("")).settle(tx)?;
                 note.project = Some(address.key);
             }
             None => {}

@@ -21,7 +21,7 @@ use hansard_store::{Clue, Decision, Folder, Record, Tx};
 use self::groups::{Groups, Member};
 use self::overlaps::{Overlap, overlaps};
 use crate::paths::is_path;
-use crate::shared::LOCAL;
+use crate::shared::LOCAL_PREFIX;
 
 /// Works out the projects again, if the clues or the decisions have changed since the last time.
 pub fn regroup(tx: &Tx) -> Result<()> {
@@ -40,7 +40,7 @@ impl KnownAddress {
     /// A key that is no path need not be a remote. It can be a space's name for a folder, or a bare name, such as that
     /// of an agent whose transcripts give no folder.
     fn is_remote(&self) -> bool {
-        !is_path(&self.key) && self.key.contains('/') && !self.key.starts_with(LOCAL)
+        !is_path(&self.key) && self.key.contains('/') && !self.key.starts_with(LOCAL_PREFIX)
     }
 }
 
@@ -73,7 +73,7 @@ impl Grouping {
                 apart.insert(*address);
             }
         }
-        let mut clues = record.telling_clues()?;
+        let mut clues = record.decisive_clues()?;
         clues.retain(|(address, _)| addresses.contains_key(address) && !apart.contains(address));
         let mut grouping = Self {
             addresses,

@@ -20,7 +20,7 @@ impl<'a> Projects<'a> {
     }
 
     /// The location of a folder, which may be given relative to the current one.
-    pub fn place(&self, folder: &Path) -> Location {
+    pub fn location(&self, folder: &Path) -> Location {
         let home = &self.store.home;
         if let Some(key) = &home.reach.current
             && matches!(folder.to_str(), Some("" | "."))
@@ -38,11 +38,11 @@ impl<'a> Projects<'a> {
 
     /// The project of the current folder, if it has any history.
     pub fn current_project(&self) -> Result<Option<Project>> {
-        Ok(self.place(Path::new("")).project(&self.store.record)?)
+        Ok(self.location(Path::new("")).project(&self.store.record)?)
     }
 
     /// A location and then, if it is in a submodule, the superprojects around it.
-    pub fn places_around(&self, location: Location) -> Vec<Location> {
+    pub fn locations_around(&self, location: Location) -> Vec<Location> {
         let user = &self.store.home.environment.home;
         std::iter::successors(Some(location), |inner| inner.superproject(user)).collect()
     }

@@ -27,7 +27,7 @@ pub use self::keep::keep;
 pub use self::list::ProjectView;
 pub use self::location::Location;
 pub use self::paths::{can_contain, is_path, relative, slashed};
-pub use self::shared::{LOCAL, Share, SharedProjects, is_same, mark_in, read_spaces};
+pub use self::shared::{LOCAL_PREFIX, Share, SharedProjects, is_same_project, mark_in, read_spaces};
 pub use self::sightings::clues_in;
 pub use self::survey::{note_clues, survey};
 pub use self::trust::Trust;

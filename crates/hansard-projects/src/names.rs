@@ -29,7 +29,7 @@ impl Projects<'_> {
                 return Err(Refusal::not_found(message));
             }
         }
-        let project = self.place(Path::new(name)).project(&self.store.record)?;
+        let project = self.location(Path::new(name)).project(&self.store.record)?;
         Ok(Vec::from_iter(project))
     }
 
@@ -79,7 +79,7 @@ impl Projects<'_> {
             Some(project) if is_named || is_folder => project,
             _ => return Err(Refusal::not_found(format!("`{name}` has no history, so nothing was done"))),
         };
-        let location = self.place(Path::new(name));
+        let location = self.location(Path::new(name));
         if let Some(other) = location.project(record)?
             && is_folder
             && location.checkout == folder

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::paths::is_path;
 
 /// How a space's name for a project without a remote starts. A mark and the folder's name follow.
-pub const LOCAL: &str = "local/";
+pub const LOCAL_PREFIX: &str = "local/";
 
 /// The user's choices for one space.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,18 +47,18 @@ pub enum Share {
 
 /// The mark in a space's name for a project without a remote.
 pub fn mark_in(name: &str) -> Option<&str> {
-    name.strip_prefix(LOCAL)?.split('/').next()
+    name.strip_prefix(LOCAL_PREFIX)?.split('/').next()
 }
 
 /// Whether two names in a space stand for one project, which two machines can have in folders of different names.
-pub fn is_same(name: &str, other: &str) -> bool {
+pub fn is_same_project(name: &str, other: &str) -> bool {
     name == other || (mark_in(name).is_some() && mark_in(name) == mark_in(other))
 }
 
 impl SharedProjects {
     /// Whether this project of the space is pulled.
     pub fn wants(&self, name: &str) -> bool {
-        self.only.is_empty() || self.only.iter().chain(self.shares.keys()).any(|other| is_same(name, other))
+        self.only.is_empty() || self.only.iter().chain(self.shares.keys()).any(|other| is_same_project(name, other))
     }
 
     /// The key that a project of the space has here. A link follows a repository that gains a remote, but not a folder
@@ -66,7 +66,7 @@ impl SharedProjects {
     pub fn local_key(&self, record: &Record, name: &str) -> Result<String> {
         let Some(key) = self.linked_key(name) else {
             // Nobody in a space may name a folder of this machine.
-            let key = if is_path(name) { &format!("{LOCAL}{name}") } else { name };
+            let key = if is_path(name) { &format!("{LOCAL_PREFIX}{name}") } else { name };
             return Ok(stored_name(record, key)?);
         };
         let key = stored_name(record, key)?;
@@ -81,7 +81,7 @@ impl SharedProjects {
         if let Some(key) = self.links.get(name) {
             return Some(key);
         }
-        self.links.iter().find(|(other, _)| is_same(name, other)).map(|(_, key)| key)
+        self.links.iter().find(|(other, _)| is_same_project(name, other)).map(|(_, key)| key)
     }
 }
 

@@ -24,6 +24,6 @@ pub fn is_one_paste(record: &Record, session: &Session) -> Result<bool, Error> {
         return Ok(false);
     }
     let Some(main) = record.threads(session.id)?.into_iter().next() else { return Ok(false) };
-    let long_prompts = record.rows_that(main.id, |row| row.kind == Kind::Prompt && row.len > PASTE_BYTES)?;
+    let long_prompts = record.rows_matching(main.id, |row| row.kind == Kind::Prompt && row.len > PASTE_BYTES)?;
     Ok(!long_prompts.is_empty())
 }

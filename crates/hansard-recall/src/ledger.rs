@@ -108,7 +108,7 @@ pub fn has_injected(home: &Home, agent: &str, session: &str) -> bool {
 }
 
 /// Writes down that a session was given these refs.
-pub fn note_injected(home: &Home, agent: &str, session: &str, moment: Moment, refs: &[Ref]) -> Result<()> {
+pub fn record_injection(home: &Home, agent: &str, session: &str, moment: Moment, refs: &[Ref]) -> Result<()> {
     let time = Time::now();
     let recall = |reference: &Ref| Recall {
         reference: *reference,

@@ -86,9 +86,9 @@ impl Recaller<'_> {
 
     /// The current project and then its superprojects, as far as they have any history.
     pub(crate) fn enclosing_projects(&self) -> Result<Vec<Project>> {
-        let here = self.projects().place(Path::new(""));
+        let here = self.projects().location(Path::new(""));
         let mut projects = Vec::new();
-        for place in self.projects().places_around(here) {
+        for place in self.projects().locations_around(here) {
             if let Some(project) = place.project(&self.store.record)? {
                 projects.push(project);
             }

@@ -66,7 +66,7 @@ impl Recaller<'_> {
         // The worker may be able to mend what an error or a notice is about.
         let is_complete = outcome.as_ref().is_ok_and(|results| results.notices.is_empty());
         if (self.is_scan_due() && is_capturing) || !is_complete {
-            self.store.home.nudge();
+            self.store.home.request_scan();
         }
         let mut results = outcome?;
         if let Some(project) = self.project_with_better_match(request, results.hits.first())? {

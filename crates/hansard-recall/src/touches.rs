@@ -67,13 +67,13 @@ fn is_in(file: &Node, projects: Option<&[ProjectId]>) -> bool {
 impl Recaller<'_> {
     pub(crate) fn file_name(&self, path: &str) -> Result<FileName> {
         let given = self.store.home.cwd.join(path);
-        let own_place = self.projects().place(given.parent().unwrap_or(&given));
+        let own_place = self.projects().location(given.parent().unwrap_or(&given));
         let mut places = Vec::new();
         if !Path::new(path).is_absolute() {
-            places.push(self.projects().place(Path::new("")));
+            places.push(self.projects().location(Path::new("")));
         }
         if own_place.certain || places.is_empty() {
-            places.extend(self.projects().places_around(own_place));
+            places.extend(self.projects().locations_around(own_place));
         }
         let whole = relative(&given.to_string_lossy(), None, None);
         let mut in_projects = Vec::new();

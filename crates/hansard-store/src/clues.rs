@@ -110,7 +110,7 @@ fn folder_number(path: &str) -> i64 {
 impl Record {
     /// Every clue that can tie two addresses, or keep them apart. A commit that only one address has is left out,
     /// unless it is the first.
-    pub fn telling_clues(&self) -> Result<Vec<(AddressId, Clue)>> {
+    pub fn decisive_clues(&self) -> Result<Vec<(AddressId, Clue)>> {
         let sql = "SELECT address, kind, value, detail FROM clues WHERE kind < ?1 OR (kind, value) IN (
                      SELECT kind, value FROM clues WHERE kind >= ?1 GROUP BY kind, value HAVING count(*) > 1
                    ) ORDER BY kind, value, detail, address";

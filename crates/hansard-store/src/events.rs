@@ -225,7 +225,7 @@ impl Record {
     }
 
     /// Those of a thread's rows that are `wanted`.
-    pub fn rows_that(&self, thread: ThreadId, wanted: impl Fn(&EventRow) -> bool) -> Result<Vec<EventRow>> {
+    pub fn rows_matching(&self, thread: ThreadId, wanted: impl Fn(&EventRow) -> bool) -> Result<Vec<EventRow>> {
         let mut rows = Vec::new();
         for row in self.rows_of(thread, 0) {
             let row = row?;

@@ -32,7 +32,7 @@ impl Record {
     }
 
     /// Keeps the numbers that still belong to an event or to a note's current revision.
-    pub fn still_there(&self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Seq>> {
+    pub fn existing_seqs(&self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Seq>> {
         let sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM events WHERE seq = value)
                    OR EXISTS (SELECT 1 FROM revisions WHERE seq = value AND current)";
         self.column(sql, [list(seqs)])

@@ -138,14 +138,14 @@ impl Tx<'_> {
             return Ok(());
         }
         let before = self.running_totals().seq;
-        self.bury(uid, None, false)?;
+        self.add_tombstone(uid, None, false)?;
         self.mark_imported(before)
     }
 
     /// Gives an item a tombstone, which is `local` if retention dropped the item.
     ///
     /// A local tombstone is replaced when the item is then forgotten, so that it goes from other machines too.
-    pub fn bury(&self, uid: Uid, address: Option<AddressId>, local: bool) -> Result<()> {
+    pub fn add_tombstone(&self, uid: Uid, address: Option<AddressId>, local: bool) -> Result<()> {
         let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT (uid) DO UPDATE SET seq = ?1, project = ?3, local = ?4 WHERE local AND NOT ?4";
         // The next number is used up only if a tombstone was written.

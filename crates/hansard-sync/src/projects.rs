@@ -14,7 +14,7 @@ use hansard_home::redact::stored_name;
 use hansard_home::{Home, Writer};
 use hansard_model::{Note, SessionId, Uid};
 use hansard_projects::git::first_commit;
-use hansard_projects::{LOCAL, Location, Share, is_path, is_same, mark_in, slashed};
+use hansard_projects::{LOCAL_PREFIX, Location, Share, is_path, is_same_project, mark_in, slashed};
 use hansard_store::{Address, Record, Tx};
 
 use crate::space::{GLOBAL, Space};
@@ -134,14 +134,14 @@ impl Space {
         }
         let mark = first_commit(key).unwrap_or_else(|| path_mark(key, home));
         let folder = key.rsplit('/').next().unwrap_or_default();
-        Ok(format!("{LOCAL}{mark}/{folder}"))
+        Ok(format!("{LOCAL_PREFIX}{mark}/{folder}"))
     }
 
     /// Makes the space's project `name` one with the local project `key`, and moves what has been pulled of it.
     pub fn link(&mut self, writer: &Writer, name: &str, key: &str) -> Result<()> {
         writer.record.write(|tx| self.move_pulled_history(tx, name, key))?;
         for (other, linked) in &mut self.projects.links {
-            if is_same(name, other) {
+            if is_same_project(name, other) {
                 key.clone_into(linked);
             }
         }
@@ -169,7 +169,7 @@ impl Space {
         if earlier_key != key {
             // What was sent under this name was the other project's, so this one is sent from its beginning.
             let mut state = SyncState::of(tx, self)?;
-            state.marks.retain(|other, _| !is_same(name, other));
+            state.marks.retain(|other, _| !is_same_project(name, other));
             state.put(tx, &space_id)?;
         }
         Ok(())

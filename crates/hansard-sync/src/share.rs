@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use hansard_home::Writer;
 use hansard_model::Uid;
-use hansard_projects::{Projects, Share, is_same};
+use hansard_projects::{Projects, Share, is_same_project};
 use hansard_request::Refusal;
 
 use crate::peer::Peer;
@@ -171,7 +171,7 @@ impl Sharing<'_> {
 
     /// Linking a shared name to another folder would send that folder's history without the user having shared it.
     fn ensure_not_shared_from_elsewhere(&self, space: &Space, name: &str, key: &str) -> Result<()> {
-        for shared in space.projects.shares.keys().filter(|shared| is_same(shared, name)) {
+        for shared in space.projects.shares.keys().filter(|shared| is_same_project(shared, name)) {
             let sent = self.local_key(space, shared)?;
             if sent != key {
                 return Err(Refusal::invalid(format!(
@@ -200,7 +200,7 @@ impl Sharing<'_> {
         }
         for key in keys {
             let name = self.name_of(space, key)?;
-            space.projects.accepted.retain(|other| !is_same(other, &name));
+            space.projects.accepted.retain(|other| !is_same_project(other, &name));
         }
         Ok(())
     }
@@ -239,7 +239,7 @@ impl Sharing<'_> {
         if !self.store.home.cwd.join(name).is_dir() {
             return Err(Refusal::not_found(format!("there is no folder {name}")));
         }
-        Ok(projects.place(Path::new(name)).key(&self.store.record)?)
+        Ok(projects.location(Path::new(name)).key(&self.store.record)?)
     }
 
     /// The keys of all of that project's addresses. A remote that has only just been set is among them.
@@ -248,7 +248,7 @@ impl Sharing<'_> {
         let key = self.project_key(name)?;
         let Some(project) = record.project_by_key(&key)? else { return Ok(vec![key]) };
         let mut keys: Vec<String> = record.addresses_of(&project)?.into_iter().map(|address| address.key).collect();
-        let place = Projects::of(self.store).place(Path::new(name.unwrap_or(".")));
+        let place = Projects::of(self.store).location(Path::new(name.unwrap_or(".")));
         let newest = place.key(record)?;
         if place.certain && !keys.contains(&newest) && place.project(record)? == Some(project) {
             keys.push(newest);

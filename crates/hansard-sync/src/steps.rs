@@ -33,7 +33,7 @@ pub fn sync(home: &Home, space: Option<&str>, progress: Progress) -> Result<Sync
         reports.push(sync_space(home, &config, space, StartedBy::User, progress)?);
     }
     if config.semantic.enabled && reports.iter().any(|report| report.bundles_pulled > 0) {
-        home.nudge();
+        home.request_scan();
     }
     Ok(Synced::of(reports))
 }
@@ -117,6 +117,6 @@ impl SpaceVisit<'_> {
             let _waited = self.home.lock(Lock::Rebuild)?;
         }
         let apply_retention = false;
-        erase::tidy(self.home, self.config, apply_retention, self.progress)
+        erase::finish_and_expire(self.home, self.config, apply_retention, self.progress)
     }
 }

@@ -20,7 +20,7 @@ impl Transfer<'_> {
             self.import_any(path, actor, progress).with_context(|| format!("cannot import {}", path.display()))?;
         // The worker makes the vectors of what is new.
         if self.store.config.semantic.enabled {
-            self.store.home.nudge();
+            self.store.home.request_scan();
         }
         Ok(imported)
     }

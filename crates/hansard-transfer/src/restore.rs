@@ -32,7 +32,7 @@ pub fn restore(home: &Home, backup: &Path, actor: Actor, progress: Progress) -> 
     let draft = open_draft(backup, folder.path()).with_context(|| format!("cannot restore {}", backup.display()))?;
     let kept = home.folder.join(format!("hansard.replaced-{}.backup", Time::now().0));
     let swap = Swap { home, config: &config, progress, folder: folder.path(), draft: &draft, kept: &kept };
-    match open_if_sound(&home.record())? {
+    match open_if_sound(&home.record_path())? {
         Some(current) => swap.replace_sound(current, actor)?,
         None => swap.replace_unusable()?,
     }
@@ -44,7 +44,7 @@ pub fn restore(home: &Home, backup: &Path, actor: Actor, progress: Progress) -> 
     drop(restore_lock);
     let writer = Writer::acquire(home, &config, progress)?;
     erase::purge(&writer)?;
-    Copied::of(&writer.record, &home.record())
+    Copied::of(&writer.record, &home.record_path())
 }
 
 /// Copies the backup into `folder`, with its log if it has one, and verifies the copy.
@@ -101,7 +101,7 @@ impl Swap<'_> {
 
     /// A record that is damaged cannot be written to, so its files are moved aside.
     fn replace_unusable(&self) -> Result<()> {
-        let record_path = self.home.record();
+        let record_path = self.home.record_path();
         if let Ok(damaged) = Record::open_damaged(&record_path) {
             // This may well fail, which is what the ledger is for.
             let _ = self.carry_over(&damaged);
@@ -130,7 +130,7 @@ impl Swap<'_> {
         self.draft.write(erase::take_back_again)?;
         let draft_home = Home::sealed(self.folder, &self.home.environment.home);
         erase::enforce(&Writer::acquire(&draft_home, self.config, self.progress)?)?;
-        self.draft.write(erase::spare_copies)
+        self.draft.write(erase::request_purge_but_keep_copies)
     }
 }
 

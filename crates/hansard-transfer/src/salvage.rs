@@ -52,7 +52,7 @@ pub fn salvage(home: &Home, into: &Path, progress: Progress) -> Result<Salvaged>
     if new_home.folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Refusal::invalid(format!("{} is not empty; name a new folder", into.display())));
     }
-    let damaged = Record::open_damaged(&home.record()).context(
+    let damaged = Record::open_damaged(&home.record_path()).context(
         "nothing of the record can be read; restore a backup, or move the store away and run `hansard ingest`",
     )?;
     let config = Config::default();

@@ -77,7 +77,7 @@ fn embed(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
         return Ok(Due::Never);
     }
     let Some(_lock) = home.try_lock(Lock::Vectors)? else { return Ok(Due::Never) };
-    let record = Record::open_to_read(&home.record())?;
+    let record = Record::open_to_read(&home.record_path())?;
     let has_more = vectors::embed_some(home, config, &record, config.semantic.threads, progress)?;
     Ok(if has_more { Due::Now } else { Due::Never })
 }

@@ -15,14 +15,14 @@ use hansard_store::Record;
 const DAILY: Duration = Duration::from_secs(24 * 3600);
 
 pub fn chore(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
-    let record = Record::open_to_read(&home.record())?;
+    let record = Record::open_to_read(&home.record_path())?;
     let is_due = is_daily_round_due(home);
     if is_due {
         home.raise(Flag::Verified, "verified");
         ledger::prune_recalls(home, Time::now());
         rebuild_what_is_damaged(home, config, &record, progress)?;
     }
-    erase::tidy(home, config, is_due, progress)?;
+    erase::finish_and_expire(home, config, is_due, progress)?;
     Ok(Due::Never)
 }
 

@@ -5,7 +5,7 @@ use hansard_home::Store;
 use hansard_home::redact::Redactor;
 use hansard_model::text::{clip, one_line};
 use hansard_model::{AddressId, Note, Origin, Time, Uid};
-use hansard_notes::{save, similarity, supersede, titled};
+use hansard_notes::{save, similarity, supersede, title_and_body};
 use hansard_projects::Trust;
 use hansard_store::{Address, Job, Project, Record, Tx};
 use serde::Deserialize;
@@ -185,7 +185,7 @@ impl Pair {
         if title.trim().is_empty() || !is_curators_own(tx, self.newer.id)? {
             return Ok(false);
         }
-        let (title, body) = titled(body, Some(title), &Redactor::of(tx)?);
+        let (title, body) = title_and_body(body, Some(title), &Redactor::of(tx)?);
         let body = clip(&body, MERGED_BODY_BYTES).into_owned();
         let sources = self.newer.sources.iter().chain(&self.older.sources).copied().take(MERGED_SOURCES).collect();
         save(tx, Note { title, body, sources, ..self.newer.clone() }, Origin::Curator, now)?;

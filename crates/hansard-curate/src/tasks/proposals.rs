@@ -4,7 +4,7 @@ use anyhow::Result;
 use hansard_home::redact::Redactor;
 use hansard_model::text::{clip, head};
 use hansard_model::{Fact, Note, NoteKind, NoteState, Origin, Time, Uid};
-use hansard_notes::{NEAR_DUPLICATE, save, similarity, supersede, titled};
+use hansard_notes::{NEAR_DUPLICATE, save, similarity, supersede, title_and_body};
 use hansard_request::Refusal;
 use hansard_store::{Record, Session, Tx};
 use serde::Deserialize;
@@ -96,7 +96,7 @@ impl ProposedNote {
         {
             return None;
         }
-        let (title, body) = titled(&self.body, Some(&self.title), redactor);
+        let (title, body) = title_and_body(&self.body, Some(&self.title), redactor);
         Some(Note {
             kind: self.kind,
             title,

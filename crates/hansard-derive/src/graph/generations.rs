@@ -86,7 +86,7 @@ pub fn keep_up_during<T>(writer: &Writer, write: impl FnOnce() -> Result<T>) -> 
 
 fn follow_until_closed(graph: &mut Graph, home: &Home, writing: &Receiver<()>) -> Result<()> {
     while writing.recv_timeout(FOLLOW_EVERY).is_err_and(|error| error.is_timeout()) {
-        build::follow(graph, &Record::open_to_read(&home.record())?, FEW_PAGES, &|_| {})?;
+        build::follow(graph, &Record::open_to_read(&home.record_path())?, FEW_PAGES, &|_| {})?;
     }
     Ok(())
 }

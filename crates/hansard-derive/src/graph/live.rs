@@ -44,7 +44,7 @@ impl<'a> LiveGraph<'a> {
             Ok(None) => Graph::empty(),
             Err(error) => {
                 self.store.home.lower(Flag::Verified);
-                self.store.home.nudge();
+                self.store.home.request_scan();
                 let message = format!(
                     "the graph is catching up: it is being rebuilt ({error}). \
                      Try again shortly, or run `hansard graph rebuild`"

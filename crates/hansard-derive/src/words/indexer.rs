@@ -115,7 +115,7 @@ impl<'a> Indexer<'a> {
             delta.changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target).collect();
         writer.remove(&changed)?;
         // What was edited is indexed again as it now stands. Above the mark, it comes with the new entries.
-        for seq in self.record.still_there(changed.range(..=self.mark.seq).copied())? {
+        for seq in self.record.existing_seqs(changed.range(..=self.mark.seq).copied())? {
             writer.add(entry_at(self.record, seq)?)?;
         }
         writer.add(entries(delta.events, delta.notes))?;

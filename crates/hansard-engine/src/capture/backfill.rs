@@ -67,7 +67,7 @@ impl Capture<'_> {
             waiting: Mutex::new(tasks.into()),
             busy: BusyFiles::default(),
             total_bytes,
-            record_path: self.writer.home.record(),
+            record_path: self.writer.home.record_path(),
         };
         let reader = self.reader;
         let (sender, receiver) = crossbeam_channel::bounded(BATCHES_AHEAD);

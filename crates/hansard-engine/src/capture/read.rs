@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
                 reading.sieve.note_omission(run.session.uid());
             }
             let off_the_record = self.take_off_the_record(record, &marks, &mut run)?;
-            let excluded = reading.sieve.sift(&self.gate, record, &mut run)?;
+            let excluded = reading.sieve.filter(&self.gate, record, &mut run)?;
             left_out += off_the_record.len() as u64 + excluded;
             if reading.sieve.has_barred(run.session.uid()) && off_the_record.is_empty() {
                 continue;

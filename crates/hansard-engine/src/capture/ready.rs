@@ -14,7 +14,7 @@ use crate::erase::{self, Forgotten};
 /// A run without its secrets, compressed. This is the only form in which events reach the record.
 pub struct ReadyRun {
     pub info: SessionInfo,
-    pub place: Location,
+    pub location: Location,
     pub blocks: Vec<Packed>,
     pub revises: bool,
     /// For a run that replaces its session, the events that stay.
@@ -28,14 +28,14 @@ pub struct ReadyRun {
 
 impl ReadyRun {
     /// Takes a run that has been through the gate.
-    pub fn new(run: Run, mut place: Location, redactor: &Redactor) -> Result<Self> {
+    pub fn new(run: Run, mut location: Location, redactor: &Redactor) -> Result<Self> {
         let Run { session: mut info, mut events, revises, replaces, hidden, .. } = run;
-        redactor.clean_all(info.texts_mut().chain([&mut place.checkout]));
+        redactor.clean_all(info.texts_mut().chain([&mut location.checkout]));
         redactor.clean_events(&mut events);
         let only = replaces.then(|| events.iter().map(|event| event.uid).collect());
         let clues = info.cwd.as_deref().map(|cwd| clues_in(&events, cwd)).unwrap_or_default();
         let blocks = Packed::all(events)?;
-        Ok(Self { info, place, blocks, revises, only, off_the_record: Vec::new(), hidden, clues })
+        Ok(Self { info, location, blocks, revises, only, off_the_record: Vec::new(), hidden, clues })
     }
 
     pub fn bytes(&self) -> usize {
@@ -45,7 +45,7 @@ impl ReadyRun {
 
 /// Stores a run, and returns its session as it was before, with what it gained. None if the run had nothing to store.
 pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> {
-    let ReadyRun { info, place, mut blocks, revises, only, off_the_record, hidden, clues } = run;
+    let ReadyRun { info, location, mut blocks, revises, only, off_the_record, hidden, clues } = run;
     for event in off_the_record {
         tx.keep_out(event)?;
     }
@@ -57,7 +57,7 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
     let session = match tx.session_by_uid(info.uid())? {
         Some(session) => session,
         None if blocks.is_empty() => return Ok(None),
-        None => add_session(tx, &info, place)?,
+        None => add_session(tx, &info, location)?,
     };
     // A subagent can start in another folder than its session did.
     let is_in_session_folder = info.cwd == session.cwd;
@@ -71,7 +71,7 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
     // The run had an event that was forgotten, which the session's title and summary may retell. They are still there
     // if the session came by a restore or a fork, and so never lost the event in this record.
     if gained.met_forgotten && !erase::is_emptied_title(session.title.as_deref()) {
-        erase::sparing_copies(tx, || erase::untitle(tx, session.id))?;
+        erase::without_losing_copies(tx, || erase::drop_title_and_summary(tx, session.id))?;
     }
     if let Some(only) = only {
         keep_only(tx, &session, &only)?;
@@ -83,8 +83,8 @@ pub fn store_run(tx: &Tx, run: ReadyRun) -> Result<Option<(Session, Appended)>> 
     Ok(Some((session, gained)))
 }
 
-fn add_session(tx: &Tx, info: &SessionInfo, place: Location) -> Result<Session> {
-    let (address, checkout) = place.settle(tx)?;
+fn add_session(tx: &Tx, info: &SessionInfo, location: Location) -> Result<Session> {
+    let (address, checkout) = location.settle(tx)?;
     let root = if checkout.is_empty() { None } else { Some(checkout.as_str()) };
     let id = tx.add_session(info, address.id, root)?;
     tx.session(id)?.context("a new session is missing")
@@ -103,7 +103,7 @@ fn set_missing_folders(blocks: &mut [Packed], folder: &str) -> Result<()> {
 /// Deletes a session's other events. They get no tombstones, since they were replaced and not forgotten.
 pub(super) fn keep_only(tx: &Tx, session: &Session, only: &HashSet<Uid>) -> Result<()> {
     for thread in tx.threads(session.id)? {
-        let replaced = tx.rows_that(thread.id, |row| !only.contains(&row.uid))?;
+        let replaced = tx.rows_matching(thread.id, |row| !only.contains(&row.uid))?;
         tx.delete_events(&replaced)?;
     }
     Ok(())

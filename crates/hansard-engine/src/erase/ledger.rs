@@ -114,7 +114,7 @@ fn copy_tombstones(from: &Record, tx: &Tx, after: Seq) -> Result<()> {
         } else if has_items && tx.holds(tombstone.uid)? {
             erase_item(tx, tombstone.uid, &mut Forgotten::default())?;
         } else {
-            tx.bury(tombstone.uid, None, false)?;
+            tx.add_tombstone(tombstone.uid, None, false)?;
         }
     }
     Ok(())

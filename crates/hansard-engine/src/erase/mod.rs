@@ -12,6 +12,7 @@
 
 mod enforce;
 mod eraser;
+mod finish;
 mod forgotten;
 mod ledger;
 mod off_marks;
@@ -23,16 +24,15 @@ mod rows;
 mod scrub;
 mod span;
 mod taken_back;
-mod tidy;
 
 pub use self::enforce::enforce;
+pub use self::finish::{finish_and_expire, is_unfinished};
 pub use self::forgotten::Forgotten;
 pub use self::ledger::{carry_over, carry_over_ledger};
-pub use self::purge::{mark_unpurged, purge, spare_copies, sparing_copies};
-pub use self::retellings::{is_stale_summary, untitle};
+pub use self::purge::{purge, request_purge, request_purge_but_keep_copies, without_losing_copies};
+pub use self::retellings::{drop_title_and_summary, is_stale_summary};
 pub use self::rows::{erase_item, erase_rows};
 pub use self::taken_back::{count_cuts, note_cuts, note_retraction, take_back_again, take_back_edits, take_back_span};
-pub use self::tidy::{is_unfinished, tidy};
 
 pub(crate) use self::enforce::mark_enforced;
 pub(crate) use self::eraser::erase_span;

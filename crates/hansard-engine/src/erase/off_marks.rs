@@ -44,7 +44,7 @@ fn settle(tx: &Tx, mark: &Mark) -> Result<()> {
 fn unvouched_rows(tx: &Tx, session: &Session) -> Result<Vec<EventRow>> {
     let mut rows = Vec::new();
     for thread in tx.threads(session.id)? {
-        rows.extend(tx.rows_that(thread.id, |row| row.thread == thread.id)?);
+        rows.extend(tx.rows_matching(thread.id, |row| row.thread == thread.id)?);
     }
     let vouched = off_record::vouched(tx, session.uid)?;
     if rows.iter().all(|row| row.seq > vouched) {

@@ -52,31 +52,31 @@ pub(super) fn is_purge_due(record: &Record) -> Result<bool> {
 }
 
 /// Asks for a purge that also removes the copies of the record.
-pub fn mark_unpurged(tx: &Tx) -> Result<()> {
+pub fn request_purge(tx: &Tx) -> Result<()> {
     PurgeState::Due.write(tx)
 }
 
 /// Asks for a purge that spares the copies of the record, unless a purge is due already.
 pub(crate) fn mark_expired(tx: &Tx) -> Result<()> {
     if !is_purge_due(tx)? {
-        spare_copies(tx)?;
+        request_purge_but_keep_copies(tx)?;
     }
     Ok(())
 }
 
 /// Asks for a purge that spares the copies of the record, whatever was due before. A restored record needs this, so
 /// that the copy of the one that it replaces stays.
-pub fn spare_copies(tx: &Tx) -> Result<()> {
+pub fn request_purge_but_keep_copies(tx: &Tx) -> Result<()> {
     PurgeState::DueSparingCopies.write(tx)
 }
 
 /// Runs `delete` so that a purge which it asks for spares the copies of the record. What a teammate takes back must
 /// not cost the user those.
-pub fn sparing_copies<T>(tx: &Tx, delete: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn without_losing_copies<T>(tx: &Tx, delete: impl FnOnce() -> Result<T>) -> Result<T> {
     let before = PurgeState::read(tx)?;
     let deleted = delete()?;
     if PurgeState::read(tx)? != before {
-        spare_copies(tx)?;
+        request_purge_but_keep_copies(tx)?;
     }
     Ok(deleted)
 }

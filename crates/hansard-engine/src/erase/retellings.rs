@@ -7,7 +7,7 @@ use anyhow::Result;
 use hansard_model::{Event, Kind, SessionId, SessionInfo, Uid};
 use hansard_store::{Job, JobSubject, Record, Session, Tx};
 
-use super::purge::mark_unpurged;
+use super::purge::request_purge;
 
 /// Drops a session's title and summary, and resets the curator's progress on it.
 pub(super) fn drop_retellings(tx: &Tx, session: SessionId) -> Result<()> {
@@ -22,9 +22,9 @@ pub(super) fn drop_retellings(tx: &Tx, session: SessionId) -> Result<()> {
 }
 
 /// Drops the title and the summary of a session that lost an event on another machine.
-pub fn untitle(tx: &Tx, session: SessionId) -> Result<()> {
+pub fn drop_title_and_summary(tx: &Tx, session: SessionId) -> Result<()> {
     drop_retellings(tx, session)?;
-    mark_unpurged(tx)
+    request_purge(tx)
 }
 
 /// Whether a session with this title has had its retellings dropped.

@@ -7,7 +7,7 @@ use hansard_model::{AddressId, Origin, SessionId, Uid};
 use hansard_store::{EventRow, Record, StoredNote, Tx};
 
 use super::forgotten::Forgotten;
-use super::purge::{mark_expired, mark_unpurged};
+use super::purge::{mark_expired, request_purge};
 use super::retellings::drop_retellings;
 
 /// Why events are deleted, which decides who hears of it.
@@ -53,9 +53,9 @@ pub fn erase_item(tx: &Tx, id: Uid, forgotten: &mut Forgotten) -> Result<()> {
     let was_fact = tx.delete_fact(id)?;
     forgotten.notes += u64::from(was_note);
     forgotten.facts += u64::from(was_fact);
-    tx.bury(id, address, false)?;
+    tx.add_tombstone(id, address, false)?;
     if was_note || was_fact {
-        mark_unpurged(tx)?;
+        request_purge(tx)?;
     }
     Ok(())
 }
@@ -103,12 +103,12 @@ pub(super) fn erase_events(
     }
     if cause != Cause::PulledRule {
         for row in rows {
-            tx.bury(row.uid, address, is_local)?;
+            tx.add_tombstone(row.uid, address, is_local)?;
         }
     }
     tx.delete_events(rows)?;
     forgotten.events += rows.len() as u64;
-    if is_local { mark_expired(tx) } else { mark_unpurged(tx) }
+    if is_local { mark_expired(tx) } else { request_purge(tx) }
 }
 
 /// The curator's notes that rest on these events alone, and its facts that came from them.

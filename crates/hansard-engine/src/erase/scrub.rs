@@ -11,7 +11,7 @@ use hansard_projects::regroup;
 use hansard_store::{Direction, Record, SessionFilter, StoredEvent, Tx};
 
 use super::forgotten::Forgotten;
-use super::purge::{mark_expired, mark_unpurged};
+use super::purge::{mark_expired, request_purge};
 
 /// Counts what [`scrub`] would change.
 pub(crate) fn preview_scrub(record: &Record, redactor: &Redactor) -> Result<Forgotten> {
@@ -31,7 +31,7 @@ fn scrub_names_and_cursors(tx: &Tx, redactor: &Redactor) -> Result<()> {
     let has_dropped_cursors = tx.drop_cursors(|cursor| cursor.contains(r#""state":"{"#))?;
     if has_renamed {
         regroup(tx)?;
-        mark_unpurged(tx)?;
+        request_purge(tx)?;
     } else if has_dropped_cursors {
         mark_expired(tx)?;
     }
@@ -131,7 +131,7 @@ impl Scrubber<'_> {
         writer.wait_for_log()?;
         self.record.write_bulk(|tx| {
             change(tx)?;
-            mark_unpurged(tx)
+            request_purge(tx)
         })
     }
 }

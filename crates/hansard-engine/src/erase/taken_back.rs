@@ -9,8 +9,8 @@ use hansard_model::{Details, Event, Time, Uid};
 use hansard_redact::REDACTED;
 use hansard_store::{Session, Tx};
 
-use super::purge::mark_unpurged;
-use super::retellings::untitle;
+use super::purge::request_purge;
+use super::retellings::drop_title_and_summary;
 
 /// The setting that is there while the ledger lacks some of the retractions and cuts.
 pub(super) const UNCOPIED: &str = "forget.uncopied";
@@ -41,12 +41,12 @@ pub fn take_back_span(tx: &Tx, author: &str, session: Uid, times: &Range<Time>) 
         return Ok(());
     }
     for thread in tx.threads(session.id)? {
-        let covered = tx.rows_that(thread.id, |row| times.contains(&row.time))?;
+        let covered = tx.rows_matching(thread.id, |row| times.contains(&row.time))?;
         let unshared = tx.release(session.id, thread.id, covered)?;
         // They get no tombstones, since a fork that has yet to arrive may keep them.
         tx.delete_events(&unshared)?;
     }
-    untitle(tx, session.id)
+    drop_title_and_summary(tx, session.id)
 }
 
 /// Takes an author's revisions out of a note, and leaves those of others.
@@ -60,7 +60,7 @@ pub fn take_back_edits(tx: &Tx, author: Option<&str>, note: Uid) -> Result<()> {
     for stored in others {
         tx.add_revision(&stored.note)?;
     }
-    mark_unpurged(tx)
+    request_purge(tx)
 }
 
 /// Carries out every noted retraction and cut once more. A restored record needs this, after it has been given those

@@ -60,7 +60,7 @@ impl<'a> Forgetter<'a> {
         };
         erase::update_ledger(&self.store.home, &writer.record)?;
         forgotten.lingers = !erase::purge(&writer)?;
-        self.store.home.nudge();
+        self.store.home.request_scan();
         Ok(forgotten)
     }
 
@@ -86,7 +86,7 @@ fn forget_text(writer: &Writer, rules: Vec<Erasure>) -> Result<Forgotten> {
     let forgotten = erase::scrub(writer, &Redactor::only(rules))?;
     writer.record.write(|tx| {
         // The log and the copies of the record can hold the string even if the record does not.
-        erase::mark_unpurged(tx)?;
+        erase::request_purge(tx)?;
         erase::mark_enforced(tx)
     })?;
     Ok(forgotten)

@@ -186,7 +186,7 @@ impl Loader<'_> {
         if open.location.remote.as_deref().is_some_and(|key| self.gate.bars_project(key)) {
             self.sieve.bar(run.session.uid());
         }
-        self.imported.left_out += self.sieve.sift(&self.gate, &self.writer.record, &mut run)?;
+        self.imported.left_out += self.sieve.filter(&self.gate, &self.writer.record, &mut run)?;
         if !run.events.is_empty() {
             let ready = ReadyRun::new(run, open.location.clone(), &self.redactor)?;
             self.queue.push(Queued::Run(Box::new(ready)));

@@ -56,7 +56,7 @@ fn store_tombstone(tx: &Tx, id: Uid, project: Option<&str>, is_local: bool) -> R
         Some(key) => Some(tx.ensure_address(&key)?.id),
         None => None,
     };
-    Ok(tx.bury(id, address, is_local)?)
+    Ok(tx.add_tombstone(id, address, is_local)?)
 }
 
 /// Adds the decisions that it takes to have the project here as it was. Addresses without any history are passed over.

@@ -38,7 +38,7 @@ impl Origin {
         if self.is_own() {
             self.apply_as_pulled(tx, entry, imported)
         } else {
-            erase::sparing_copies(tx, || self.apply_as_pulled(tx, entry, imported))
+            erase::without_losing_copies(tx, || self.apply_as_pulled(tx, entry, imported))
         }
     }
 
@@ -73,7 +73,7 @@ impl Origin {
             ReadyEntry::FactEnded(id, at) => end_fact(tx, id, at, imported)?,
             ReadyEntry::Tombstones(ids) => return self.retract_items(tx, ids),
             ReadyEntry::Rule(rule) => self.apply_rule(tx, &rule)?,
-            ReadyEntry::Untitled(session) => self.untitle(tx, session)?,
+            ReadyEntry::Untitled(session) => self.drop_title_and_summary(tx, session)?,
             _ => {}
         }
         Ok(Vec::new())
@@ -81,7 +81,7 @@ impl Origin {
 
     fn is_excluded(&self, entry: &ReadyEntry) -> bool {
         let project = match entry {
-            ReadyEntry::Run { run, .. } => run.place.remote.as_deref(),
+            ReadyEntry::Run { run, .. } => run.location.remote.as_deref(),
             ReadyEntry::Note(note) => note.project.as_deref(),
             ReadyEntry::Fact(fact) => fact.project.as_deref(),
             _ => None,
@@ -139,7 +139,7 @@ impl Origin {
             imported.events += gained.new;
         }
         if has_cuts {
-            erase::mark_unpurged(tx)?;
+            erase::request_purge(tx)?;
         }
         Ok(())
     }
@@ -174,7 +174,7 @@ impl Origin {
             stored.note = Note { title, body, tags, recipient, ..stored.note };
             tx.reword_revision(&stored)?;
             self.note_cuts(tx, stored.note.revision, count_cuts(stored.note.texts_mut()))?;
-            erase::mark_unpurged(tx)?;
+            erase::request_purge(tx)?;
         }
         Ok(())
     }
@@ -190,7 +190,7 @@ impl Origin {
         {
             tx.reword_fact(&Fact { valid_until: known.valid_until, ..fact.clone() })?;
             self.note_cuts(tx, fact.id, count_cuts(fact.texts_mut()))?;
-            erase::mark_unpurged(tx)?;
+            erase::request_purge(tx)?;
         }
         if !self.has_retracted(tx, fact.id)? {
             imported.facts += u64::from(tx.put_fact(&fact)?);
@@ -198,11 +198,11 @@ impl Origin {
         Ok(())
     }
 
-    fn untitle(&self, tx: &Tx, uid: Uid) -> Result<()> {
+    fn drop_title_and_summary(&self, tx: &Tx, uid: Uid) -> Result<()> {
         if let Some(session) = tx.session_by_uid(uid)?
             && session.author == self.author
         {
-            erase::untitle(tx, session.id)?;
+            erase::drop_title_and_summary(tx, session.id)?;
         }
         Ok(())
     }

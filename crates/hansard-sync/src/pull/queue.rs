@@ -51,7 +51,7 @@ fn set_project_and_author(
     let local_key = |name: &str| space.projects.local_key(record, name);
     match entry {
         ReadyEntry::Run { project, root, run } => {
-            run.place = Location::keyed(&local_key(project)?, root.as_deref());
+            run.location = Location::keyed(&local_key(project)?, root.as_deref());
             run.info.author.clone_from(author);
         }
         ReadyEntry::Note(note) => {

@@ -26,7 +26,7 @@ use crate::visit::SpaceVisit;
 impl SpaceVisit<'_> {
     /// Returns the number up to which everything has been sent.
     pub fn push(&mut self) -> Result<Seq> {
-        let record = Record::open_to_read(&self.home.record())?;
+        let record = Record::open_to_read(&self.home.record_path())?;
         // The vectors are opened before the head is read, so that no vector is ahead of its text.
         let mut made = vectors::open(self.home, self.config, &record);
         if self.space.projects.shares.is_empty() {

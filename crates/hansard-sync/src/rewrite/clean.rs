@@ -137,7 +137,7 @@ impl<'a> Cleaner<'a> {
         let is_local = false;
         self.record.write(|tx| {
             for (event, address) in &self.missing_tombstones {
-                tx.bury(*event, *address, is_local)?;
+                tx.add_tombstone(*event, *address, is_local)?;
             }
             Ok(())
         })

@@ -10,7 +10,7 @@ use hansard_agents::SOURCES;
 use hansard_engine::{Line, Loader};
 use hansard_home::redact::Redactor;
 use hansard_model::{Details, Event, Fact, Kind, Note, Origin, SessionInfo, Time, Uid};
-use hansard_notes::titled;
+use hansard_notes::title_and_body;
 use hansard_projects::Location;
 use hansard_store::{Erasure, Record};
 
@@ -131,7 +131,7 @@ impl<'a, 'b> Importer<'a, 'b> {
         let state = note.state.to_string();
         let status = note.status.unwrap_or_default().to_string();
         let revision = Uid::of(&[self.tool, id, &note.title, &note.body, &state, &status]);
-        let (title, body) = titled(&note.body, Some(&note.title), &self.redactor);
+        let (title, body) = title_and_body(&note.body, Some(&note.title), &self.redactor);
         if title.is_empty() {
             return Ok(());
         }

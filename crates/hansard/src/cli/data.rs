@@ -103,7 +103,7 @@ impl Data {
             }
             Self::Backup { file } => terminal.print(&store()?.transfer().backup(&file)?)?,
             Self::Restore { file, yes } => {
-                let is_empty = !home.record().exists();
+                let is_empty = !home.record_path().exists();
                 terminal.confirm(
                     "Replace the record with this backup? The present one is kept beside it.",
                     yes || is_empty,

@@ -85,7 +85,7 @@ impl Setup {
 impl Selection {
     pub fn uninstall(self, home: &Home, terminal: Terminal) -> Result<ExitCode> {
         let mut report = self.carry_out(Goal::Unwire, home, terminal, None)?;
-        if home.record().exists() && !self.dry_run {
+        if home.record_path().exists() && !self.dry_run {
             let step = format!("The record stays in {}. Delete that folder to be rid of it.", home.folder.display());
             report.outcome.steps.push(step);
         }

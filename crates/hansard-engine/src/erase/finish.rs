@@ -18,9 +18,9 @@ pub fn is_unfinished(home: &Home, record: &Record) -> Result<bool> {
 
 /// Finishes whatever was being forgotten, and with `retain` applies the retention rules. It does nothing while someone
 /// else holds the rebuild lock.
-pub fn tidy(home: &Home, config: &Config, retain: bool, progress: Progress) -> Result<()> {
+pub fn finish_and_expire(home: &Home, config: &Config, retain: bool, progress: Progress) -> Result<()> {
     let retain = retain && !config.retention.is_empty();
-    let has_work = retain || is_unfinished(home, &Record::open_to_read(&home.record())?)?;
+    let has_work = retain || is_unfinished(home, &Record::open_to_read(&home.record_path())?)?;
     if !has_work {
         return Ok(());
     }
