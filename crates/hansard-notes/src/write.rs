@@ -55,7 +55,9 @@ impl Notes<'_> {
         fields: &NoteFields,
         actor: Actor,
     ) -> Result<Note> {
-        if fields.text.is_some() || fields.title.is_some() {
+        let has_new_words =
+            fields.text.is_some() || fields.title.is_some() || fields.tags.is_some() || fields.recipient.is_some();
+        if has_new_words {
             check_may_record(self.store, actor)?;
         }
         let seen = self.seen_revision(reference, revision)?;

@@ -157,3 +157,14 @@ fn a_session_that_is_resumed_and_closed_without_a_turn_loses_nothing() {
     sandbox.run(&["ingest"]);
     assert!(sandbox.holds("earlierword"));
 }
+
+#[test]
+fn an_agent_that_is_off_the_record_puts_no_words_into_any_field_of_a_note() {
+    let (mut sandbox, _idle) = idle();
+    let note = sandbox.remember(&["An earlier note"]);
+    sandbox.variables = ["HANSARD_OFF", "CLAUDECODE"].map(|name| (name.into(), "1".into())).into();
+    for field in ["--title", "--tag", "--for"] {
+        assert!(sandbox.fails(&["notes", "edit", &note, field, "hiddenword"]).contains("off the record"));
+    }
+    assert!(!sandbox.holds("hiddenword"));
+}
