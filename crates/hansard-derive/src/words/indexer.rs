@@ -147,8 +147,9 @@ impl<'a> Indexer<'a> {
             writer.commit(self.mark)?;
             self.committed = self.mark;
             self.committed_at = Instant::now();
-            self.awaited = None;
         }
+        // A wait that was left standing would take the place of the next one.
+        self.awaited = None;
         Ok(())
     }
 
