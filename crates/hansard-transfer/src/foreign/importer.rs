@@ -101,7 +101,9 @@ impl<'a, 'b> Importer<'a, 'b> {
 
     /// Whether this file has been read already, or must not be.
     pub(super) fn has_file(&self, path: &str) -> Result<bool> {
-        Ok(self.loader.gate.bars_path(path) || self.record.file(path)?.is_some())
+        // A document is known by its path as it is, and a transcript by its path without secrets.
+        let is_read = self.record.file(path)?.is_some() || self.record.file(&self.redactor.masked(path))?.is_some();
+        Ok(is_read || self.loader.gate.bars_path(path))
     }
 
     /// Adds an event to a session of this tool's. Without a project, it goes to one that is named after the tool.
