@@ -1,6 +1,7 @@
 //! Any string is a query, a text to cut into passages, and a time to read or refuse.
 #![no_main]
 
+use hansard_core::request::when::{self, Bound};
 use hansard_model::{Kind, Time};
 use hansard_search::{Query, Searcher, Snippet, passages};
 
@@ -11,5 +12,5 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let snippet = Snippet::of(text, &matches);
     assert!(snippet.highlights.iter().all(|range| snippet.text.get(range.clone()).is_some()));
     assert!(snippet.highlights.windows(2).all(|pair| pair[0].end <= pair[1].start));
-    let _ = hansard_core::request::when::parse(hansard_model::text::head(text, 60), hansard_core::request::when::Bound::End);
+    let _ = when::parse(hansard_model::text::head(text, 60), Bound::End);
 });
