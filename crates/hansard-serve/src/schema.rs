@@ -13,6 +13,15 @@ impl InputSchema {
         Self(settings.into_generator().subschema_for::<T>().to_value())
     }
 
+    /// Takes an object's schema.
+    pub fn from_value(schema: Value) -> Self {
+        Self(schema)
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.0["properties"].get(name)
+    }
+
     /// Each field's name and schema, in the struct's order.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Value)> {
         let fields = self.0["properties"].as_object().into_iter().flatten();

@@ -256,3 +256,15 @@ async fn a_running_server_follows_a_restore_and_a_store_that_is_put_in_its_place
     std::fs::rename(&third.store, &sandbox.store).unwrap();
     assert!(search().await.contains("coyotes"));
 }
+
+#[tokio::test]
+async fn no_tools_answer_is_captured_as_new_history() {
+    let sandbox = Sandbox::new();
+    let mut transcript = sandbox.transcript();
+    transcript.turn("hello", "hi");
+    for tool in Client::start(&sandbox).await.0.list_all_tools().await.unwrap() {
+        transcript.tool(&format!("mcp__hansard__{}", tool.name), json!({}), "It runs on cheddar", false);
+    }
+    sandbox.run(&["ingest"]);
+    assert_eq!(sandbox.count("events"), 2);
+}

@@ -1,11 +1,15 @@
 //! The tools. Every session pays for their descriptions, so there are few, and each word is weighed.
 //!
-//! A tool is a struct of arguments, which converts into one of the back end's requests. Its schema is derived from the
-//! struct, so a `///` comment on a field is sent to the model, while a `//` comment is for the reader of the code.
+//! A tool that stands for one request is decoded into that request, and its schema is the request's, narrowed to the
+//! fields that it offers. One that stands for several, such as `ask`, has a struct of its own, and there a `///` comment
+//! on a field is sent to the model.
+//!
+//! List a new tool in `OUR_TOOLS` in hansard-agents too, or its answers are captured as new history.
 
 mod arguments;
 mod graph;
 mod notes;
+mod offer;
 mod recall;
 mod tool;
 

@@ -5,65 +5,53 @@ use hansard_core::recall::{Question, Scope, SearchRequest, ShowRequest};
 use hansard_core::request::{Paging, Refusal};
 use hansard_core::requests::{Requests, SessionsRequest};
 use hansard_model::Kind;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::{CURRENT_PROJECT, Lenient, PROJECT, chosen_project, variants_except};
+use super::offer::{Offer, offer};
 use super::tool::{PageSize, ToolCall, plain};
 
 const DEFAULT_HITS: usize = 6;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
-    /// Words, a description or a pasted error; "quotes" for a phrase
-    query: String,
-    #[schemars(description = PROJECT)]
-    project: Option<String>,
-    // It is parsed as on the command line, which forgives capitals and hyphens.
+    #[serde(flatten)]
+    request: SearchRequest,
+    /// A model does better with one kind than with a list. It is parsed as on the command line.
     #[serde(default)]
-    #[schemars(schema_with = "event_kinds")]
     kind: Lenient<String>,
-    agent: Option<String>,
-    author: Option<String>,
-    /// Search within this session
-    session: Option<String>,
-    /// Only sessions that touched this file
-    file: Option<String>,
-    /// A date, or 3d
-    since: Option<String>,
-    until: Option<String>,
-    limit: Option<usize>,
-    cursor: Option<String>,
-}
-
-fn event_kinds(_: &mut SchemaGenerator) -> Schema {
-    variants_except(&[Kind::Thought, Kind::Passage])
 }
 
 impl Search {
     fn into_request(self, page: PageSize) -> Result<SearchRequest> {
-        let kinds = match self.kind.0 {
-            Some(kind) => vec![kind.parse::<Kind>().map_err(Refusal::invalid)?],
-            None => Vec::new(),
-        };
+        let mut request = self.request;
+        if let Some(kind) = self.kind.0 {
+            request.kinds.push(kind.parse::<Kind>().map_err(Refusal::invalid)?);
+        }
         // A session that is named may be in any project.
-        let project = if self.session.is_some() { None } else { chosen_project(self.project) };
-        Ok(SearchRequest {
-            query: self.query,
-            scope: Scope { project, agent: self.agent, author: self.author, since: self.since, until: self.until },
-            kinds,
-            session: self.session,
-            file: self.file,
-            limit: Some(self.limit.unwrap_or(DEFAULT_HITS).min(page.hits)),
-            cursor: self.cursor,
-            ..SearchRequest::default()
-        })
+        request.scope.project = if request.session.is_some() { None } else { chosen_project(request.scope.project) };
+        request.limit = Some(request.limit.unwrap_or(DEFAULT_HITS).min(page.hits));
+        Ok(request)
     }
 }
 
 impl ToolCall for Search {
     const NAME: &str = "search";
     const DESCRIPTION: &str = "Search past sessions and notes by word and meaning. Returns refs for `show`.";
+    const OFFERED: Option<&[Offer]> = Some(&[
+        offer("query", "Words, a description or a pasted error; \"quotes\" for a phrase").required(),
+        offer("project", PROJECT),
+        offer("kind", "").one_of(|| variants_except(&[Kind::Thought, Kind::Passage])),
+        offer("agent", ""),
+        offer("author", ""),
+        offer("session", "Search within this session"),
+        offer("file", "Only sessions that touched this file"),
+        offer("since", "A date, or 3d"),
+        offer("until", ""),
+        offer("limit", ""),
+        offer("cursor", ""),
+    ]);
 
     fn run(self, store: &dyn Requests, page: PageSize) -> Result<String> {
         let request = self.into_request(page)?;
@@ -83,21 +71,21 @@ impl ToolCall for Search {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {
-    #[serde(rename = "ref")]
-    reference: String,
-    /// Events on each side; 0 for the event's full text
-    around: Option<usize>,
-    cursor: Option<String>,
+    #[serde(flatten)]
+    request: ShowRequest,
 }
 
 impl ToolCall for Show {
     const NAME: &str = "show";
     const DESCRIPTION: &str = "Read a ref: an event among its neighbours, a session with its digest, or a note.";
+    const OFFERED: Option<&[Offer]> = Some(&[
+        offer("ref", "").required(),
+        offer("around", "Events on each side; 0 for the event's full text"),
+        offer("cursor", ""),
+    ]);
 
     fn run(self, store: &dyn Requests, page: PageSize) -> Result<String> {
-        let Self { reference, around, cursor } = self;
-        let budget = Some(page.text_bytes());
-        let request = ShowRequest { reference, around, cursor, budget, ..ShowRequest::default() };
+        let request = ShowRequest { budget: Some(page.text_bytes()), ..self.request };
         Ok(plain(&store.show(&request)?))
     }
 }

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::offer::{Offer, narrowed};
 use crate::needs::Needs;
 use crate::schema::{InputSchema, never_null};
 
@@ -27,6 +28,8 @@ pub trait ToolCall: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const DESCRIPTION: &str;
     const NEEDS: Needs = Needs::READ;
+    /// A call with any other field is refused. None to offer every field, with its own comment.
+    const OFFERED: Option<&[Offer]> = None;
 
     fn run(self, store: &dyn Requests, page: PageSize) -> Result<String>;
 }
@@ -68,13 +71,11 @@ pub struct Tool {
 
 impl Tool {
     pub fn of<T: ToolCall>() -> Self {
-        Self {
-            name: T::NAME,
-            description: T::DESCRIPTION,
-            needs: T::NEEDS,
-            schema: InputSchema::of::<T>(),
-            run: decode_and_run::<T>,
+        let mut schema = InputSchema::of::<T>();
+        if let Some(offers) = T::OFFERED {
+            schema = narrowed(&schema, offers);
         }
+        Self { name: T::NAME, description: T::DESCRIPTION, needs: T::NEEDS, schema, run: decode_and_run::<T> }
     }
 
     pub fn describe(&self) -> rmcp::model::Tool {
