@@ -13,7 +13,7 @@ use hansard_home::off_record::Start;
 use hansard_home::{Hint, Home, Store};
 use hansard_model::Uid;
 use hansard_model::text::one_line;
-use hansard_recall::{Injection, Moment, Recaller, leave_room_for_a_prompt, ledger};
+use hansard_recall::{Injection, Moment, Recaller, injections, leave_room_for_a_prompt};
 use serde_json::{Value, json};
 
 /// The reason in a warning to the user is cut at this length.
@@ -137,7 +137,7 @@ impl HookCall {
         for (moment, text) in &self.moments {
             if starts_with_prompt
                 && *moment == Moment::Start
-                && ledger::has_injected(&store.home, self.agent(), session)
+                && injections::has_injected(&store.home, self.agent(), session)
             {
                 continue;
             }
@@ -152,7 +152,7 @@ impl HookCall {
         let mut texts = Vec::new();
         for (moment, injection) in injections {
             // The context is worth giving even if the store cannot be written.
-            let _ = ledger::record_injection(home, self.agent(), &self.payload.session, *moment, &injection.refs);
+            let _ = injections::record_injection(home, self.agent(), &self.payload.session, *moment, &injection.refs);
             if !injection.text.is_empty() {
                 texts.push(injection.text.as_str());
             }

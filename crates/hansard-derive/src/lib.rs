@@ -2,6 +2,9 @@
 //!
 //! Each keeps its watermark in its own commit, so catching up after a crash is the ordinary path. [`commands`] reads
 //! what a shell command and its output say, from which most of the graph is made.
+//!
+//! Something new here must be called from the engine's `indexing` and `erase::purge`, or forgotten text stays in it,
+//! and from the core's upkeep, doctor and status.
 
 pub mod commands;
 mod entries;

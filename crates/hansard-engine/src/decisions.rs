@@ -101,7 +101,7 @@ impl<'a> Decisions<'a> {
         if actor == Actor::Agent {
             return Err(Refusal::invalid("only the user can merge, rename or split projects"));
         }
-        let address = hansard_projects::keep(self.store, change)?;
+        let address = hansard_projects::write_and_regroup(self.store, change)?;
         // The graph names each file and command by its project.
         indexing::catch_up(&Writer::acquire(&self.store.home, &self.store.config, &|_| {})?)?;
         let store = Store::open(self.store.home.clone())?;

@@ -11,7 +11,7 @@ use hansard_home::{Flag, Writer};
 const LOG_PATIENCE: Duration = Duration::from_millis(20);
 
 /// Runs `write` with the word index and the graph following the record, then settles the projects and empties the log.
-pub(crate) fn with_index<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
+pub(crate) fn write_and_derive<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Result<T>) -> Result<T> {
     let outcome = Follower::run(writer, |index| {
         graph::keep_up_during(writer, || {
             let written = write(index)?;
@@ -29,5 +29,5 @@ pub(crate) fn with_index<T>(writer: &Writer, write: impl FnOnce(&Follower) -> Re
 
 /// Brings the word index and the graph up to date with the record.
 pub fn catch_up(writer: &Writer) -> Result<()> {
-    with_index(writer, |_| Ok(()))
+    write_and_derive(writer, |_| Ok(()))
 }

@@ -10,7 +10,7 @@ pub fn new_generation(prefix: &str) -> String {
 }
 
 impl Home {
-    /// Deletes the generations of something derived that `keep` does not name.
+    /// Deletes the folders named `PREFIX-…` that `keep` does not name: old generations, and leftover scratch folders.
     pub fn sweep(&self, prefix: &str, keep: &[&str]) -> io::Result<()> {
         for name in self.generations(prefix)? {
             if !keep.contains(&name.as_str()) {

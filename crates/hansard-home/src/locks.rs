@@ -15,7 +15,7 @@ pub enum Lock {
     Worker,
     /// Held by whoever decides on and makes a model call.
     Curator,
-    /// Held by the process that supervises a model's process.
+    /// Held by the supervisor of the curator's program. It has nothing to do with the embedding model.
     Model,
     /// Held by whoever talks to a space, or changes what the store knows of one.
     Sync,

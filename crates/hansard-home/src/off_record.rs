@@ -30,9 +30,10 @@ pub const RECORDED_BYTES: &str = "off.bytes.";
 /// The start of the settings that hold each session's last event at the time of its last ordinary hook.
 const VOUCHED: &str = "off.vouched.";
 
-/// The setting with the number up to which the record is too old to hold any of a run whose first hook is yet to come.
+/// The setting with the sequence number up to which events are too old for a late hook to erase
+/// them.
 const SETTLED: &str = "off.settled";
-/// The setting with a time and the number that the record had reached by then, which settles a day later.
+/// The setting with a time and the sequence number at that time. A day later, that number becomes [`SETTLED`].
 const SETTLING: &str = "off.settling";
 const SETTLES_AFTER: Duration = Duration::from_secs(24 * 3600);
 

@@ -19,7 +19,7 @@ impl Home {
             return Ok(true);
         }
         let has_index = self.generations("words").is_ok_and(|names| !names.is_empty());
-        // The record is made before the index, so if the index is there the record must be by now.
+        // Another process may have just created the store. It makes the record before the index, so look again.
         ensure!(
             !has_index || self.record_path().exists(),
             "{} is missing; run `hansard restore BACKUP`, or move the folder away to start again",

@@ -65,7 +65,7 @@ impl<T> Default for Cached<T> {
 }
 
 impl<T: Clone> Cached<T> {
-    /// Keeps and returns what `open` makes of the value so far.
+    /// Passes the cached value, if there is one, to `open`. Caches and returns the result.
     pub fn renew(&self, open: impl FnOnce(Option<T>) -> Result<T>) -> Result<T> {
         let mut cached = locked(&self.0);
         let value = open(cached.take().map(|(value, _)| value))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use hansard_home::Store;
 use hansard_model::{Fact, Ref, RefKind, Time};
-use hansard_projects::{Projects, keep};
+use hansard_projects::{Projects, write_and_regroup};
 use hansard_request::when::{self, Bound};
 use hansard_request::{Actor, Page, Paging};
 use schemars::JsonSchema;
@@ -75,7 +75,7 @@ impl<'a> Facts<'a> {
         let valid_from = when::parse_optional(request.from.as_deref(), Bound::Start)?.unwrap_or_else(Time::now);
         let valid_until = when::parse_optional(request.until.as_deref(), Bound::End)?;
         let source = request.source.as_deref().map(|source| self.store.resolve(source, RefKind::Event)).transpose()?;
-        keep(self.store, |tx| {
+        write_and_regroup(self.store, |tx| {
             let project = if request.global {
                 None
             } else {
@@ -101,7 +101,7 @@ impl<'a> Facts<'a> {
     pub fn invalidate_fact(&self, reference: &str, at: Option<&str>) -> Result<FactView> {
         let id = self.store.resolve(reference, RefKind::Fact)?;
         let end = when::parse_optional(at, Bound::Start)?.unwrap_or_else(Time::now);
-        keep(self.store, |tx| {
+        write_and_regroup(self.store, |tx| {
             let fact = tx.fact(id)?.context("the fact has just been forgotten")?;
             tx.put_fact(&Fact { valid_until: Some(end.max(fact.valid_from)), ..fact })?;
             Ok(tx.fact(id)?.context("the fact is missing")?.into())

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use hansard_model::{Note, NoteState, Time, Uid};
-use hansard_projects::keep;
+use hansard_projects::write_and_regroup;
 use hansard_request::{Actor, Refusal};
 use hansard_store::{Record, Tx};
 
@@ -93,7 +93,7 @@ impl Notes<'_> {
     /// Takes back the last change to a note that has not been taken back yet. `revision` is the one that the user saw.
     pub fn undo_note(&self, reference: &str, revision: Option<&str>, actor: Actor) -> Result<NoteView> {
         let seen = self.seen_revision(reference, revision)?;
-        let saved = keep(self.store, |tx| self.save_undo(tx, &seen, actor))?;
+        let saved = write_and_regroup(self.store, |tx| self.save_undo(tx, &seen, actor))?;
         self.store.home.request_scan();
         let (own, others): (Vec<Note>, Vec<Note>) = saved.into_iter().partition(|note| note.id == seen.id);
         let own = own.into_iter().next().context("the note was not changed")?;

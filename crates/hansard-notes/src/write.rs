@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hansard_model::{Note, NoteState, Time};
-use hansard_projects::{Projects, keep};
+use hansard_projects::{Projects, write_and_regroup};
 use hansard_request::{Actor, Refusal};
 use hansard_store::Tx;
 
@@ -78,7 +78,7 @@ impl Notes<'_> {
         self.store.home.reach.check_global(fields.global == Some(true))?;
         let mut edited = seen.clone();
         self.apply(&mut edited, fields)?;
-        let saved = keep(self.store, |tx| {
+        let saved = write_and_regroup(self.store, |tx| {
             let note = checked_edit(tx, seen, edited, fields, replaced, actor)?;
             let note = self.with_project(tx, note, fields.global)?;
             let saved = save(tx, note, actor.origin(), Time::now())?;

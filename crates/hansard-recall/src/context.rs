@@ -17,7 +17,7 @@ use hansard_model::Uid;
 pub use self::draft::Injection;
 use self::draft::{Draft, MOST_BYTES};
 use self::opening::LiveSession;
-use crate::ledger;
+use crate::injections;
 use crate::moment::Moment;
 use crate::recaller::Recaller;
 
@@ -49,7 +49,9 @@ impl Recaller<'_> {
         let live = live.map(|(agent, id)| LiveSession { agent, id });
         // A compaction takes away what the session was given, so all of it may be given again.
         let seen = match live {
-            Some(live) if moment != Moment::Compaction => ledger::still_visible(&self.store.home, live.agent, live.id),
+            Some(live) if moment != Moment::Compaction => {
+                injections::still_visible(&self.store.home, live.agent, live.id)
+            }
             _ => HashSet::new(),
         };
         let mut draft = Draft::new(budget_bytes(&self.store.config, moment), seen);

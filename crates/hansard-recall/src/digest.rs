@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::event_view::EventView;
-use crate::ledger;
+use crate::injections;
 use crate::recaller::Recaller;
 use crate::sessions::{SessionView, resume_command};
 
@@ -160,7 +160,7 @@ impl Recaller<'_> {
         notes.retain(|note| note.pinned || note.status.is_some());
         let has_more_notes = notes.len() > LISTED;
         notes.truncate(LISTED);
-        ledger::note_opened(&self.store.home, &Ref::new(RefKind::Session, session.uid).to_string());
+        injections::note_opened(&self.store.home, &Ref::new(RefKind::Session, session.uid).to_string());
         let view = |message| EventView::new(message, "", 0, HANDOFF_MESSAGE_BYTES);
         Ok(Handoff {
             digest: self.digest_of(&session)?,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::event_view::EventView;
-use crate::ledger;
+use crate::injections;
 use crate::recaller::Recaller;
 use crate::sessions::SessionView;
 
@@ -116,7 +116,7 @@ impl Recaller<'_> {
             }
             Ok(RefKind::Session) | Err(_) => self.show_session(&self.store.session_called(name)?, request)?,
         };
-        ledger::note_opened(&self.store.home, name);
+        injections::note_opened(&self.store.home, name);
         Ok(shown)
     }
 

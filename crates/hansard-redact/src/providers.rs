@@ -1,4 +1,6 @@
 //! The formats of providers' credentials.
+//!
+//! After adding one, raise `redact::VERSION` in hansard-home, so that stored text is cleaned too.
 
 use crate::format::alphabets::*;
 use crate::format::{TokenFormat, exact, prefixed};

@@ -2,7 +2,7 @@
 
 use hansard_core::notes::FactView;
 use hansard_core::projects::ProjectView;
-use hansard_core::recall::ledger::Recall;
+use hansard_core::recall::injections::Recall;
 use hansard_core::recall::{
     Blame, CommandRun, Digest, EventView, Fix, Handoff, Hit, How, Injection, Results, SessionView, Shown,
 };

@@ -1,4 +1,4 @@
-//! A date named in a query, which is a hint and not a filter.
+//! A date that a query names, which raises the hits from that time and filters nothing.
 
 use std::ops::Range;
 

@@ -60,7 +60,7 @@ struct Appending<'a> {
     thread: ThreadId,
     revises: bool,
     erasures: Rc<[Erasure]>,
-    /// Most records have none, which spares a lookup for each event.
+    /// Whether the record has any tombstone. If not, no event needs a look-up.
     has_tombstones: bool,
     seen: HashSet<Uid>,
     /// Known events whose stored form is to be replaced.

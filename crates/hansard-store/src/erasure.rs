@@ -5,7 +5,7 @@ use std::ops::Range;
 use hansard_model::{Time, Uid};
 use serde::{Deserialize, Serialize};
 
-/// A standing rule about what may not be stored.
+/// A lasting rule about what may not be stored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Erasure {

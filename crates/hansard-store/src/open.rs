@@ -1,4 +1,6 @@
 //! Opens the record, and creates or upgrades it when it is opened for writing.
+//!
+//! Readers never migrate, so a new format also needs stand-ins that make every older one readable.
 
 use std::cmp::Ordering;
 use std::fs::File;

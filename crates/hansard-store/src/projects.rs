@@ -3,6 +3,9 @@
 //! Everything is recorded at an address, which is a remote or a folder, and stays there. A project is the addresses
 //! that are tied together. So a merge moves nothing and can be undone, and what was granted for an address covers no
 //! other.
+//!
+//! In SQL, the table `projects` holds addresses, and the `project` columns of format 1 hold an address's id. Only
+//! `ties` has projects.
 
 use std::collections::BTreeMap;
 
@@ -48,7 +51,7 @@ pub struct Folder {
     pub certain: bool,
 }
 
-/// The setting that is there while the ties may not follow from the clues.
+/// The setting that is there while the ties have to be worked out again from the clues.
 const STALE_TIES: &str = "projects.stale";
 /// The project of the address `p`, given its tie `t`.
 const PROJECT: &str = "coalesce(t.project, p.id), coalesce(t.key, p.key), coalesce(t.name, p.name)";

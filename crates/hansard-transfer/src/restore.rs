@@ -103,10 +103,10 @@ impl Swap<'_> {
     fn replace_unusable(&self) -> Result<()> {
         let record_path = self.home.record_path();
         if let Ok(damaged) = Record::open_damaged(&record_path) {
-            // This may well fail, which is what the ledger is for.
+            // This may well fail, which is what the second copy is for.
             let _ = self.carry_over(&damaged);
         }
-        erase::carry_over_ledger(self.home, self.draft)
+        erase::carry_over_second_copy(self.home, self.draft)
             .context("cannot read forgotten.db; without that file, what was forgotten since the backup returns")?;
         self.erase_from_draft()?;
         // A copy is one file without a log, so one rename puts it in place.

@@ -67,7 +67,7 @@ pub fn salvage(home: &Home, into: &Path, progress: Progress) -> Result<Salvaged>
         }
         Ok(())
     })?;
-    if erase::carry_over_ledger(home, &writer.record).is_err() {
+    if erase::carry_over_second_copy(home, &writer.record).is_err() {
         incomplete.push("forgotten.db");
     }
     copy_settings(home, &new_home)?;

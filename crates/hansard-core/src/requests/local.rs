@@ -8,7 +8,7 @@ use hansard_engine::erase::Forgotten;
 use hansard_home::{Home, Reach, Token};
 use hansard_notes::{FactRequest, FactView, NoteFields, NoteHistory, NoteView, Saved};
 use hansard_projects::ProjectView;
-use hansard_recall::ledger::Recall;
+use hansard_recall::injections::Recall;
 use hansard_recall::{
     Blame, Conversation, ConversationRequest, Digest, EventView, Fix, Handoff, How, Overview, Question, Results,
     SearchRequest, SessionView, ShowRequest, Shown, Subagent,

@@ -8,7 +8,7 @@ use hansard_engine::erase;
 use hansard_home::config::Config;
 use hansard_home::{Due, Flag, Home, Writer};
 use hansard_model::Time;
-use hansard_recall::ledger;
+use hansard_recall::injections;
 use hansard_request::Progress;
 use hansard_store::Record;
 
@@ -19,7 +19,7 @@ pub fn chore(home: &Home, config: &Config, progress: Progress) -> Result<Due> {
     let is_due = is_daily_round_due(home);
     if is_due {
         home.raise(Flag::Verified, "verified");
-        ledger::prune_recalls(home, Time::now());
+        injections::prune_recalls(home, Time::now());
         rebuild_what_is_damaged(home, config, &record, progress)?;
     }
     erase::finish_and_expire(home, config, is_due, progress)?;

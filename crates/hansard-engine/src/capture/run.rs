@@ -19,7 +19,7 @@ use crate::{erase, indexing};
 /// `hinted`.
 pub fn capture(writer: &Writer, targets: Targets, hinted: &mut Vec<Found>) -> Result<Ingested> {
     erase::enforce(writer)?;
-    let outcome = indexing::with_index(writer, |index| {
+    let outcome = indexing::write_and_derive(writer, |index| {
         let reader = Reader::new(writer)?;
         let mut capture = Capture { writer, reader: &reader, hinted, ingested: Ingested::default() };
         capture.run(targets, index)?;

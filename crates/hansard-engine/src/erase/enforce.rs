@@ -7,10 +7,10 @@ use hansard_model::Seq;
 use hansard_store::{Erasure, Record, Tx};
 
 use super::eraser::erase_span;
-use super::ledger::update_ledger;
 use super::off_marks::settle_marks;
 use super::rows::Cause;
 use super::scrub::scrub;
+use super::second_copy::update_second_copy;
 use super::span::Span;
 
 /// The setting with the number of the last rule that has been carried out.
@@ -51,7 +51,7 @@ pub fn enforce(writer: &Writer) -> Result<()> {
         carry_out(writer, seq, rule)?;
         record.write(|tx| tx.set(ENFORCED, &seq.to_string()))?;
     }
-    update_ledger(writer.home, record)
+    update_second_copy(writer.home, record)
 }
 
 fn carry_out(writer: &Writer, seq: Seq, rule: Erasure) -> Result<()> {

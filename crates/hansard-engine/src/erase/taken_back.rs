@@ -12,9 +12,9 @@ use hansard_store::{Session, Tx};
 use super::purge::request_purge;
 use super::retellings::drop_title_and_summary;
 
-/// The setting that is there while the ledger lacks some of the retractions and cuts.
+/// The setting that is there while the second copy lacks some of the retractions and cuts.
 pub(super) const UNCOPIED: &str = "forget.uncopied";
-/// Stands for a text until the next sync brings it again, with its cuts.
+/// The placeholder for a text from which a teammate has cut a string, until a sync brings the cut version.
 const AWAITED: &str = "…";
 
 /// How many strings have been cut out of the texts.

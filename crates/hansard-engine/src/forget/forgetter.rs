@@ -58,7 +58,7 @@ impl<'a> Forgetter<'a> {
             Target::Text(rules) => forget_text(&writer, rules)?,
             Target::Span(span) => forget_span(&writer, &span)?,
         };
-        erase::update_ledger(&self.store.home, &writer.record)?;
+        erase::update_second_copy(&self.store.home, &writer.record)?;
         forgotten.lingers = !erase::purge(&writer)?;
         self.store.home.request_scan();
         Ok(forgotten)

@@ -75,7 +75,7 @@ impl Loader<'_> {
     /// Stores the lines that `fill` pushes, and returns once they are searchable.
     pub fn run(writer: &Writer, fill: impl FnOnce(&mut Loader) -> Result<()>) -> Result<Imported> {
         erase::enforce(writer)?;
-        indexing::with_index(writer, |index| {
+        indexing::write_and_derive(writer, |index| {
             let mut loader = Loader {
                 writer,
                 index,

@@ -93,6 +93,9 @@ fn sources_of(folder: &Path) -> BTreeMap<ItemPath, String> {
     for file in files(folder).iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
         let relative = file.strip_prefix(folder).unwrap().with_extension("");
         let mut module: ItemPath = relative.iter().map(|name| name.to_string_lossy().into_owned()).collect();
+        if module.last().is_some_and(|name| name == "tests") {
+            continue;
+        }
         module.pop_if(|name| matches!(name.as_str(), "mod" | "lib" | "main"));
         sources.insert(module, fs::read_to_string(file).unwrap());
     }

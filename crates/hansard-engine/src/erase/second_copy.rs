@@ -1,4 +1,4 @@
-//! The ledger is a second copy of what must stay out, so that a backup cannot bring it back even when the record
+//! The second copy is a second copy of what must stay out, so that a backup cannot bring it back even when the record
 //! itself is lost.
 
 use std::path::PathBuf;
@@ -14,10 +14,10 @@ use super::forgotten::Forgotten;
 use super::rows::erase_item;
 use super::taken_back::UNCOPIED;
 
-/// The setting with the number up to which the ledger has the record's rules and tombstones.
+/// The setting with the number up to which the second copy has the record's rules and tombstones.
 const COPIED: &str = "forget.copied";
 
-/// The ledger has the record's format, and holds only ids, times, hashes and teammates' names.
+/// The second copy has the record's format, and holds only ids, times, hashes and teammates' names.
 fn ledger_path(home: &Home) -> PathBuf {
     home.folder.join("forgotten.db")
 }
@@ -29,41 +29,41 @@ pub fn carry_over(from: &Record, tx: &Tx) -> Result<()> {
     copy_taken_back(from, tx)
 }
 
-/// As [`carry_over`], from the ledger if there is one.
-pub fn carry_over_ledger(home: &Home, into: &Record) -> Result<()> {
+/// As [`carry_over`], from the second copy if there is one.
+pub fn carry_over_second_copy(home: &Home, into: &Record) -> Result<()> {
     let path = ledger_path(home);
     if !path.exists() {
         return Ok(());
     }
-    let ledger = Record::open_to_write(&path)?;
-    into.write(|tx| carry_over(&ledger, tx))
+    let copy = Record::open_to_write(&path)?;
+    into.write(|tx| carry_over(&copy, tx))
 }
 
-/// Adds to the ledger what the record has gained.
-pub(crate) fn update_ledger(home: &Home, record: &Record) -> Result<()> {
+/// Adds to the second copy what the record has gained.
+pub(crate) fn update_second_copy(home: &Home, record: &Record) -> Result<()> {
     let copied = copied_through(home, record)?;
     let has_uncopied_take_backs = record.setting(UNCOPIED)?.is_some();
     if record.last_forgotten()? <= copied && !has_uncopied_take_backs {
         return Ok(());
     }
     let reached = record.totals()?.seq;
-    let ledger = Record::open_to_write(&ledger_path(home))?;
-    ledger.write(|tx| {
-        // A project's rule would put its name in the ledger, and all that it covered has tombstones anyway.
+    let copy = Record::open_to_write(&ledger_path(home))?;
+    copy.write(|tx| {
+        // A project's rule would put its name in the second copy, and all that it covered has tombstones anyway.
         copy_forgotten(record, tx, copied, |rule| !matches!(rule, Erasure::Span { project: Some(_), .. }))?;
         if has_uncopied_take_backs || copied == 0 {
             copy_taken_back(record, tx)?;
         }
         anyhow::Ok(())
     })?;
-    ledger.empty_log(Duration::ZERO)?;
+    copy.empty_log(Duration::ZERO)?;
     record.write(|tx| {
         tx.unset(UNCOPIED)?;
         Ok(tx.set(COPIED, &reached.to_string())?)
     })
 }
 
-/// The number up to which the ledger is complete. One that has been deleted is filled again from the start.
+/// The number up to which the second copy is complete. One that has been deleted is filled again from the start.
 fn copied_through(home: &Home, record: &Record) -> Result<Seq> {
     match record.setting(COPIED)? {
         Some(seq) if ledger_path(home).exists() => Ok(seq.parse().unwrap_or(0)),
@@ -102,7 +102,7 @@ fn copy_forgotten(from: &Record, tx: &Tx, after: Seq, is_wanted: impl Fn(&Erasur
 }
 
 fn copy_tombstones(from: &Record, tx: &Tx, after: Seq) -> Result<()> {
-    // When copying into the ledger, which has no items, this saves a look-up for each tombstone.
+    // When copying into the second copy, which has no items, this saves a look-up for each tombstone.
     let has_items = tx.running_totals().events != 0 || tx.note_count()? + tx.fact_count()? != 0;
     for tombstone in from.tombstones(after) {
         let tombstone = tombstone?;
