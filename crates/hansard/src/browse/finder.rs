@@ -1,4 +1,4 @@
-//! Searches on a thread of its own, so that typing never waits. Only the latest question is answered.
+//! Searches on a thread of its own, so that typing never waits. Only the latest query is answered.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -10,12 +10,17 @@ use hansard_core::request::Paging;
 use hansard_model::Ref;
 use hansard_model::text::{count, one_line};
 
-const ROWS: usize = 50;
+const MAX_HITS: usize = 50;
+const MAX_SESSIONS: usize = 200;
+const MAX_CAPTION_LENGTH: usize = 200;
+/// The most that the bottom line is given of a notice or an error.
+pub const MAX_MESSAGE_LENGTH: usize = 400;
 
 /// A hit, or a session when nothing is typed.
 pub struct Row {
     pub reference: Ref,
-    pub facts: String,
+    /// The line below the text, with the day, the project, the agent and so on.
+    pub caption: String,
     pub text: String,
     /// Byte ranges of the text that match.
     pub highlights: Vec<[usize; 2]>,
@@ -25,66 +30,88 @@ pub struct Row {
 
 impl From<Hit> for Row {
     fn from(hit: Hit) -> Self {
-        let facts = [Some(hit.time.day()), hit.project, hit.agent, Some(hit.kind.to_string().replace('_', " "))];
-        let facts = one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), 200);
-        Self { reference: hit.reference, facts, text: hit.snippet, highlights: hit.highlights, offset: hit.offset }
+        let parts = [Some(hit.time.day()), hit.project, hit.agent, Some(hit.kind.to_string().replace('_', " "))];
+        let caption = one_line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "), MAX_CAPTION_LENGTH);
+        Self { reference: hit.reference, caption, text: hit.snippet, highlights: hit.highlights, offset: hit.offset }
     }
 }
 
 impl From<SessionView> for Row {
     fn from(session: SessionView) -> Self {
-        let facts = [session.ended.day(), session.project, session.agent, count(session.events, "event")];
-        let facts = one_line(&facts.join(" · "), 200);
-        Self { reference: session.reference, facts, text: session.title, highlights: Vec::new(), offset: 0 }
+        let parts = [session.ended.day(), session.project, session.agent, count(session.events, "event")];
+        let caption = one_line(&parts.join(" · "), MAX_CAPTION_LENGTH);
+        Self { reference: session.reference, caption, text: session.title, highlights: Vec::new(), offset: 0 }
     }
 }
 
-/// The rows, and anything to say about them.
-type Found = Result<(Vec<Row>, String)>;
+pub struct Found {
+    pub rows: Vec<Row>,
+    /// What the user should know about the search. It is usually empty.
+    pub notice: String,
+}
+
+struct Query {
+    /// Queries are counted from 1, and an answer bears the number of its query.
+    number: u64,
+    text: String,
+    this_project_only: bool,
+}
+
+struct Answer {
+    number: u64,
+    found: Result<Found>,
+}
 
 pub struct Finder {
-    questions: Sender<(u64, String, bool)>,
-    answers: Receiver<(u64, Found)>,
-    asked: u64,
-    answered: u64,
+    queries: Sender<Query>,
+    answers: Receiver<Answer>,
+    last_asked: u64,
+    last_answered: u64,
 }
 
 impl Finder {
     pub fn start(home: Home) -> Self {
-        let ((questions, inbox), (outbox, answers)) = (channel::<(u64, String, bool)>(), channel());
-        std::thread::spawn(move || {
-            while let Ok(question) = inbox.recv() {
-                let (number, query, here) = inbox.try_iter().last().unwrap_or(question);
-                let _ = outbox.send((number, find(&home, query, here)));
-            }
-        });
-        Self { questions, answers, asked: 0, answered: 0 }
+        let (queries, inbox) = channel();
+        let (outbox, answers) = channel();
+        std::thread::spawn(move || answer_queries(&home, &inbox, &outbox));
+        Self { queries, answers, last_asked: 0, last_answered: 0 }
     }
 
-    pub fn ask(&mut self, query: &str, here: bool) {
-        self.asked += 1;
-        let _ = self.questions.send((self.asked, query.to_owned(), here));
+    pub fn ask(&mut self, text: &str, this_project_only: bool) {
+        self.last_asked += 1;
+        let _ = self.queries.send(Query { number: self.last_asked, text: text.to_owned(), this_project_only });
     }
 
     pub fn is_busy(&self) -> bool {
-        self.answered < self.asked
+        self.last_answered < self.last_asked
     }
 
-    pub fn answer(&mut self) -> Option<Found> {
-        let (number, found) = self.answers.try_iter().last()?;
-        self.answered = number;
-        Some(found)
+    /// The latest answer that has come since the last call. It does not wait for one.
+    pub fn answer(&mut self) -> Option<Result<Found>> {
+        let answer = self.answers.try_iter().last()?;
+        self.last_answered = answer.number;
+        Some(answer.found)
     }
 }
 
-fn find(home: &Home, query: String, here: bool) -> Found {
-    let (store, scope) =
-        (Hansard::open(home.clone())?, Scope { project: here.then(|| ".".to_owned()), ..Scope::default() });
-    if query.trim().is_empty() {
-        let sessions = store.recall().sessions(&scope, &Paging { limit: Some(4 * ROWS), cursor: None })?;
-        return Ok((sessions.items.into_iter().map(Row::from).collect(), String::new()));
+/// Runs until the `Finder` is dropped.
+fn answer_queries(home: &Home, inbox: &Receiver<Query>, outbox: &Sender<Answer>) {
+    while let Ok(oldest) = inbox.recv() {
+        let latest = inbox.try_iter().last().unwrap_or(oldest);
+        let _ = outbox.send(Answer { number: latest.number, found: find(home, latest) });
     }
-    let results =
-        store.recall().search(&SearchRequest { query, scope, limit: Some(ROWS), ..SearchRequest::default() })?;
-    Ok((results.hits.into_iter().map(Row::from).collect(), one_line(&results.notices.join("; "), 400)))
+}
+
+fn find(home: &Home, query: Query) -> Result<Found> {
+    let store = Hansard::open(home.clone())?;
+    let scope = Scope { project: query.this_project_only.then(|| ".".to_owned()), ..Scope::default() };
+    if query.text.trim().is_empty() {
+        let sessions = store.recall().sessions(&scope, &Paging { limit: Some(MAX_SESSIONS), cursor: None })?;
+        let rows = sessions.items.into_iter().map(Row::from).collect();
+        return Ok(Found { rows, notice: String::new() });
+    }
+    let request = SearchRequest { query: query.text, scope, limit: Some(MAX_HITS), ..SearchRequest::default() };
+    let results = store.recall().search(&request)?;
+    let rows = results.hits.into_iter().map(Row::from).collect();
+    Ok(Found { rows, notice: one_line(&results.notices.join("; "), MAX_MESSAGE_LENGTH) })
 }

@@ -1,45 +1,78 @@
-//! People search for flags, so where a command takes free text, a word that is not one of its options is text.
+//! Rearranges the arguments before they are parsed. People search for flags, so where a command takes free text, a word
+//! that is not one of its options is text.
 
 use std::ffi::OsString;
 
-const TAKES_TEXT: &[&str] = &["search", "fix", "how", "remember"];
+use clap::{Arg, Command};
 
-/// The option that is one slip of the fingers from `name`, or two if it is long.
-fn likely_option<'a>(name: &str, options: impl Iterator<Item = &'a clap::Arg>) -> Option<&'a str> {
-    let most_slips = if name.len() >= 8 { 2 } else { 1 };
-    let names = options.filter_map(clap::Arg::get_long).chain(["json"]);
-    names
-        .filter(|own| own.len().abs_diff(name.len()) <= most_slips)
-        .find(|own| strsim::osa_distance(own, name) <= most_slips)
-}
+use crate::stderr::tell;
+
+const COMMANDS_WITH_TEXT: &[&str] = &["search", "fix", "how", "remember"];
+/// From this length on, a name with two typos in it is still recognised.
+const LONG_NAME_BYTES: usize = 8;
 
 /// Moves the text behind `--`, and leaves the command's own options in front of it.
-pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> clap::Command) -> Vec<OsString> {
-    let at = arguments.iter().skip(1).position(|word| word != "--json").map(|at| at + 1);
-    let Some(at) = at.filter(|at| TAKES_TEXT.iter().any(|name| arguments[*at] == *name)) else { return arguments };
+pub fn with_text_last(arguments: Vec<OsString>, definition: fn() -> Command) -> Vec<OsString> {
+    let Some(command_at) = command_with_text(&arguments) else { return arguments };
     let definition = definition();
-    let options = || definition.find_subcommand(&arguments[at]).into_iter().flat_map(clap::Command::get_arguments);
-    let (mut front, mut text) = (arguments[..=at].to_vec(), vec![OsString::from("--")]);
-    let mut rest = arguments[at + 1..].iter().cloned();
+    let command = definition.find_subcommand(&arguments[command_at]);
+    let options: Vec<&Arg> = command.into_iter().flat_map(Command::get_arguments).collect();
+
+    let mut front = arguments[..=command_at].to_vec();
+    let mut text = Vec::new();
+    let mut rest = arguments[command_at + 1..].iter().cloned();
     while let Some(word) = rest.next() {
         let spelt = word.to_string_lossy().into_owned();
-        let name = spelt.strip_prefix("--").map(|option| option.split('=').next().unwrap_or(option));
-        match options().find(|option| name.is_some() && option.get_long() == name) {
-            Some(option) => {
-                let takes_value =
-                    option.get_num_args().map_or(option.get_action().takes_values(), |range| range.takes_values());
-                front.push(word);
-                front.extend((takes_value && !spelt.contains('=')).then(|| rest.next()).flatten());
+        if let Some(option) = find_option(&spelt, &options) {
+            front.push(word);
+            if takes_value(option) && !spelt.contains('=') {
+                front.extend(rest.next());
             }
-            None if spelt == "--" => text.extend(rest.by_ref()),
-            None if spelt == "--json" || spelt == "--help" || (spelt == "-h" && text.len() == 1) => front.push(word),
-            None => {
-                if let Some(meant) = name.and_then(|name| likely_option(name, options())) {
-                    crate::stderr::tell(&format!("`{spelt}` is taken as text; did you mean the option --{meant}?"));
-                }
-                text.push(spelt.into());
+        } else if spelt == "--" {
+            text.extend(rest.by_ref());
+        } else if spelt == "--json" || spelt == "--help" || (spelt == "-h" && text.is_empty()) {
+            front.push(word);
+        } else {
+            if let Some(meant) = likely_option(&spelt, &options) {
+                tell(&format!("`{spelt}` is taken as text; did you mean the option --{meant}?"));
             }
+            text.push(spelt.into());
         }
     }
-    [front, text].concat()
+    front.push("--".into());
+    front.extend(text);
+    front
+}
+
+/// Where the command's name is among the arguments, if it is one that takes free text.
+fn command_with_text(arguments: &[OsString]) -> Option<usize> {
+    let (at, command) = arguments.iter().enumerate().skip(1).find(|(_, word)| *word != "--json")?;
+    COMMANDS_WITH_TEXT.iter().any(|name| command == name).then_some(at)
+}
+
+/// The name in `--name` or `--name=value`.
+fn option_name(word: &str) -> Option<&str> {
+    word.strip_prefix("--")?.split('=').next()
+}
+
+fn find_option<'a>(word: &str, options: &[&'a Arg]) -> Option<&'a Arg> {
+    let name = option_name(word)?;
+    options.iter().copied().find(|option| option.get_long() == Some(name))
+}
+
+fn takes_value(option: &Arg) -> bool {
+    match option.get_num_args() {
+        Some(range) => range.takes_values(),
+        None => option.get_action().takes_values(),
+    }
+}
+
+/// The name of the option that is one typo away from the word, or two if the word is long.
+fn likely_option<'a>(word: &str, options: &[&'a Arg]) -> Option<&'a str> {
+    let typed = option_name(word)?;
+    let most_typos = if typed.len() >= LONG_NAME_BYTES { 2 } else { 1 };
+    let names = options.iter().filter_map(|option| option.get_long()).chain(["json"]);
+    names
+        .filter(|name| name.len().abs_diff(typed.len()) <= most_typos)
+        .find(|name| strsim::osa_distance(name, typed) <= most_typos)
 }

@@ -1,16 +1,16 @@
-//! The commands for curation by a model.
+//! The commands for curation by a model: `curate`, `jobs`, `usage` and `skills`.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use hansard_core::Hansard;
 use hansard_core::recall::Scope;
 use hansard_core::request::Paging;
 use hansard_model::text::count;
 use hansard_render::Text;
 
-use super::Terminal;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 #[derive(clap::Subcommand)]
 pub enum Curation {
@@ -89,40 +89,55 @@ pub enum SkillAction {
 impl Curation {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
-            Self::Curate { session, scope, dry_run, yes } => {
-                let estimate = store.curator().curation_estimate(session.as_deref(), &scope)?;
-                if dry_run {
-                    return terminal.print(&estimate);
-                }
-                tell(Text::of(&estimate).plain().trim_end());
-                terminal.confirm(
-                    "Go ahead?",
-                    yes || session.is_some() || estimate.calls == 0 || store.config().curate.provider.is_none(),
-                )?;
-                let left = store.curator().curate(session.as_deref(), &scope)?;
-                terminal.print(&left)?;
-                left.failed.map_or(Ok(()), |failure| Err(anyhow!("not everything was curated: {failure}")))
+            Self::Curate { session, scope, dry_run: true, .. } => {
+                terminal.print(&store.curator().curation_estimate(session.as_deref(), &scope)?)
             }
-            Self::Jobs { change: None, paging } | Self::Jobs { change: Some(JobChange::List(paging)), .. } => {
-                terminal.print(&store.curator().jobs(&paging)?)
-            }
-            Self::Jobs { change: Some(JobChange::Retry { id }), .. } => terminal.say(
-                "result",
-                &format!("{} due now.", count(store.curator().change_jobs(id.as_deref(), false)?, "job")),
-            ),
-            Self::Jobs { change: Some(JobChange::Cancel { id }), .. } => terminal.say(
-                "result",
-                &format!("{} cancelled.", count(store.curator().change_jobs(id.as_deref(), true)?, "job")),
-            ),
+            Self::Curate { session, scope, yes, .. } => curate(store, session.as_deref(), &scope, yes, terminal),
+            Self::Jobs { change, paging } => change.unwrap_or(JobChange::List(paging)).run(store, terminal),
             Self::Usage(paging) => terminal.print(&store.curator().usage(&paging)?),
-            Self::Skills { action: None, paging } | Self::Skills { action: Some(SkillAction::List(paging)), .. } => {
-                terminal.print(&store.curator().skills(&paging)?)
+            Self::Skills { action, paging } => action.unwrap_or(SkillAction::List(paging)).run(store, terminal),
+        }
+    }
+}
+
+fn curate(store: &Hansard, session: Option<&str>, scope: &Scope, yes: bool, terminal: Terminal) -> Result<()> {
+    let estimate = store.curator().curation_estimate(session, scope)?;
+    tell(Text::of(&estimate).plain().trim_end());
+    // The user is not asked about one session that they named, nor when no model will be called.
+    let is_agreed = yes || session.is_some() || estimate.calls == 0 || store.config().curate.provider.is_none();
+    terminal.confirm("Go ahead?", is_agreed)?;
+    let outcome = store.curator().curate(session, scope)?;
+    terminal.print(&outcome)?;
+    if let Some(failure) = outcome.failed {
+        bail!("not everything was curated: {failure}");
+    }
+    Ok(())
+}
+
+impl JobChange {
+    fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        match self {
+            Self::List(paging) => terminal.print(&store.curator().jobs(&paging)?),
+            Self::Retry { id } => {
+                let due = store.curator().change_jobs(id.as_deref(), false)?;
+                terminal.say("result", &format!("{} due now.", count(due, "job")))
             }
-            Self::Skills { action: Some(SkillAction::Show { skill }), .. } => {
-                terminal.say("markdown", &store.curator().skill(&skill)?.markdown)
+            Self::Cancel { id } => {
+                let cancelled = store.curator().change_jobs(id.as_deref(), true)?;
+                terminal.say("result", &format!("{} cancelled.", count(cancelled, "job")))
             }
-            Self::Skills { action: Some(SkillAction::Install { skill, dir }), .. } => {
-                terminal.say("path", &store.curator().install_skill(&skill, dir.as_deref())?.display().to_string())
+        }
+    }
+}
+
+impl SkillAction {
+    fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
+        match self {
+            Self::List(paging) => terminal.print(&store.curator().skills(&paging)?),
+            Self::Show { skill } => terminal.say("markdown", &store.curator().skill(&skill)?.markdown),
+            Self::Install { skill, dir } => {
+                let path = store.curator().install_skill(&skill, dir.as_deref())?;
+                terminal.say("path", &path.display().to_string())
             }
         }
     }

@@ -1,19 +1,21 @@
-//! The commands by which users own their data.
+//! The commands by which users forget, move, back up and repair their data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use hansard_core::Hansard;
 use hansard_core::engine::ForgetRequest;
 use hansard_core::home::Home;
 use hansard_core::transfer::ExportRequest;
+use hansard_core::{Hansard, doctor, transfer};
+use hansard_model::text::count;
 use hansard_render::describe_forgotten;
+use hansard_setup::is_wired;
 
 use super::actor::actor;
-use super::terminal::{stream, text_or_stdin};
-use super::{Bar, Terminal};
+use crate::progress::Bar;
 use crate::stderr::tell;
+use crate::terminal::{Terminal, stream, text_or_stdin};
 
 #[derive(clap::Subcommand)]
 pub enum Data {
@@ -68,63 +70,77 @@ impl Data {
     pub fn run(self, home: &Home, terminal: Terminal) -> Result<ExitCode> {
         let store = || Hansard::open(home.clone());
         match self {
-            Self::Forget { mut request, yes } => {
-                request.text = request
-                    .text
-                    .map(|text| text_or_stdin(&[text]))
-                    .transpose()?
-                    .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-                let preview = store()?.forgetter().forget_preview(&request, actor(home), &Bar::new().reporter())?;
-                if !yes && preview.is_empty() {
-                    tell("The record does not have the string. This cuts it out of whatever is recorded later.");
-                } else if !yes {
-                    let action = if request.text.is_some() { "cuts the string out of" } else { "removes" };
-                    let addresses = preview.addresses.join(", ");
-                    let project = if addresses.is_empty() { addresses } else { format!(" of {addresses}") };
-                    tell(&format!("This {action} {}{project}.", describe_forgotten(&preview)));
-                }
-                if !yes && preview.copies > 0 {
-                    tell("It also deletes the copies of the record that a restore or an upgrade left in the store.");
-                }
-                terminal.confirm("It cannot be undone. Go ahead?", yes)?;
-                let forgotten = store()?.forgetter().forget(&request, actor(home), &Bar::new().reporter())?;
-                terminal.print(&forgotten)?;
-            }
+            Self::Forget { request, yes } => forget(home, request, yes, terminal)?,
             Self::Export { markdown: Some(folder), request, .. } => {
                 terminal.print(&store()?.transfer().export_markdown(&request, &folder)?)?
             }
-            Self::Export { file, request, .. } => match file.filter(|file| file.as_os_str() != "-") {
-                Some(file) => terminal.print(&store()?.transfer().export(&request, &file)?)?,
-                None => stream(|out| store()?.transfer().export_to(&request, out).map(drop))?,
-            },
+            Self::Export { file: Some(file), request, .. } if file.as_os_str() != "-" => {
+                terminal.print(&store()?.transfer().export(&request, &file)?)?
+            }
+            Self::Export { request, .. } => export_to_stdout(home, &request)?,
             Self::Import { path } => {
                 let imported = store()?.transfer().import(&path, actor(home), &Bar::new().reporter())?;
                 terminal.print(&imported)?;
             }
             Self::Backup { file } => terminal.print(&store()?.transfer().backup(&file)?)?,
-            Self::Restore { file, yes } => {
-                let is_empty = !home.record_path().exists();
-                terminal.confirm(
-                    "Replace the record with this backup? The present one is kept beside it.",
-                    yes || is_empty,
-                )?;
-                let restored = hansard_core::transfer::restore(home, &file, actor(home), &Bar::new().reporter())?;
-                terminal.print(&restored)?;
-            }
+            Self::Restore { file, yes } => restore(home, &file, yes, terminal)?,
             Self::Doctor { salvage: Some(folder) } => {
-                let salvaged = hansard_core::transfer::salvage(home, &folder, &Bar::new().reporter())?;
+                let salvaged = transfer::salvage(home, &folder, &Bar::new().reporter())?;
                 terminal.print(&salvaged)?;
             }
-            Self::Doctor { salvage: None } => {
-                let diagnosis = hansard_core::doctor::doctor(home, &|agent| hansard_setup::is_wired(home, agent));
-                terminal.print(&diagnosis)?;
-                return Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE });
-            }
+            Self::Doctor { salvage: None } => return diagnose(home, terminal),
             Self::Reindex => {
-                let passages = hansard_core::doctor::reindex(home, &Bar::new().reporter())?;
-                terminal.say("result", &format!("Indexed {}.", hansard_model::text::count(passages, "passage")))?;
+                let passages = doctor::reindex(home, &Bar::new().reporter())?;
+                terminal.say("result", &format!("Indexed {}.", count(passages, "passage")))?;
             }
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The store is opened once for the preview and once to forget, so that it is not held while the user decides.
+fn forget(home: &Home, mut request: ForgetRequest, yes: bool, terminal: Terminal) -> Result<()> {
+    if let Some(text) = request.text.take() {
+        let text = text_or_stdin(&[text])?;
+        request.text = Some(text.trim_end_matches(['\r', '\n']).to_owned());
+    }
+    let store = || Hansard::open(home.clone());
+    let preview = store()?.forgetter().forget_preview(&request, actor(home), &Bar::new().reporter())?;
+    if !yes {
+        if preview.is_empty() {
+            tell("The record does not have the string. This cuts it out of whatever is recorded later.");
+        } else {
+            let action = if request.text.is_some() { "cuts the string out of" } else { "removes" };
+            let addresses = preview.addresses.join(", ");
+            let project = if addresses.is_empty() { String::new() } else { format!(" of {addresses}") };
+            tell(&format!("This {action} {}{project}.", describe_forgotten(&preview)));
+        }
+        if preview.copies > 0 {
+            tell("It also deletes the copies of the record that a restore or an upgrade left in the store.");
+        }
+    }
+    terminal.confirm("It cannot be undone. Go ahead?", yes)?;
+    let forgotten = store()?.forgetter().forget(&request, actor(home), &Bar::new().reporter())?;
+    terminal.print(&forgotten)
+}
+
+fn export_to_stdout(home: &Home, request: &ExportRequest) -> Result<()> {
+    stream(|out| {
+        Hansard::open(home.clone())?.transfer().export_to(request, out)?;
+        Ok(())
+    })
+}
+
+fn restore(home: &Home, backup: &Path, yes: bool, terminal: Terminal) -> Result<()> {
+    let has_record = home.record_path().exists();
+    let question = "Replace the record with this backup? The present one is kept beside it.";
+    terminal.confirm(question, yes || !has_record)?;
+    let restored = transfer::restore(home, backup, actor(home), &Bar::new().reporter())?;
+    terminal.print(&restored)
+}
+
+fn diagnose(home: &Home, terminal: Terminal) -> Result<ExitCode> {
+    let diagnosis = doctor::doctor(home, &|agent| is_wired(home, agent));
+    terminal.print(&diagnosis)?;
+    Ok(if diagnosis.sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

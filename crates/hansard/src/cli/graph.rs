@@ -1,4 +1,4 @@
-//! `hansard graph` and `hansard facts`.
+//! `hansard graph`, which explores what is derived from events, and `hansard facts`, which keeps what is asserted.
 
 use anyhow::Result;
 use hansard_core::Hansard;
@@ -6,7 +6,9 @@ use hansard_core::derive::graph::{Format, Limits, NodeKind};
 use hansard_core::notes::FactRequest;
 use hansard_core::request::Paging;
 
-use super::{Bar, Terminal};
+use super::actor::actor;
+use crate::progress::Bar;
+use crate::terminal::{Terminal, stream};
 
 #[derive(clap::Subcommand)]
 pub enum Graph {
@@ -87,16 +89,15 @@ impl Graph {
             Self::Path { from, to, limits } => terminal.print(&store.graph().path(&from, &to, limits)?),
             Self::Together { file, paging } => terminal.print(&store.graph().changed_together(&file, &paging)?),
             Self::Top { kind, paging } => terminal.print(&store.graph().top_nodes(kind, None, &paging)?),
-            Self::Export { format } => super::terminal::stream(|out| store.graph().export_graph(format, out)),
+            Self::Export { format } => stream(|out| store.graph().export_graph(format, out)),
             Self::Rebuild => {
                 let stats = store.graph().rebuild_graph(&Bar::new().reporter())?;
                 terminal.print(&stats)
             }
             Self::Reset { yes } => {
-                terminal.confirm(
-                    "Empty the graph? Until a rebuild, blame, fix, how and digests will know only new events.",
-                    yes,
-                )?;
+                let question =
+                    "Empty the graph? Until a rebuild, blame, fix, how and digests will know only new events.";
+                terminal.confirm(question, yes)?;
                 let stats = store.graph().reset_graph(&Bar::new().reporter())?;
                 terminal.print(&stats)
             }
@@ -139,7 +140,7 @@ pub enum Facts {
 impl Facts {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         match self {
-            Self::Add(request) => terminal.print(&store.facts().add_fact(&request, super::actor::actor(store.home()))?),
+            Self::Add(request) => terminal.print(&store.facts().add_fact(&request, actor(store.home()))?),
             Self::Invalidate { fact, at } => terminal.print(&store.facts().invalidate_fact(&fact, at.as_deref())?),
             Self::About { entity, as_of, paging } => {
                 terminal.print(&store.facts().facts(&entity, Some(&as_of), None, &paging)?)

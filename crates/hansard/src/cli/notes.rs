@@ -1,20 +1,20 @@
-//! `hansard notes`.
+//! `hansard remember`, which keeps a note, and `hansard notes`, which lists and changes them.
 
 use anyhow::Result;
 use hansard_core::Hansard;
 use hansard_core::notes::NoteFields;
 use hansard_core::recall::NoteFilter;
-use hansard_core::request::Paging;
+use hansard_core::request::{Actor, Paging};
 use hansard_model::{NoteState, TaskStatus};
 
 use super::actor::actor;
-use super::terminal::{Terminal, text_or_stdin};
+use crate::terminal::{Terminal, text_or_stdin};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Notes {
     #[command(subcommand)]
-    change: Option<Change>,
+    action: Option<NoteAction>,
     #[command(flatten)]
     filter: NoteFilter,
     #[command(flatten)]
@@ -32,7 +32,7 @@ struct Target {
 }
 
 #[derive(clap::Subcommand)]
-enum Change {
+enum NoteAction {
     /// List notes, as `hansard notes` alone does
     #[command(alias = "ls")]
     List {
@@ -78,43 +78,44 @@ enum Change {
     Undo(Target),
 }
 
+pub fn remember(store: &Hansard, words: &[String], fields: NoteFields, terminal: Terminal) -> Result<()> {
+    let fields = NoteFields { text: Some(text_or_stdin(words)?), ..fields };
+    terminal.print(&store.remember(&fields, actor(store.home()))?)
+}
+
 impl Notes {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         let actor = actor(store.home());
-        let none = NoteFields::default();
-        let (target, fields) = match self.change {
-            None => return terminal.print(&store.recall().notes(&self.filter, &self.paging)?),
-            Some(Change::List { filter, paging }) => return terminal.print(&store.recall().notes(&filter, &paging)?),
-            Some(Change::Undo(target)) => {
-                return terminal.print(&store.notes().undo_note(&target.note, target.revision.as_deref(), actor)?);
-            }
-            Some(Change::Supersede { target, with })
-                if with.len() == 1 && with[0].starts_with("n-") && !with[0].contains(' ') =>
-            {
-                return terminal.print(&store.replace_note(
-                    &target.note,
-                    target.revision.as_deref(),
-                    &with[0],
-                    actor,
-                )?);
-            }
-            Some(Change::Supersede { target, with }) => {
-                return terminal.print(&store.supersede_note(
-                    &target.note,
-                    target.revision.as_deref(),
-                    text_or_stdin(&with)?,
-                    actor,
-                )?);
-            }
-            Some(Change::Edit { target, text, fields }) => {
-                (target, NoteFields { text: (!text.is_empty()).then(|| text_or_stdin(&text)).transpose()?, ..*fields })
-            }
-            Some(Change::Pin(target)) => (target, NoteFields { pinned: Some(true), ..none }),
-            Some(Change::Unpin(target)) => (target, NoteFields { pinned: Some(false), ..none }),
-            Some(Change::Link { target, other }) => (target, NoteFields { links: vec![other], ..none }),
-            Some(Change::Done(target)) => (target, NoteFields { status: Some(TaskStatus::Done), ..none }),
-            Some(Change::Reject(target)) => (target, NoteFields { state: Some(NoteState::Rejected), ..none }),
+        let edit = |target: Target, fields: NoteFields| {
+            terminal.print(&store.edit_note(&target.note, target.revision.as_deref(), &fields, actor)?)
         };
-        terminal.print(&store.edit_note(&target.note, target.revision.as_deref(), &fields, actor)?)
+        let unchanged = NoteFields::default();
+        match self.action.unwrap_or(NoteAction::List { filter: self.filter, paging: self.paging }) {
+            NoteAction::List { filter, paging } => terminal.print(&store.recall().notes(&filter, &paging)?),
+            NoteAction::Edit { target, text, fields } => {
+                let text = if text.is_empty() { None } else { Some(text_or_stdin(&text)?) };
+                edit(target, NoteFields { text, ..*fields })
+            }
+            NoteAction::Supersede { target, with } => supersede(store, &target, &with, actor, terminal),
+            NoteAction::Pin(target) => edit(target, NoteFields { pinned: Some(true), ..unchanged }),
+            NoteAction::Unpin(target) => edit(target, NoteFields { pinned: Some(false), ..unchanged }),
+            NoteAction::Link { target, other } => edit(target, NoteFields { links: vec![other], ..unchanged }),
+            NoteAction::Done(target) => edit(target, NoteFields { status: Some(TaskStatus::Done), ..unchanged }),
+            NoteAction::Reject(target) => edit(target, NoteFields { state: Some(NoteState::Rejected), ..unchanged }),
+            NoteAction::Undo(target) => {
+                terminal.print(&store.notes().undo_note(&target.note, target.revision.as_deref(), actor)?)
+            }
+        }
+    }
+}
+
+/// A single word that looks like a note's ref names the note that takes over. Anything else is a new note's text.
+fn supersede(store: &Hansard, target: &Target, with: &[String], actor: Actor, terminal: Terminal) -> Result<()> {
+    let revision = target.revision.as_deref();
+    match with {
+        [other] if other.starts_with("n-") && !other.contains(' ') => {
+            terminal.print(&store.replace_note(&target.note, revision, other, actor)?)
+        }
+        words => terminal.print(&store.supersede_note(&target.note, revision, text_or_stdin(words)?, actor)?),
     }
 }

@@ -1,25 +1,25 @@
-//! `hansard projects`.
+//! `hansard projects`, which lists projects and corrects how they are grouped and named.
 
 use anyhow::Result;
 use hansard_core::Hansard;
 use hansard_core::request::Paging;
 use hansard_model::text::count;
 
-use super::Terminal;
 use super::actor::actor;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Projects {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<ProjectAction>,
     #[command(flatten)]
     paging: Paging,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ProjectAction {
     /// List projects, as `hansard projects` alone does
     #[command(alias = "ls")]
     List(Paging),
@@ -52,23 +52,20 @@ enum Action {
 impl Projects {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
         let actor = actor(store.home());
-        let project = match self.action.unwrap_or(Action::List(self.paging)) {
-            Action::List(paging) => return terminal.print(&store.projects().projects(&paging)?),
-            Action::Merge { from, into, yes } => {
+        let project = match self.action.unwrap_or(ProjectAction::List(self.paging)) {
+            ProjectAction::List(paging) => return terminal.print(&store.projects().projects(&paging)?),
+            ProjectAction::Merge { from, into, yes } => {
                 if !yes {
                     let merged = store.projects().project_called(&from)?;
-                    tell(&format!(
-                        "This makes {}, with {}, a part of {into}.",
-                        merged.key,
-                        count(merged.sessions, "session")
-                    ));
+                    let sessions = count(merged.sessions, "session");
+                    tell(&format!("This makes {}, with {sessions}, a part of {into}.", merged.key));
                 }
                 terminal.confirm("`hansard projects undo` takes it back. Go ahead?", yes)?;
                 store.decisions().merge_projects(&from, &into, actor)?
             }
-            Action::Rename { project, name } => store.decisions().rename_project(&project, &name, actor)?,
-            Action::Split { address } => store.decisions().split_project(&address, actor)?,
-            Action::Undo => store.decisions().undo_project_change(actor)?,
+            ProjectAction::Rename { project, name } => store.decisions().rename_project(&project, &name, actor)?,
+            ProjectAction::Split { address } => store.decisions().split_project(&address, actor)?,
+            ProjectAction::Undo => store.decisions().undo_project_change(actor)?,
         };
         terminal.print(&project)
     }

@@ -4,17 +4,17 @@ use anyhow::Result;
 use hansard_core::Hansard;
 use hansard_core::request::Page;
 
-use super::Terminal;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Tokens {
     #[command(subcommand)]
-    change: Option<Change>,
+    action: Option<TokenAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Change {
+enum TokenAction {
     /// List the tokens, as `hansard tokens` alone does
     #[command(alias = "ls")]
     List,
@@ -38,15 +38,15 @@ enum Change {
 
 impl Tokens {
     pub fn run(self, store: &Hansard, terminal: Terminal) -> Result<()> {
-        match self.change {
-            None | Some(Change::List) => terminal.print(&Page::whole(store.home().tokens()?)),
-            Some(Change::Add { name, write, projects }) => {
+        match self.action {
+            None | Some(TokenAction::List) => terminal.print(&Page::whole(store.home().tokens()?)),
+            Some(TokenAction::Add { name, write, projects }) => {
                 let secret = store.add_token(&name, write, &projects)?;
                 terminal.say("token", secret.text())?;
                 tell("Only a hash of it is kept, so it cannot be shown again.");
                 Ok(())
             }
-            Some(Change::Revoke { name }) => {
+            Some(TokenAction::Revoke { name }) => {
                 store.home().revoke_token(&name)?;
                 terminal.say("message", &format!("Revoked {name}."))
             }

@@ -8,8 +8,8 @@ use hansard_core::home::Home;
 use hansard_core::home::config::{Config, Curate};
 use hansard_setup::{Change, on_path, section};
 
-use crate::cli::terminal::Terminal;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 /// The providers that need nothing but a program that the user is already logged in to.
 pub const PROVIDERS: [&str; 2] = ["claude", "codex"];

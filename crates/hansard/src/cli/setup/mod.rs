@@ -13,9 +13,9 @@ use hansard_core::home::config::Config;
 use hansard_setup::{Change, Edit, Goal, Launcher, Plan, is_installed};
 
 use self::report::{FileReport, Outcome, Report, State};
-use super::progress::Bar;
-use super::terminal::Terminal;
+use crate::progress::Bar;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 pub struct Selection {

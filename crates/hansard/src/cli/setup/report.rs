@@ -9,8 +9,8 @@ use hansard_render::{BAD, BOLD, DIM, PLAIN, Render, Text};
 use hansard_setup::{Edit, Goal, Launcher};
 use serde::Serialize;
 
-use crate::cli::terminal::Terminal;
 use crate::stderr::tell;
+use crate::terminal::Terminal;
 
 /// As text, this is the plan. Its outcome is printed after the question.
 #[derive(Serialize)]
