@@ -9,8 +9,9 @@ use hansard_core::recall::SearchRequest;
 use hansard_core::request::{Actor, Refusal};
 
 /// Two events, in the plain format that `docs/sources.md` describes.
-const TRANSCRIPT: &str = r#"{"session": "one", "kind": "prompt", "text": "Why do the tests hang?"}
-{"session": "one", "kind": "answer", "text": "The tests hang because two workers share a database."}
+const TRANSCRIPT: &str = r#"
+{"session": "1", "time": "2026-03-14T09:30:00Z", "kind": "prompt", "text": "Why do the tests hang?"}
+{"session": "1", "time": "2026-03-14T09:30:05Z", "kind": "answer", "text": "Two workers share a database."}
 "#;
 
 fn main() -> anyhow::Result<()> {
@@ -20,7 +21,8 @@ fn main() -> anyhow::Result<()> {
 
     // A sealed store starts no process, and sees no agent outside the folder that it is given.
     let home = Home::sealed(&scratch.path().join("store"), scratch.path());
-    hansard_core::ingest(&home, &[transcript], false, &|_| {})?;
+    let ingested = hansard_core::ingest(&home, &[transcript], false, &|_| {})?;
+    println!("{} events were read", ingested.events);
 
     let hansard = Hansard::open(home)?;
     let note =
