@@ -88,10 +88,18 @@ impl Curator<'_> {
         Ok(Jobs { held, jobs, failed: None })
     }
 
-    /// Makes one job, or with None all, due now; or with `cancel` takes them off the queue. Returns how many.
-    pub fn change_jobs(&self, id: Option<&str>, cancel: bool) -> Result<usize> {
-        let now = Time::now();
-        let due = if cancel { None } else { Some(now) };
+    /// Makes one job, or with None all, due now. Returns how many.
+    pub fn retry_jobs(&self, id: Option<&str>) -> Result<usize> {
+        self.reset_jobs(id, Some(Time::now()))
+    }
+
+    /// Takes one job, or with None all, off the queue. Returns how many.
+    pub fn cancel_jobs(&self, id: Option<&str>) -> Result<usize> {
+        self.reset_jobs(id, None)
+    }
+
+    fn reset_jobs(&self, id: Option<&str>, due: Option<Time>) -> Result<usize> {
+        let now = due.unwrap_or_else(Time::now);
         let changed = self.store.writable()?.write(|tx| {
             let mut jobs = tx.jobs(ALL_JOBS)?;
             jobs.retain(|job| id.is_none_or(|id| id == id_of_job(job)));
@@ -107,7 +115,7 @@ impl Curator<'_> {
                     ..job
                 })?;
             }
-            if !cancel {
+            if due.is_some() {
                 Pause::lift(tx)?;
                 // The user may have given the model a larger window.
                 Quirks::forget(tx)?;

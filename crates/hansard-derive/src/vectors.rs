@@ -107,8 +107,7 @@ pub fn refreshed(record: &Record, folder: &Path) -> Result<Vectors> {
         return Ok(vectors);
     }
     let changes = if mark.seq > 0 { record.changes_between(mark.seq, head)? } else { Vec::new() };
-    let changed: foldhash::HashSet<Seq> =
-        changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target).collect();
+    let changed: foldhash::HashSet<Seq> = changes.iter().filter_map(|change| change.item()).collect();
     gaps.extend(changed.iter().map(|&seq| (seq - 1, seq)));
     gaps.push((mark.seq, head));
     vectors.remove(&changed, Coverage { mark: record.watermark(head)?, gaps: merged(gaps) })?;

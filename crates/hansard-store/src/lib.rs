@@ -39,7 +39,7 @@ mod upkeep;
 
 pub use append::Appended;
 pub use block::Packed;
-pub use change::Change;
+pub use change::{Change, Changed};
 pub use clues::{Checkout, Clue, Decision, RemoteMark};
 pub use erasure::Erasure;
 pub use error::{Error, Result};

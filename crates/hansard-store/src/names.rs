@@ -2,7 +2,7 @@
 
 use rusqlite::Params;
 
-use crate::change::Change;
+use crate::change::Changed;
 use crate::clues::Decision;
 use crate::erasure::Erasure;
 use crate::error::Result;
@@ -86,7 +86,7 @@ impl Tx<'_> {
         }
         self.run("UPDATE projects SET key = ?, name = ? WHERE id = ?", (new, name_of(new), address.id))?;
         if name_of(new) != name_of(old) {
-            self.log_changes_at(address.id, Change::MOVED)?;
+            self.log_changes_at(address.id, Changed::Address)?;
         }
         self.mark_ties_stale()
     }

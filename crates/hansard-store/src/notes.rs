@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use hansard_model::{Note, NoteKind, NoteState, ProjectId, Seq, TaskStatus, Time, Uid};
 use rusqlite::{Params, Row};
 
+use crate::change::Changed;
 use crate::error::{Result, damaged};
 use crate::projects::addresses_in;
 use crate::record::Record;
@@ -196,7 +197,7 @@ impl Tx<'_> {
         let flip = "UPDATE revisions SET current = NOT current WHERE note = ?1 AND current != (seq = ?2) RETURNING seq";
         for flipped in self.column::<Seq>(flip, (note.0, newest))? {
             if flipped != added {
-                self.log_change(flipped, None)?;
+                self.log_change(Changed::Item(flipped), None)?;
             }
         }
         Ok(())
@@ -206,14 +207,14 @@ impl Tx<'_> {
     pub fn reword_revision(&self, stored: &StoredNote) -> Result<()> {
         let body = body_of(&stored.note)?;
         self.run("UPDATE revisions SET body = ?, checksum = ? WHERE seq = ?", (&body, checksum(&body), stored.seq))?;
-        self.log_change(stored.seq, None)
+        self.log_change(Changed::Item(stored.seq), None)
     }
 
     /// Deletes every revision of a note. False if there was none.
     pub fn delete_note(&self, id: Uid) -> Result<bool> {
         let revisions = self.revisions(id)?;
         for stored in &revisions {
-            self.log_change(stored.seq, None)?;
+            self.log_change(Changed::Item(stored.seq), None)?;
             for event in &stored.note.sources {
                 self.run("DELETE FROM citations WHERE event = ? AND note = ?", (event.0, id.0))?;
             }

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use hansard_model::{AddressId, ProjectId, Seq, SessionId};
 use rusqlite::Row;
 
-use crate::change::Change;
+use crate::change::Changed;
 use crate::error::Result;
 use crate::record::Record;
 use crate::sql::{list, paged};
@@ -204,7 +204,7 @@ impl Tx<'_> {
     pub fn enclose(&self, inner: &Address, outer: &Folder) -> Result<()> {
         let rerooted = "UPDATE sessions SET root = ? WHERE project = ? AND root = ? RETURNING id";
         for session in self.column::<SessionId>(rerooted, (&outer.path, inner.id, &inner.key))? {
-            self.log_change(Change::REGROUPED, Some(session))?;
+            self.log_change(Changed::Grouping, Some(session))?;
         }
         self.run("UPDATE folders SET project = ? WHERE project = ?", (outer.address.id, inner.id))
     }
@@ -218,7 +218,7 @@ impl Tx<'_> {
         }
         for (address, now) in self.project_of_each_address()? {
             if before.get(&address).is_none_or(|then| then.id != now.id || then.name != now.name) {
-                self.log_changes_at(address, Change::REGROUPED)?;
+                self.log_changes_at(address, Changed::Grouping)?;
             }
         }
         self.unset(STALE_TIES)
@@ -233,12 +233,12 @@ impl Tx<'_> {
 
     pub fn move_session(&self, session: SessionId, into: &Address) -> Result<()> {
         self.run("UPDATE sessions SET project = ? WHERE id = ?", (into.id, session))?;
-        self.log_change(Change::MOVED, Some(session))
+        self.log_change(Changed::Address, Some(session))
     }
 
     /// Moves everything from one address to another for good, where both turn out to be spellings of one.
     pub fn merge_address(&self, from: &Address, into: &Address) -> Result<()> {
-        self.log_changes_at(from.id, Change::MOVED)?;
+        self.log_changes_at(from.id, Changed::Address)?;
         for table in ["sessions", "folders", "revisions", "facts", "tombstones"] {
             self.run(&format!("UPDATE {table} SET project = ? WHERE project = ?"), (into.id, from.id))?;
         }
@@ -250,14 +250,12 @@ impl Tx<'_> {
     }
 
     /// Logs a change to every session and note at an address, since what is derived from them names their project.
-    ///
-    /// `kind` is [`Change::MOVED`] or [`Change::REGROUPED`].
-    pub(crate) fn log_changes_at(&self, address: AddressId, kind: Seq) -> Result<()> {
+    pub(crate) fn log_changes_at(&self, address: AddressId, what: Changed) -> Result<()> {
         for session in self.column::<SessionId>("SELECT id FROM sessions WHERE project = ?", [address])? {
-            self.log_change(kind, Some(session))?;
+            self.log_change(what, Some(session))?;
         }
         for note in self.column::<Seq>("SELECT seq FROM revisions WHERE current AND project = ?", [address])? {
-            self.log_change(note, None)?;
+            self.log_change(Changed::Item(note), None)?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hansard_model::{Event, Seq, SessionId, ThreadId};
 
 use crate::block::Packed;
+use crate::change::Changed;
 use crate::error::Result;
 use crate::events::EventRow;
 use crate::record::Record;
@@ -67,7 +68,7 @@ impl Tx<'_> {
                 };
                 self.run("UPDATE events SET thread = ? WHERE seq = ?", (heir, row.seq))?;
                 self.run("UPDATE members SET shared = 0 WHERE thread = ? AND seq = ?", (heir, row.seq))?;
-                self.log_change(row.seq, Some(session))?;
+                self.log_change(Changed::Item(row.seq), Some(session))?;
             }
             self.run("DELETE FROM members WHERE thread = ? AND seq = ?", (thread, row.seq))?;
         }
@@ -81,7 +82,7 @@ impl Tx<'_> {
         let mut sessions = BTreeSet::new();
         for event in events {
             if let Some(row) = self.event_row_by_uid(event.uid)? {
-                self.log_change(row.seq, Some(row.session))?;
+                self.log_change(Changed::Item(row.seq), Some(row.session))?;
                 sessions.insert(row.session);
                 let revised = Event { kind: row.kind, time: row.time, ..event };
                 by_block.entry(row.block).or_default().insert(row.seq, revised);

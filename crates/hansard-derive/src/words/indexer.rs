@@ -111,8 +111,7 @@ impl<'a> Indexer<'a> {
             Some(writer) => writer,
             None => self.writer.insert(self.index.writer(threads)?),
         };
-        let changed: BTreeSet<Seq> =
-            delta.changes.iter().filter(|change| change.is_of_an_item()).map(|change| change.target).collect();
+        let changed: BTreeSet<Seq> = delta.changes.iter().filter_map(|change| change.item()).collect();
         writer.remove(&changed)?;
         // What was edited is indexed again as it now stands. Above the mark, it comes with the new entries.
         for seq in self.record.existing_seqs(changed.range(..=self.mark.seq).copied())? {

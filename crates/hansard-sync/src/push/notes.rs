@@ -15,8 +15,9 @@ pub fn send_notes(outbox: &mut Outbox, outlet: &Outlet, since: Seq) -> Result<()
     // A note that has moved here from another project keeps its old number.
     for change in outbox.changes_since(since)? {
         if change.session.is_none()
-            && change.target <= since
-            && let Some(moved) = record.note_at(change.target)?
+            && let Some(note) = change.item()
+            && note <= since
+            && let Some(moved) = record.note_at(note)?
         {
             send_revision(outbox, outlet, moved, since, Age::NewHere)?;
         }

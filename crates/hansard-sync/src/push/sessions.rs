@@ -7,7 +7,7 @@ use hansard_engine::Line;
 use hansard_model::{AddressId, Kind, Seq, SessionId, SessionInfo, ThreadId, Uid, Withheld};
 use hansard_projects::Share;
 use hansard_redact::REDACTED;
-use hansard_store::{Change, EventRow, Session, StoredEvent, Thread};
+use hansard_store::{Changed, EventRow, Session, StoredEvent, Thread};
 
 use super::outbox::{Heading, Outbox};
 use super::screen::Screen;
@@ -59,10 +59,12 @@ fn changed_sessions(outbox: &Outbox, address: AddressId, cursor: &PushCursor) ->
     let since = cursor.edits_since();
     for change in outbox.changes_since(since)? {
         let Some(session) = change.session else { continue };
-        if change.target == Change::MOVED {
-            changed.entry(session).or_default().moved = true;
-        } else if change.is_of_an_item() && outbox.is_edit_news(change.seq, since)? {
-            changed.entry(session).or_default().events.insert(change.target);
+        match change.what {
+            Changed::Address => changed.entry(session).or_default().moved = true,
+            Changed::Item(event) if outbox.is_edit_news(change.seq, since)? => {
+                changed.entry(session).or_default().events.insert(event);
+            }
+            Changed::Item(_) | Changed::Grouping => {}
         }
     }
     Ok(changed)

@@ -61,7 +61,7 @@ impl<'a> VectorSource<'a> {
         let start = first_unsent(made, cursor);
         // These vectors are of a text that has changed since, and are about to be made again.
         let changes = self.record.changes_between(made.coverage().mark.seq, Seq::MAX)?;
-        let stale: HashSet<Seq> = changes.into_iter().map(|change| change.target).collect();
+        let stale: HashSet<Seq> = changes.into_iter().filter_map(|change| change.item()).collect();
         for (position, code) in made.rows(start) {
             let seq = position.key.seq();
             if !stale.contains(&seq)

@@ -119,11 +119,11 @@ impl JobChange {
         match self {
             Self::List(paging) => terminal.print(&store.curator().jobs(&paging)?),
             Self::Retry { id } => {
-                let due = store.curator().change_jobs(id.as_deref(), false)?;
+                let due = store.curator().retry_jobs(id.as_deref())?;
                 terminal.say("result", &format!("{} due now.", count(due, "job")))
             }
             Self::Cancel { id } => {
-                let cancelled = store.curator().change_jobs(id.as_deref(), true)?;
+                let cancelled = store.curator().cancel_jobs(id.as_deref())?;
                 terminal.say("result", &format!("{} cancelled.", count(cancelled, "job")))
             }
         }

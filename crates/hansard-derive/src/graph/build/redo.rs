@@ -42,15 +42,22 @@ impl Builder<'_> {
 
     /// The owners of what changed, as far as the graph has followed. An event that moved has two.
     fn changed_owners(&self, changes: &[Change]) -> Result<HashSet<Owner>> {
-        let rows = self.record.event_rows(changes.iter().map(|change| change.target))?;
+        let rows = self.record.event_rows(changes.iter().filter_map(Change::item))?;
         let rows: HashMap<Seq, EventRow> = rows.into_iter().map(|row| (row.seq, row)).collect();
         let mut owners = HashSet::default();
-        for change in changes.iter().filter(|change| change.target <= self.batch.state.mark.seq) {
-            let row = rows.get(&change.target);
+        for change in changes {
+            let Some(item) = change.item() else {
+                owners.extend(change.session.map(Owner::Session));
+                continue;
+            };
+            if item > self.batch.state.mark.seq {
+                continue;
+            }
+            let row = rows.get(&item);
             if row.is_some_and(|row| is_only_reworded(change, row)) {
                 continue;
             }
-            owners.insert(change.session.map_or(Owner::Note(change.target), Owner::Session));
+            owners.insert(change.session.map_or(Owner::Note(item), Owner::Session));
             if let Some(row) = row {
                 owners.insert(Owner::Session(row.session));
             }
