@@ -1,5 +1,4 @@
-//! The second copy is a second copy of what must stay out, so that a backup cannot bring it back even when the record
-//! itself is lost.
+//! A second copy of what must stay out, so that a backup cannot bring it back even when the record itself is lost.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -18,7 +17,7 @@ use super::taken_back::UNCOPIED;
 const COPIED: &str = "forget.copied";
 
 /// The second copy has the record's format, and holds only ids, times, hashes and teammates' names.
-fn ledger_path(home: &Home) -> PathBuf {
+fn path_of_copy(home: &Home) -> PathBuf {
     home.folder.join("forgotten.db")
 }
 
@@ -31,7 +30,7 @@ pub fn carry_over(from: &Record, tx: &Tx) -> Result<()> {
 
 /// As [`carry_over`], from the second copy if there is one.
 pub fn carry_over_second_copy(home: &Home, into: &Record) -> Result<()> {
-    let path = ledger_path(home);
+    let path = path_of_copy(home);
     if !path.exists() {
         return Ok(());
     }
@@ -47,7 +46,7 @@ pub(crate) fn update_second_copy(home: &Home, record: &Record) -> Result<()> {
         return Ok(());
     }
     let reached = record.totals()?.seq;
-    let copy = Record::open_to_write(&ledger_path(home))?;
+    let copy = Record::open_to_write(&path_of_copy(home))?;
     copy.write(|tx| {
         // A project's rule would put its name in the second copy, and all that it covered has tombstones anyway.
         copy_forgotten(record, tx, copied, |rule| !matches!(rule, Erasure::Span { project: Some(_), .. }))?;
@@ -66,7 +65,7 @@ pub(crate) fn update_second_copy(home: &Home, record: &Record) -> Result<()> {
 /// The number up to which the second copy is complete. One that has been deleted is filled again from the start.
 fn copied_through(home: &Home, record: &Record) -> Result<Seq> {
     match record.setting(COPIED)? {
-        Some(seq) if ledger_path(home).exists() => Ok(seq.parse().unwrap_or(0)),
+        Some(seq) if path_of_copy(home).exists() => Ok(seq.parse().unwrap_or(0)),
         _ => Ok(0),
     }
 }

@@ -50,17 +50,17 @@ impl Origin {
     /// Marks what the entry adds as pulled, so that no push sends it back.
     fn apply_as_pulled(&self, tx: &Tx, entry: ReadyEntry, imported: &mut Imported) -> Result<()> {
         let before = tx.running_totals().seq;
-        let edited_here = self.apply(tx, entry, imported)?;
+        let added_here = self.apply(tx, entry, imported)?;
         tx.mark_pulled(&self.space_id, before)?;
-        // These notes are erased after the marking, so that the next push does send their tombstones. That takes back
-        // what this store's owner had added to them.
-        for note in edited_here {
-            erase_item(tx, note)?;
+        // These items are erased after the marking, so that the next push does send their tombstones. That takes back
+        // what this device had added to what is now retracted.
+        for item in added_here {
+            erase_item(tx, item)?;
         }
         Ok(())
     }
 
-    /// Returns the retracted notes that this store's owner had edited, which are still to be erased.
+    /// Returns the notes and summaries that this device has to take back in turn, which are still to be erased.
     fn apply(&self, tx: &Tx, entry: ReadyEntry, imported: &mut Imported) -> Result<Vec<Uid>> {
         if self.is_excluded(&entry) {
             imported.left_out += 1;
@@ -207,10 +207,10 @@ impl Origin {
         Ok(())
     }
 
-    /// Obeys tombstones. Returns the notes that this store's owner had edited, which are still to be erased.
+    /// Obeys tombstones. Returns the notes that were edited here and the summaries that are left over, to be erased.
     fn retract_items(&self, tx: &Tx, ids: Vec<Uid>) -> Result<Vec<Uid>> {
         let mut events_by_session: BTreeMap<SessionId, Vec<Uid>> = BTreeMap::new();
-        let mut edited_here = Vec::new();
+        let mut added_here = Vec::new();
         for id in BTreeSet::from_iter(ids) {
             if let Some(author) = &self.author {
                 erase::note_retraction(tx, author, id, &ALWAYS)?;
@@ -222,22 +222,37 @@ impl Origin {
             } else if self.is_own() || tx.fact(id)?.is_some_and(|fact| fact.author == self.author) {
                 erase_item(tx, id)?;
             } else {
-                self.retract_note(tx, id, &mut edited_here)?;
+                self.retract_note(tx, id, &mut added_here)?;
             }
         }
-        for ids in events_by_session.into_values() {
+        for (session, ids) in events_by_session {
+            let summary = self.own_summary_of(tx, session)?;
             // Erasing from one session can take a summary out of another, so the rows are read only now.
             let mut rows = Vec::new();
             for id in ids {
                 rows.extend(tx.event_row_by_uid(id)?);
             }
             erase::erase_rows(tx, &rows, &mut Forgotten::default())?;
+            // The device that forgot the whole session may never have seen a summary that this one has sent.
+            if let Some(summary) = summary
+                && tx.session(session)?.is_none()
+                && !tx.is_forgotten(summary)?
+            {
+                added_here.push(summary);
+            }
         }
-        Ok(edited_here)
+        Ok(added_here)
+    }
+
+    /// The id of a session's summary, if it has one and is the owner's.
+    fn own_summary_of(&self, tx: &Tx, session: SessionId) -> Result<Option<Uid>> {
+        let Some(session) = tx.session(session)? else { return Ok(None) };
+        let summary = tx.event_row_by_uid(Uid::summary_of(session.uid))?;
+        Ok(if self.is_own() { summary.map(|row| row.uid) } else { None })
     }
 
     /// The teammate who began a note takes back all of it. Any other takes back only their edits.
-    fn retract_note(&self, tx: &Tx, id: Uid, edited_here: &mut Vec<Uid>) -> Result<()> {
+    fn retract_note(&self, tx: &Tx, id: Uid, added_here: &mut Vec<Uid>) -> Result<()> {
         let revisions = tx.revisions(id)?.into_iter().map(|stored| stored.note);
         let (theirs, others): (Vec<_>, Vec<_>) = revisions.partition(|note| note.author == self.author);
         let has_first = |revisions: &[Note]| revisions.iter().any(|note| note.parents.is_empty());
@@ -245,7 +260,7 @@ impl Origin {
         if !began_it {
             erase::take_back_edits(tx, self.author.as_deref(), id)?;
         } else if others.iter().any(|note| note.author.is_none()) {
-            edited_here.push(id);
+            added_here.push(id);
         } else {
             erase_item(tx, id)?;
         }
@@ -323,7 +338,8 @@ impl<'a> EventFilter<'a> {
         if self.origin.is_former && event.kind == Kind::Summary && event.uid == Uid::summary_of(self.session) {
             return Ok(self.tx.session_by_uid(self.session)?.is_none_or(|own| is_untitled(&own)));
         }
-        Ok(self.origin.is_own() && erase::is_stale_summary(self.tx, self.info, event)?)
+        // A member's other device may have written it before it heard of what was forgotten.
+        erase::is_stale_summary(self.tx, self.info, event)
     }
 
     fn is_retracted(&self, event: &Event) -> Result<bool> {

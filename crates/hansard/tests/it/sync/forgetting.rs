@@ -243,3 +243,38 @@ fn a_teammates_restore_brings_back_nothing_that_was_taken_back() {
     two.sync();
     assert!(two.finds("opens") && !two.holds("stoats") && !two.holds("tangerine77"));
 }
+
+#[test]
+fn a_summary_that_my_other_device_made_meanwhile_goes_with_what_it_retells() {
+    for (forgets_project, laptop_sends_first) in [(true, true), (true, false), (false, true), (false, false)] {
+        let (team, one) = Team::new();
+        let (laptop, one, two) = (team.machine_of(&one).sharing(), one.sharing(), team.member("two"));
+        let mut transcript = one.transcript();
+        transcript.turn("a slip about stoats", &crate::support::filler(900));
+        one.run(&["ingest"]);
+        sync_all(&[&one, &laptop, &two]);
+        let reply = serde_json::json!({ "summary": "It was all about stoats" }).to_string();
+        let command = serde_json::json!(["sh", "-c", "cat >/dev/null; echo \"$0\"", reply]);
+        laptop.configure(&format!("[curate]\nprovider = 'command'\ncommand = {command}"));
+        laptop.run(&["curate", &transcript.id]);
+        laptop.configure("");
+
+        let slip = one.search("slip", &[])[0]["ref"].as_str().unwrap().to_owned();
+        let what = if forgets_project { ["--project", "."] } else { ["--", &slip] };
+        one.run(&[&["forget", "--yes"], &what[..]].concat());
+        laptop.sync();
+        // If the bundle with the summary is late, the others hear of the forgetting first.
+        let late = team.bundles().into_iter().filter(|bundle| bundle.parent().unwrap().ends_with(laptop.id()));
+        let late: Vec<_> =
+            late.filter(|_| !laptop_sends_first).map(|bundle| (std::fs::read(&bundle).unwrap(), bundle)).collect();
+        late.iter().for_each(|(_, bundle)| std::fs::remove_file(bundle).unwrap());
+        two.sync();
+        one.sync();
+        two.sync();
+        late.iter().for_each(|(bytes, bundle)| std::fs::write(bundle, bytes).unwrap());
+        sync_all(&[&two, &one, &laptop, &two]);
+        let case = format!("{forgets_project} {laptop_sends_first}");
+        assert!(!team.plain_text(&one).contains("stoats"), "{case}");
+        assert!([&one, &laptop, &two].iter().all(|device| !device.holds("stoats")), "{case}");
+    }
+}

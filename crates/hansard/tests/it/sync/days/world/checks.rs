@@ -1,7 +1,8 @@
 //! Compares what a device and the space really hold with the model.
 
 use super::World;
-use crate::sync::days::model::{DeviceId, MarkerId, markers_in, text_of};
+use crate::support::files;
+use crate::sync::days::model::{Audience, DeviceId, MarkerId, markers_in, text_of};
 
 impl World {
     #[track_caller]
@@ -22,7 +23,18 @@ impl World {
         if !sought.is_empty() && !exported.is_empty() {
             places.push(("a search", serde_json::to_vec(&device.search(&sought.join(" "), &[])).unwrap()));
         }
-        places.extend(device.contents().into_iter().map(|bytes| ("the store's files", bytes)));
+        // The record that a restore replaced is the user's backup, which only their own forgetting takes away.
+        let is_copy = |file: &std::path::PathBuf| file.extension().is_some_and(|extension| extension == "backup");
+        let copies: Vec<Vec<u8>> =
+            files(&device.store).into_iter().filter(is_copy).map(|file| std::fs::read(file).unwrap()).collect();
+        for marker in copies.iter().flat_map(|bytes| markers_in(bytes)) {
+            let model = &self.markers[marker];
+            let is_teammates = model.author != id && model.author.max(id) > 1;
+            let is_spared = is_teammates && model.is_forgotten && model.audience == Audience::Team;
+            self.require(is_spared || model.may_be_on(id), marker, &format!("is in a copy on device {id}"));
+        }
+        let others = device.contents().into_iter().filter(|bytes| !copies.contains(bytes));
+        places.extend(others.map(|bytes| ("the store's files", bytes)));
         for (place, bytes) in places {
             for marker in markers_in(&bytes) {
                 self.require(self.markers[marker].may_be_on(id), marker, &format!("is in {place} of device {id}"));
