@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use hansard_home::Writer;
-use hansard_model::{Seq, ThreadId};
+use hansard_model::{Seq, ThreadId, Uid};
 use hansard_store::{EventRow, Session};
 
 use super::forgotten::Forgotten;
@@ -98,6 +98,10 @@ impl<'a> Eraser<'a> {
                 erase_events(tx, &unshared, Some(session.address.id), self.cause, &mut self.forgotten)?;
                 if self.cause != Cause::Retention {
                     drop_retellings(tx, session.id)?;
+                }
+                // A teammate may go on with the session, and send a summary that retells what was forgotten here.
+                if self.cause == Cause::Forgetting && session.author.is_some() {
+                    tx.keep_out(Uid::summary_of(session.uid))?;
                 }
             }
             Ok(())

@@ -278,3 +278,25 @@ fn a_summary_that_my_other_device_made_meanwhile_goes_with_what_it_retells() {
         assert!([&one, &laptop, &two].iter().all(|device| !device.holds("stoats")), "{case}");
     }
 }
+
+#[test]
+fn a_teammates_later_summary_does_not_retell_what_i_forgot() {
+    let (team, one) = Team::new();
+    let (one, two) = (one.sharing(), team.member("two"));
+    let mut transcript = one.transcript();
+    transcript.turn("a slip about stoats", &crate::support::filler(900));
+    one.run(&["ingest"]);
+    sync_all(&[&one, &two]);
+    two.run(&["forget", "--yes", "--project", "."]);
+
+    transcript.clock = hansard_model::Time::now() + std::time::Duration::from_secs(1);
+    transcript.turn("and now ferrets", "Yes.");
+    let reply = serde_json::json!({ "summary": "It was all about stoats" }).to_string();
+    let command = serde_json::json!(["sh", "-c", "cat >/dev/null; echo \"$0\"", reply]);
+    one.configure(&format!("[curate]\nprovider = 'command'\ncommand = {command}"));
+    one.run(&["ingest"]);
+    one.run(&["curate", &transcript.id]);
+    sync_all(&[&one, &two]);
+    assert!(team.plain_text(&one).contains("all about stoats") && two.finds("ferrets") && !two.holds("stoats"));
+    two.run(&["doctor"]);
+}
