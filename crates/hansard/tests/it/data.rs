@@ -208,6 +208,7 @@ fn what_was_said_never_becomes_markup_or_a_path() {
 #[test]
 fn the_worker_hands_over_once_when_its_binary_is_replaced() {
     let sandbox = Sandbox::new();
+    let _lingering = sandbox.with_lingering_worker();
     let mut transcript = sandbox.transcript();
     let mut old = sandbox.command(&["worker"]).spawn().unwrap();
     let mut say = |word: &str| {
